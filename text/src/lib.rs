@@ -1,1 +1,15 @@
-//! Crate root.
+//! Python's text and number algorithms, free of any VM.
+//!
+//! A string is a slice of [`Unit`]s, one for each character, and [`Text`] is a view of any width.
+//! Algorithms that `str` shares with `bytes` take the bytes as [`Text::Latin1`].
+
+#![forbid(unsafe_code)]
+
+mod buffer;
+pub mod search;
+mod unit;
+mod view;
+
+pub use buffer::TextBuf;
+pub use unit::Unit;
+pub use view::{Chars, Text};
