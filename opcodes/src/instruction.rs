@@ -12,7 +12,7 @@
 //! 6. A local that may be unbound is tested by `CHECK_BOUND` before it is read.
 //! 7. At `RETURN_VALUE`, every temporary but the one returned is vacant.
 
-use crate::Opcode;
+use crate::{Malformed, Opcode, Role};
 
 /// The index of a register in its frame.
 pub type Register = u16;
@@ -36,6 +36,10 @@ pub enum Field {
     A = 0,
     B = 1,
     C = 2,
+}
+
+impl Field {
+    pub const ALL: [Field; 3] = [Field::A, Field::B, Field::C];
 }
 
 /// A three-address instruction. [`Opcode::roles`] says what each field means.
@@ -81,5 +85,37 @@ impl Instruction {
     pub const fn set_access(&mut self, field: Field, access: Access) {
         let shift = 2 * field as u8;
         self.accesses = self.accesses & !(3 << shift) | (access as u8) << shift;
+    }
+
+    /// How many registers an operand spans: one, unless it starts several or names none.
+    #[inline]
+    pub const fn width(&self, field: Field) -> u32 {
+        use Opcode::*;
+        let x = self.x as u32;
+        match (self.opcode.roles()[field as usize], self.opcode) {
+            (Role::Run, CALL | CALL_KW) => 1 + x,
+            (Role::Run, CALL_METHOD | CALL_METHOD_KW | CALL_FUNCTION_EX) => 2 + x,
+            (Role::Run, LOAD_SUPER_ATTR | LOAD_SUPER_METHOD) => 3,
+            (Role::Run, IMPORT_NAME) | (Role::Place, WITH_EXCEPT_START) => 2,
+            (Role::Run, _) | (Role::Dests, UNPACK_SEQUENCE) => self.c,
+            (Role::Dests, UNPACK_EX) => self.c.saturating_add(x + 1),
+            (Role::Dests, _) => 2,
+            (Role::Place, YIELD_VALUE | YIELD_FROM) if matches!(field, Field::C) => x,
+            (Role::Source, _) => !matches!(self.access(field), Access::Constant) as u32,
+            (Role::Dest | Role::Place, _) => 1,
+            (Role::Unused | Role::Name | Role::Constant | Role::Target | Role::Count, _) => 0,
+        }
+    }
+
+    /// The instruction as `co_code` shows it: the opcode, `x`, the accesses, a zero, then the fields little-endian.
+    pub const fn to_bytes(self) -> [u8; Self::SIZE] {
+        let ([a0, a1], [b0, b1], [c0, c1, c2, c3]) = (self.a.to_le_bytes(), self.b.to_le_bytes(), self.c.to_le_bytes());
+        [self.opcode as u8, self.x, self.accesses, 0, a0, a1, b0, b1, c0, c1, c2, c3]
+    }
+
+    pub fn from_bytes(bytes: &[u8; Self::SIZE]) -> Result<Self, Malformed> {
+        let [opcode, x, accesses, _, a0, a1, b0, b1, c @ ..] = *bytes;
+        let (a, b, c) = (u16::from_le_bytes([a0, a1]), u16::from_le_bytes([b0, b1]), u32::from_le_bytes(c));
+        Ok(Self { opcode: Opcode::from_byte(opcode)?, x, accesses, a, b, c })
     }
 }

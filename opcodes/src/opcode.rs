@@ -1,5 +1,7 @@
 //! The instruction set, defined once.
 
+use crate::Malformed;
+
 /// What an operand field means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -68,6 +70,25 @@ macro_rules! instruction_set {
             }
         }
     };
+}
+
+impl Opcode {
+    #[inline]
+    pub fn from_byte(byte: u8) -> Result<Self, Malformed> {
+        Self::ALL.get(usize::from(byte)).copied().ok_or(Malformed("unknown opcode"))
+    }
+
+    /// Whether the next instruction can run after this one.
+    #[inline]
+    pub const fn falls_through(self) -> bool {
+        !matches!(self, Self::JUMP | Self::RETURN_VALUE | Self::RAISE_VARARGS | Self::RERAISE)
+    }
+
+    /// Whether the field `c` is the index of an instruction that can run after this one.
+    #[inline]
+    pub const fn jumps(self) -> bool {
+        matches!(self.roles()[2], Role::Target)
+    }
 }
 
 instruction_set! {
