@@ -6,7 +6,11 @@
 #![forbid(unsafe_code)]
 
 mod buffer;
+pub mod case;
+pub mod quote;
 pub mod search;
+pub mod split;
+pub mod unicode;
 mod unit;
 mod view;
 

@@ -1,0 +1,90 @@
+"""Writes the tables in src/unicode/ from the Unicode 16.0 database of the Python 3.14 that runs it.
+
+The data comes from the Unicode Character Database, (c) Unicode, Inc., under the Unicode License v3
+(https://www.unicode.org/license.txt). src/unicode/tables.rs describes the layouts.
+"""
+
+import struct
+import sys
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+OUTPUT = Path(__file__).parent / "src" / "unicode"
+BLOCK = 128
+CASE_LIMIT = 0x1EA00
+EXPANDS = -(2**31)
+CATEGORIES = "Lu Ll Lt Lm Lo Mn Mc Me Nd Nl No Pc Pd Ps Pe Pi Pf Po Sm Sc Sk So Zs Zl Zp Cc Cf Cs Co Cn"
+
+
+def is_case_ignorable(char: str) -> bool:
+    """Python shows this property only in what it skips while it looks for a word's last sigma."""
+    after_letter, after_digit = (f"{start}{char}\u03a3".lower()[-1] for start in "A1")
+    return after_letter != after_digit
+
+
+def properties(char: str) -> bytes:
+    category = unicodedata.category(char)
+    flags = [
+        char.isalpha(),
+        char.isdecimal(),
+        char.isdigit(),
+        char.isnumeric(),
+        char.isspace(),
+        char.isprintable(),
+        char.islower(),
+        char.isupper(),
+        category == "Lt",
+        is_case_ignorable(char),
+        char.isidentifier() and char != "_",
+        f"a{char}".isidentifier(),
+    ]
+    bits = sum(flag << bit for bit, flag in enumerate(flags))
+    return struct.pack("<HBB", bits, CATEGORIES.index(category) // 3, unicodedata.digit(char, 0))
+
+
+def mappings(char: str) -> list[str]:
+    return [char.lower(), char.upper(), char.title(), char.casefold()]
+
+
+def case_offsets(char: str) -> bytes:
+    offsets = (ord(mapped) - ord(char) if len(mapped) == 1 else EXPANDS for mapped in mappings(char))
+    return struct.pack("<4i", *offsets)
+
+
+def expansions(chars: list[str]) -> Iterable[bytes]:
+    for char in chars:
+        for kind, mapped in enumerate(mappings(char)):
+            if len(mapped) > 1:
+                yield struct.pack("<5H", ord(char), kind, *map(ord, mapped.ljust(3, "\0")))
+
+
+def trie(values: Iterable[bytes]) -> bytes:
+    records: dict[bytes, int] = {}
+    numbers = bytes(records.setdefault(value, len(records)) for value in values)
+    blocks: dict[bytes, int] = {}
+    index = [blocks.setdefault(numbers[at : at + BLOCK], len(blocks)) for at in range(0, len(numbers), BLOCK)]
+    record_size = len(next(iter(records)))
+    padded_records = b"".join(records).ljust(256 * record_size, b"\0")
+    return padded_records + struct.pack(f"<{len(index)}H", *index) + b"".join(blocks)
+
+
+def main() -> None:
+    if unicodedata.unidata_version != "16.0.0":
+        sys.exit(f"this Python has Unicode {unicodedata.unidata_version}; run Python 3.14")
+    chars = [chr(code) for code in range(sys.maxunicode + 1)]
+    if any(mappings(char) != [char] * 4 for char in chars[CASE_LIMIT:]):
+        sys.exit("CASE_LIMIT is too low")
+    numeric = (char for char in chars if char.isnumeric() and not char.isdigit())
+    tables = {
+        "properties": trie(map(properties, chars)),
+        "case": trie(map(case_offsets, chars[:CASE_LIMIT])),
+        "expansions": b"".join(expansions(chars[:CASE_LIMIT])),
+        "numeric": b"".join(struct.pack("<Id", ord(char), unicodedata.numeric(char)) for char in numeric),
+    }
+    for name, table in tables.items():
+        (OUTPUT / f"{name}.bin").write_bytes(table)
+
+
+if __name__ == "__main__":
+    main()
