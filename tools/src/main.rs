@@ -1,1 +1,26 @@
-fn main() {}
+//! The `cargo xtask` command line.
+
+mod bench;
+mod handlers;
+mod process;
+mod reference;
+mod workspace;
+
+use clap::Parser;
+
+/// Development commands for pyvm.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Compare pyvm's time and peak memory with CPython 3.14's.
+    Bench(bench::Options),
+    /// Check that the instruction handlers in a release binary jump to their successors.
+    CheckHandlers(handlers::Options),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Bench(options) => bench::run(&options),
+        Task::CheckHandlers(options) => handlers::run(options),
+    }
+}

@@ -1,0 +1,27 @@
+//! Finds the project's files and builds its release binary.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+/// The path of a file under `tools/`.
+pub fn tool_path(relative: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+/// Runs a plain `cargo build --release` and returns the path of the binary.
+pub fn build_release() -> Result<PathBuf> {
+    let status = Command::new(env!("CARGO"))
+        .args(["build", "--release"])
+        .current_dir(tool_path(".."))
+        .status()
+        .context("cannot run cargo")?;
+    ensure!(status.success(), "cargo build --release failed");
+
+    // This program sits in a sibling of `release`, wherever the target folder has been configured to be.
+    let xtask = env::current_exe()?;
+    let target = xtask.ancestors().nth(2).context("cannot find the target folder")?;
+    Ok(target.join("release/pyvm"))
+}
