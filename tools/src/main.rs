@@ -6,6 +6,8 @@ mod process;
 mod reference;
 mod workspace;
 
+use std::process::ExitCode;
+
 use clap::Parser;
 
 /// Development commands for pyvm.
@@ -18,9 +20,12 @@ enum Task {
     CheckHandlers(handlers::Options),
 }
 
-fn main() -> anyhow::Result<()> {
-    match Task::parse() {
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
         Task::Bench(options) => bench::run(&options),
         Task::CheckHandlers(options) => handlers::run(options),
-    }
+    };
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
 }
