@@ -7,6 +7,9 @@
 
 mod buffer;
 pub mod case;
+mod error;
+pub mod format;
+pub mod number;
 pub mod quote;
 pub mod search;
 pub mod split;
@@ -15,5 +18,6 @@ mod unit;
 mod view;
 
 pub use buffer::TextBuf;
+pub use error::Error;
 pub use unit::Unit;
 pub use view::{Chars, Text};
