@@ -7,6 +7,7 @@
 
 mod buffer;
 pub mod case;
+pub mod codec;
 mod error;
 pub mod format;
 pub mod number;
