@@ -1,0 +1,5 @@
+//! Native modules that expose the interpreter itself.
+
+use pyvm_vm::native::NativeModule;
+
+pub static MODULES: &[&NativeModule] = &[];

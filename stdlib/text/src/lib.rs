@@ -1,0 +1,5 @@
+//! Native modules for text and binary data.
+
+use pyvm_vm::native::NativeModule;
+
+pub static MODULES: &[&NativeModule] = &[];

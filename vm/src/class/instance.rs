@@ -1,0 +1,259 @@
+//! An instance's extras: its slots and its attributes.
+//!
+//! Attributes sit inline, at the indices that the class's keys give, until `__dict__` is asked for or one does
+//! not fit. Then they all move into a dict, and the inline capacity reads zero from there on.
+
+use super::{Layout, Type, TypeFlags};
+use crate::types::{Dict, Str, dict};
+use crate::value::{Header, Word};
+use crate::{Field, Obj, PyResult, Thread, Trace, Value, Visitor};
+use std::cell::Cell;
+use std::{ptr, slice};
+
+const MOST_KEYS: usize = 64;
+/// The first instances of a class have this much spare room, for attributes that it does not know yet.
+const SPARE_CAPACITY: usize = 24;
+const SHORT_ORDER: usize = 6;
+
+pub type Slot = Field<Option<Value>>;
+
+/// Followed by `capacity` slots, and then by the rest of `order`.
+#[repr(C)]
+pub struct Attributes {
+    dict: Field<Option<Obj<Dict>>>,
+    capacity: Cell<u8>,
+    len: Cell<u8>,
+    /// The keys of the attributes that are set, oldest first.
+    order: [Cell<u8>; SHORT_ORDER],
+}
+
+#[inline(always)]
+pub(crate) fn extras_size(layout: Layout, capacity: usize) -> usize {
+    let attributes = size_of::<Attributes>() + capacity * size_of::<Slot>() + capacity.saturating_sub(SHORT_ORDER);
+    layout.slot_count as usize * size_of::<Slot>() + if layout.flags.contains(TypeFlags::DICT) { attributes } else { 0 }
+}
+
+/// # Safety
+/// `start` has room for [`extras_size`] bytes.
+#[inline(always)]
+pub(crate) unsafe fn initialize_extras(start: *mut u64, layout: Layout, capacity: usize) {
+    let has_dict = layout.flags.contains(TypeFlags::DICT);
+    let slots = layout.slot_count as usize;
+    // SAFETY: as the caller promises. The writes are volatile so that these few words do not become a call.
+    unsafe {
+        (0..slots + if has_dict { 2 + capacity } else { 0 }).for_each(|index| start.add(index).write_volatile(0));
+        if has_dict {
+            (*start.add(slots).cast::<Attributes>()).capacity.set(capacity as u8);
+        }
+    }
+}
+
+/// Where the extras start, in bytes from the header.
+#[inline(always)]
+pub(crate) fn extras_offset(object: &Header) -> usize {
+    let payload = object.class().layout().payload;
+    // SAFETY: the object has this payload.
+    let trailing =
+        if payload.size == 0 { 0 } else { unsafe { (payload.trailing_size)(ptr::from_ref(object).cast_mut()) } };
+    (size_of::<Header>() + payload.size + trailing).next_multiple_of(size_of::<Word>())
+}
+
+#[inline(always)]
+fn extras(object: &Header) -> (&[Slot], Option<&Attributes>) {
+    let layout = object.class().layout();
+    let start: *const Slot = ptr::with_exposed_provenance(ptr::from_ref(object).addr() + extras_offset(object));
+    // SAFETY: the layout says what the object has after its payload.
+    unsafe {
+        let attributes = layout.flags.contains(TypeFlags::DICT).then(|| &*start.add(layout.slot_count as usize).cast());
+        (slice::from_raw_parts(start, layout.slot_count as usize), attributes)
+    }
+}
+
+/// # Safety
+/// `object` has not been freed.
+#[inline(always)]
+pub(crate) unsafe fn clear_extras(object: *mut Header) {
+    // SAFETY: as the caller promises.
+    let (slots, attributes) = extras(unsafe { &*object });
+    slots.iter().for_each(|slot| slot.set(None));
+    if let Some(attributes) = attributes {
+        attributes.inline().iter().for_each(|slot| slot.set(None));
+        attributes.dict.set(None);
+    }
+}
+
+/// # Safety
+/// `object` is alive.
+#[inline]
+pub(crate) unsafe fn trace_extras(object: *mut Header, visitor: &mut Visitor) {
+    // SAFETY: as the caller promises.
+    let object = unsafe { &*object };
+    let (slots, attributes) = extras(object);
+    slots.iter().for_each(|slot| slot.trace(visitor));
+    if let Some(attributes) = attributes {
+        attributes.inline().iter().for_each(|slot| slot.trace(visitor));
+        attributes.dict.trace(visitor);
+    }
+    if object.class().has(TypeFlags::HEAP) {
+        // SAFETY: the object owns a reference to its class.
+        unsafe { visitor.visit(Value::view(&Word::from_header(&(*object.class.get()).header))) };
+    }
+}
+
+impl Value {
+    /// The object's slots: those of its built-in bases first, then those that `__slots__` named.
+    #[inline]
+    pub fn slots(&self) -> &[Slot] {
+        self.header().map_or(&[], |object| extras(object).0)
+    }
+
+    /// A slot that the object's class declares, or `None` if it is unset.
+    #[inline]
+    pub fn slot(&self, index: usize) -> Value {
+        self.slots()[index].get().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn set_slot(&self, index: usize, value: Value) {
+        self.slots()[index].set(Some(value));
+    }
+
+    /// The object's own attributes, if its class gives it any.
+    #[inline]
+    pub fn attributes(&self) -> Option<&Attributes> {
+        self.header().filter(|object| object.class().has(TypeFlags::DICT)).and_then(|object| extras(object).1)
+    }
+
+    /// The object's `__dict__`, if its class gives it one.
+    pub fn instance_dict(&self, thread: &Thread) -> Option<Obj<Dict>> {
+        self.attributes().map(|attributes| attributes.to_dict(thread, self.class()))
+    }
+}
+
+impl Attributes {
+    #[inline(always)]
+    pub(crate) fn inline(&self) -> &[Slot] {
+        let first = ptr::with_exposed_provenance(ptr::from_ref(self).addr() + size_of::<Attributes>());
+        // SAFETY: that many slots follow.
+        unsafe { slice::from_raw_parts(first, usize::from(self.capacity.get())) }
+    }
+
+    /// The dict, once the attributes have moved into one.
+    #[inline(always)]
+    pub(crate) fn dict(&self) -> &Field<Option<Obj<Dict>>> {
+        &self.dict
+    }
+
+    /// `position` is below the capacity.
+    #[inline(always)]
+    fn order(&self, position: usize) -> &Cell<u8> {
+        // SAFETY: the order has a byte for each slot, and what is not here follows the slots.
+        self.order.get(position).unwrap_or_else(|| unsafe {
+            &*self.inline().as_ptr_range().end.cast::<Cell<u8>>().add(position - SHORT_ORDER)
+        })
+    }
+
+    /// Records that the inline attribute `key`, which was unset, is now set.
+    #[inline(always)]
+    pub(crate) fn note_added(&self, key: u8) {
+        let len = self.len.get();
+        self.order(usize::from(len)).set(key);
+        self.len.set(len.wrapping_add(1));
+    }
+
+    /// `key` is what the instance's class resolves `name` to.
+    #[inline]
+    pub(crate) fn get(&self, thread: &Thread, name: &Obj<Str>, key: Option<u8>) -> Option<Value> {
+        // SAFETY: looking up a name runs nothing.
+        match unsafe { self.dict.peek() } {
+            Some(dict) => dict.get_name(thread, name).cloned(),
+            None => self.inline().get(usize::from(key?))?.get(),
+        }
+    }
+
+    pub(crate) fn set(
+        &self,
+        thread: &mut Thread,
+        class: &Type,
+        name: &Obj<Str>,
+        key: Option<u8>,
+        value: Value,
+    ) -> PyResult<()> {
+        if !self.dict.is_some()
+            && let Some(key) = key.or_else(|| class.add_key(thread, name))
+            && let Some(slot) = self.inline().get(usize::from(key))
+        {
+            if slot.replace(Some(value)).is_none() {
+                self.note_added(key);
+            }
+            return Ok(());
+        }
+        let name = if name.as_value().class().is::<Str>() { thread.intern_str(name) } else { name.clone() };
+        self.to_dict(thread, class).set(thread, name.into(), value)
+    }
+
+    /// Says whether there was such an attribute.
+    pub(crate) fn delete(&self, thread: &mut Thread, name: &Obj<Str>, key: Option<u8>) -> PyResult<bool> {
+        if let Some(dict) = self.dict.get() {
+            return Ok(dict.remove(thread, name.as_value())?.is_some());
+        }
+        if key.and_then(|key| self.inline().get(usize::from(key))?.take()).is_none() {
+            return Ok(false);
+        }
+        for position in 0..usize::from(self.len.replace(0)) {
+            let other = self.order(position).get();
+            if Some(other) != key {
+                self.note_added(other);
+            }
+        }
+        Ok(true)
+    }
+
+    pub(crate) fn to_dict(&self, thread: &Thread, class: &Type) -> Obj<Dict> {
+        self.dict.get().unwrap_or_else(|| {
+            let mut table = dict::Table::with_capacity(usize::from(self.len.get()));
+            if let Some(heap) = class.heap() {
+                let keys = heap.keys.borrow();
+                for key in (0..usize::from(self.len.get())).map(|position| usize::from(self.order(position).get())) {
+                    table.push(keys[key].hash(), keys[key].to_value(), self.inline()[key].take().unwrap_or_default());
+                }
+            }
+            let dict = Dict::from_table(thread, table);
+            self.replace_dict(dict.clone());
+            dict
+        })
+    }
+
+    pub fn replace_dict(&self, dict: Obj<Dict>) {
+        self.inline().iter().for_each(|slot| slot.set(None));
+        self.capacity.set(0);
+        self.len.set(0);
+        self.dict.set(Some(dict));
+    }
+}
+
+impl Type {
+    /// The inline capacity of the next instance.
+    #[inline(always)]
+    pub(crate) fn next_capacity(&self) -> usize {
+        let known = usize::from(self.capacity.get());
+        match self.learning.get() {
+            0 => known,
+            left => {
+                self.learning.set(left - 1);
+                (known + SPARE_CAPACITY).min(MOST_KEYS)
+            }
+        }
+    }
+
+    /// Gives `name`, which has none yet, a place among the inline attributes.
+    pub(super) fn add_key(&self, thread: &Thread, name: &Obj<Str>) -> Option<u8> {
+        let mut keys = self.heap()?.keys.borrow_mut();
+        if keys.len() == MOST_KEYS || !name.as_value().class().is::<Str>() {
+            return None;
+        }
+        keys.push(thread.intern_str(name));
+        self.renew_version(thread);
+        Some(self.capacity.replace(keys.len() as u8))
+    }
+}

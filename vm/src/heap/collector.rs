@@ -1,0 +1,206 @@
+//! The cycle collector.
+//!
+//! It does trial deletion on a set of candidates: from each one's count it subtracts the references that other
+//! candidates hold. Whatever still has a count is held from outside, and so is all that it reaches; the rest is
+//! garbage. That needs no roots and no write barrier, and is right for any set. A young collection takes the
+//! objects of the pages allocated from since the last one. A full one runs when the heap has doubled.
+
+use super::page::{Generation, NEVER, Page};
+use super::trace::Purpose;
+use super::{Heap, Pending, Visitor, WeakRef};
+use crate::Thread;
+use crate::class::instance;
+use crate::value::{Header, Value, Word};
+use std::cell::Cell;
+
+/// Set in the scratch word of a candidate, above its count of references from outside.
+pub(super) const CANDIDATE: u32 = 1 << 31;
+
+/// The young pages' size that starts a collection. It grows while collections find little.
+const SMALLEST_NURSERY: usize = 1 << 20;
+const LARGEST_NURSERY: usize = 32 << 20;
+
+pub struct Collector {
+    /// Whether collections start by themselves.
+    pub enabled: Cell<bool>,
+    /// How many young and full collections have run, and how many objects each kind has freed.
+    pub runs: [Cell<usize>; 2],
+    pub freed: [Cell<usize>; 2],
+    running: Cell<bool>,
+    nursery: Cell<usize>,
+    size_after_full: Cell<usize>,
+}
+
+impl Default for Collector {
+    fn default() -> Self {
+        Collector {
+            enabled: Cell::new(true),
+            runs: Default::default(),
+            freed: Default::default(),
+            running: Cell::new(false),
+            nursery: Cell::new(SMALLEST_NURSERY),
+            size_after_full: Cell::new(0),
+        }
+    }
+}
+
+impl Collector {
+    pub(super) fn is_due(&self, young_bytes: usize) -> bool {
+        young_bytes > self.nursery.get() && self.enabled.get()
+    }
+}
+
+/// # Safety
+/// `object` is alive.
+unsafe fn trace(object: *mut Header, visitor: &mut Visitor) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let class = (*object).class();
+        (class.layout().payload.trace)(object, visitor);
+        if class.layout().has_extras() {
+            instance::trace_extras(object, visitor);
+        }
+    }
+}
+
+/// New references to the `candidates` that nothing else reaches, beyond `held` references to each.
+///
+/// # Safety
+/// The candidates are alive, mortal and distinct, and are the same each time they are walked.
+unsafe fn find_garbage(candidates: impl Iterator<Item = *mut Header> + Clone, held: u32) -> Vec<Value> {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let objects = || candidates.clone().map(|object| (object, &*object));
+        objects().for_each(|(_, header)| header.scratch.set(CANDIDATE | (header.count.get() as u32 - held)));
+        let mut visitor = Visitor(Purpose::Subtract);
+        objects().for_each(|(object, _)| trace(object, &mut visitor));
+
+        visitor.0 = Purpose::Rescue(Vec::new());
+        for (object, header) in objects().filter(|(_, header)| header.scratch.get() > CANDIDATE) {
+            header.scratch.set(0);
+            trace(object, &mut visitor);
+            while let Purpose::Rescue(reached) = &mut visitor.0
+                && let Some(next) = reached.pop()
+            {
+                trace(next, &mut visitor);
+            }
+        }
+        let garbage = objects().filter(|(_, header)| header.scratch.replace(0) != 0);
+        garbage.map(|(_, header)| Value::view(&Word::from_header(header)).clone()).collect()
+    }
+}
+
+impl Heap {
+    fn pages_of(&self, generations: &[Generation]) -> Vec<*const Page> {
+        generations.iter().flat_map(|&generation| self.pages[generation as usize].borrow().clone()).collect()
+    }
+
+    /// # Safety
+    /// The pages stay alive while the result is in use.
+    unsafe fn objects_in(pages: &[*const Page]) -> impl Iterator<Item = *mut Header> + Clone {
+        // SAFETY: as the caller promises; and every block starts with a header.
+        pages.iter().flat_map(|&page| unsafe { &*page }.blocks()).filter(|&block| unsafe { &*block }.count.get() > 0)
+    }
+
+    /// Ages the young pages, other than those still being allocated from.
+    fn promote(&self) {
+        for page in self.pages_of(&[Generation::Young]) {
+            // SAFETY: listed pages are alive.
+            let page = unsafe { &*page };
+            if page.watermark.get() != NEVER {
+                self.delist(page);
+                self.enlist(page, Generation::Old);
+            }
+        }
+    }
+
+    /// Clears weak references to and among the garbage. Only those that outlive it get their callbacks.
+    fn clear_weak_references_of(&self, garbage: &[Value]) {
+        let references = garbage.iter().filter_map(Value::downcast::<WeakRef>);
+        references.filter(|reference| reference.callback.is_some()).for_each(|reference| reference.detach());
+        for object in garbage.iter().map(|value| value.word().address()) {
+            // SAFETY: `garbage` keeps the object alive.
+            if unsafe { Page::of(object) }.is_watched(object) {
+                self.clear_weak_references(object);
+            }
+        }
+    }
+}
+
+impl Thread {
+    /// Runs the collection that allocation has asked for.
+    pub(crate) fn collect_when_due(&mut self) {
+        let (heap, collector) = (self.heap(), &self.heap().collector);
+        let young = heap.bytes[Generation::Young as usize].get();
+        if collector.is_due(young) {
+            let old = heap.bytes[Generation::Old as usize].get();
+            let freed = self.collect(old > 2 * collector.size_after_full.get() + 2 * SMALLEST_NURSERY);
+            // Taking an object to be about 64 bytes, was an eighth of the nursery garbage?
+            let nursery =
+                if freed * 64 * 8 > young { collector.nursery.get() / 2 } else { collector.nursery.get() * 2 };
+            collector.nursery.set(nursery.min(old / 2).clamp(SMALLEST_NURSERY, LARGEST_NURSERY));
+        }
+    }
+
+    /// Frees the garbage among young objects, or among all, and returns how many objects that was.
+    pub fn collect(&mut self, full: bool) -> usize {
+        let (heap, collector) = (self.heap(), &self.heap().collector);
+        if collector.running.replace(true) {
+            return 0;
+        }
+        self.release_replaced_classes();
+        let pages = heap.pages_of(if full { &[Generation::Young, Generation::Old] } else { &[Generation::Young] });
+        // SAFETY: nothing is allocated or freed during the search.
+        let mut garbage = unsafe { find_garbage(Heap::objects_in(&pages), 0) };
+        heap.promote();
+
+        heap.clear_weak_references_of(&garbage);
+        // SAFETY: `garbage` keeps its objects alive.
+        let unfinalized = garbage.iter().filter(|value| unsafe { heap.awaits_finalizer(value.word().address()) });
+        unfinalized.for_each(|value| heap.schedule(Pending::Finalizer(value.clone())));
+        if !heap.pending.borrow().is_empty() {
+            // That code may bring some of the garbage back, or make new weak references to it.
+            self.run_all_finalizers();
+            // SAFETY: `garbage` holds one reference to each.
+            garbage = unsafe { find_garbage(garbage.iter().map(|value| value.word().address()), 1) };
+            heap.clear_weak_references_of(&garbage);
+        }
+        for object in garbage.iter().map(|value| value.word().address()) {
+            // SAFETY: nothing but other garbage refers to the object, and `garbage` keeps it alive.
+            unsafe {
+                instance::clear_extras(object);
+                ((*object).class().layout().payload.sever)(object);
+            }
+        }
+        let freed = garbage.len();
+        drop(garbage);
+
+        if full {
+            collector.size_after_full.set(heap.bytes[Generation::Old as usize].get());
+        }
+        collector.runs[usize::from(full)].update(|runs| runs + 1);
+        collector.freed[usize::from(full)].update(|total| total + freed);
+        collector.running.set(false);
+        freed
+    }
+
+    /// Every object that the collector knows.
+    pub fn traced_objects(&mut self) -> Vec<Value> {
+        let pages = self.heap().pages_of(&[Generation::Young, Generation::Old]);
+        // SAFETY: nothing is freed during the walk.
+        unsafe { Heap::objects_in(&pages).map(|object| Value::view(&Word::from_header(&*object)).clone()).collect() }
+    }
+
+    /// The values that `value` refers to directly.
+    pub fn referents(&mut self, value: &Value) -> Vec<Value> {
+        let mut visitor = Visitor(Purpose::List(Vec::new()));
+        if value.reference_count().is_some() {
+            // SAFETY: `value` keeps the object alive.
+            unsafe { trace(value.word().address(), &mut visitor) };
+        }
+        match visitor.0 {
+            Purpose::List(values) => values,
+            _ => unreachable!("visiting does not change the purpose"),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Putting objects on the heap.
+
+use crate::class::{Type, TypeFlags, instance};
+use crate::value::{Header, Obj, Payload, Value, Word};
+use crate::{PyResult, Thread, exc};
+use std::cell::Cell;
+use std::sync::LazyLock;
+
+/// No single request may exceed the machine's memory. The allocator would grant it, and the kernel kill us later.
+static LARGEST_REQUEST: LazyLock<usize> = LazyLock::new(crate::platform::memory_limit);
+
+impl Header {
+    /// Starts an object in a fresh block, with one reference. Does not count the reference to `class`.
+    ///
+    /// # Safety
+    /// `block` is freshly allocated.
+    #[inline(always)]
+    pub(crate) unsafe fn start(block: *mut Header, class: &Type) -> Word {
+        // SAFETY: as the caller promises.
+        unsafe {
+            block.write(Header { count: Cell::new(1), scratch: Cell::new(0), class: Cell::new(class.object()) });
+            Word::from_header(&*block)
+        }
+    }
+}
+
+impl Thread {
+    /// A new instance of `T`'s own class.
+    #[inline]
+    pub fn make<T: Payload>(&self, payload: T) -> Obj<T> {
+        self.make_as(T::class(), payload)
+    }
+
+    /// A new instance of `class`, which must have the payload `T`, as the class passed to `__new__` does.
+    #[inline]
+    pub fn make_as<T: Payload>(&self, class: &Type, payload: T) -> Obj<T> {
+        // SAFETY: payloads that have trailing items can only be built by their own modules, which do not come here.
+        unsafe { self.make_with_items(class, payload, 0) }
+    }
+
+    /// As [`make_as`](Self::make_as), with `items` uninitialized bytes after the payload.
+    ///
+    /// # Safety
+    /// `items` is the payload's `trailing_size`, or more if the class has no slots or dict. The caller
+    /// initializes them before the object is dropped or Python runs.
+    #[inline(always)]
+    pub(crate) unsafe fn make_with_items<T: Payload>(&self, class: &Type, payload: T, items: usize) -> Obj<T> {
+        let size = size_of::<Header>() + size_of::<T>() + items;
+        // SAFETY: the block has room for the header and the payload.
+        unsafe {
+            let word = if class.is::<T>() && !T::LAYOUT.has_extras() {
+                Header::start(self.heap().allocate(size, T::HOLDS_VALUES), class)
+            } else {
+                assert!(class.has_payload::<T>(), "instances of this class hold another payload");
+                self.allocate_instance(class, size)
+            };
+            word.address().add(1).cast::<T>().write(payload);
+            Obj::from_value(Value::from_word(word))
+        }
+    }
+
+    /// An object with empty slots and attributes, and `size` bytes for its header and uninitialized payload.
+    fn allocate_instance(&self, class: &Type, size: usize) -> Word {
+        let layout = class.layout();
+        let capacity = class.next_capacity();
+        let size = size.next_multiple_of(size_of::<Word>());
+        let extras = instance::extras_size(layout, capacity);
+        let block = self.heap().allocate(size + extras, layout.is_traced());
+        // SAFETY: the block is fresh, and has room for the extras after the payload.
+        unsafe {
+            instance::initialize_extras(block.byte_add(size).cast(), layout, capacity);
+            if layout.flags.contains(TypeFlags::HEAP) {
+                (*class.object()).header.retain();
+            }
+            Header::start(block, class)
+        }
+    }
+
+    /// Raises `MemoryError` unless `count` items of `item_size` bytes can be allocated.
+    /// Call it before allocating any size that the program chose.
+    #[inline]
+    pub fn check_size(&self, count: usize, item_size: usize) -> PyResult<()> {
+        match count.checked_mul(item_size) {
+            Some(bytes) if bytes < 1 << 24 || bytes <= *LARGEST_REQUEST => Ok(()),
+            _ => Err(self.raise_with::<exc::MemoryError>(&[])),
+        }
+    }
+}

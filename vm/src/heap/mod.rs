@@ -1,0 +1,249 @@
+//! A VM's heap: allocation from pages of equal blocks.
+//!
+//! Each size has one *current* page, which allocation pops blocks from. A page that fills up is set aside until
+//! an eighth of it is free again, then waits among the *available* pages, and is given back once it is empty.
+#![allow(unsafe_code)]
+
+mod collector;
+mod create;
+mod page;
+mod release;
+mod trace;
+mod watch;
+
+pub use collector::Collector;
+pub use release::PayloadInfo;
+pub(crate) use release::{release, release_any, release_simple};
+pub use trace::{Trace, Visitor};
+pub use watch::WeakRef;
+
+use crate::value::{Header, Value};
+use page::{GRAIN, Generation, LARGEST_BLOCK, NEVER, Page};
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::ptr;
+use std::sync::atomic::{AtomicU8, Ordering};
+
+/// Each size has a bin of traced objects and one of untraced objects.
+const BINS: usize = 2 * (LARGEST_BLOCK / GRAIN + 1);
+
+bitflags::bitflags! {
+    /// Work that the interpreter must stop for.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub struct Interrupts: u8 {
+        const FINALIZERS = 1;
+        const COLLECT = 2;
+        const SIGNAL = 4;
+    }
+}
+
+/// Python code that a dropped reference is waiting to run.
+pub(crate) enum Pending {
+    Finalizer(Value),
+    Callback { callback: Value, reference: Value },
+}
+
+#[repr(C)]
+pub struct Heap {
+    interrupts: AtomicU8,
+    /// How deeply releases are nested.
+    depth: Cell<u32>,
+    current: [Cell<*const Page>; BINS],
+    available: [Cell<*const Page>; BINS],
+    no_page: Page,
+    /// The pages of each generation, and the bytes that they take.
+    pages: [RefCell<Vec<*const Page>>; 3],
+    bytes: [Cell<usize>; 3],
+    /// Dead objects whose release would have nested too deeply.
+    deferred: RefCell<Vec<*mut Header>>,
+    pub(crate) pending: RefCell<VecDeque<Pending>>,
+    watches: watch::Table,
+    pub collector: Collector,
+}
+
+impl Heap {
+    pub(crate) fn new() -> &'static Heap {
+        let heap = Box::leak(Box::new(Heap {
+            interrupts: AtomicU8::new(0),
+            depth: Cell::new(0),
+            current: [const { Cell::new(ptr::null()) }; BINS],
+            available: [const { Cell::new(ptr::null()) }; BINS],
+            no_page: Page::empty(ptr::null(), 0, 0),
+            pages: Default::default(),
+            bytes: Default::default(),
+            deferred: Default::default(),
+            pending: Default::default(),
+            watches: Default::default(),
+            collector: Collector::default(),
+        }));
+        heap.current.iter().for_each(|current| current.set(&heap.no_page));
+        heap
+    }
+
+    /// The flags of [`Interrupts`], which a signal handler or another thread may set.
+    pub fn interrupt_flags(&self) -> &AtomicU8 {
+        &self.interrupts
+    }
+
+    pub fn interrupt(&self, reason: Interrupts) {
+        self.interrupts.fetch_or(reason.bits(), Ordering::Relaxed);
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.interrupts.load(Ordering::Relaxed) != 0
+    }
+
+    /// Clears `reason`, and says whether it was set.
+    pub(crate) fn acknowledge(&self, reason: Interrupts) -> bool {
+        self.interrupts.load(Ordering::Relaxed) & reason.bits() != 0
+            && self.interrupts.fetch_and(!reason.bits(), Ordering::Relaxed) & reason.bits() != 0
+    }
+
+    /// The bytes that the heap's pages take. The buffers of lists and dicts are not among them.
+    pub fn size(&self) -> usize {
+        self.bytes.iter().map(Cell::get).sum()
+    }
+
+    #[inline(always)]
+    fn bin(size: usize, traced: bool) -> usize {
+        size.div_ceil(GRAIN) * 2 + usize::from(traced)
+    }
+
+    /// A block from the current page of its size, if that has one. Makes no call.
+    #[inline(always)]
+    pub(crate) fn try_allocate(&self, size: usize, traced: bool) -> Option<*mut Header> {
+        if size > LARGEST_BLOCK {
+            return None;
+        }
+        // SAFETY: a current page is alive.
+        Self::pop(unsafe { &*self.current[Self::bin(size, traced)].get() })
+    }
+
+    #[inline(always)]
+    fn pop(page: &Page) -> Option<*mut Header> {
+        let block = page.free.get();
+        // SAFETY: a free block holds a header that links to the next.
+        page.free.set(unsafe { block.as_ref() }?.class.get().cast_mut().cast());
+        page.used.set(page.used.get() + 1);
+        Some(block)
+    }
+
+    /// An uninitialized block of at least `size` bytes.
+    #[inline(always)]
+    pub(crate) fn allocate(&self, size: usize, traced: bool) -> *mut Header {
+        self.try_allocate(size, traced).unwrap_or_else(|| self.allocate_from_new_page(size, traced))
+    }
+
+    #[inline(never)]
+    fn allocate_from_new_page(&self, size: usize, traced: bool) -> *mut Header {
+        let generation = if traced { Generation::Young } else { Generation::Untraced };
+        let page = if size > LARGEST_BLOCK {
+            let page = Page::create(self, size, 0);
+            self.enlist(page, generation);
+            page
+        } else {
+            let bin = Self::bin(size, traced);
+            // SAFETY: current and available pages are alive.
+            let (full, spare) = unsafe { (&*self.current[bin].get(), self.available[bin].get().as_ref()) };
+            full.watermark.set(full.used.get() - full.used.get().div_ceil(8));
+            let page = match spare {
+                Some(page) => {
+                    self.unlink(page);
+                    self.delist(page);
+                    page
+                }
+                None => Page::create(self, size.next_multiple_of(GRAIN), bin as u8),
+            };
+            self.enlist(page, generation);
+            page.watermark.set(NEVER);
+            self.current[bin].set(page);
+            page
+        };
+        if traced && self.collector.is_due(self.bytes[Generation::Young as usize].get()) {
+            self.interrupt(Interrupts::COLLECT);
+        }
+        Self::pop(page).expect("a new or available page has room")
+    }
+
+    /// # Safety
+    /// `block` is one of `page`'s, and its object has been dropped.
+    #[inline(always)]
+    unsafe fn free(page: &Page, block: *mut Header) {
+        // SAFETY: as the caller promises. A page's heap outlives it.
+        unsafe {
+            page.push(block);
+            page.used.set(page.used.get() - 1);
+            if page.used.get() == page.watermark.get() {
+                (*page.heap).reach_watermark(page);
+            }
+        }
+    }
+
+    /// # Safety
+    /// `pointer` is one of this heap's pages.
+    #[inline(never)]
+    unsafe fn reach_watermark(&self, pointer: *const Page) {
+        // SAFETY: as the caller promises; and available pages are alive.
+        unsafe {
+            let page = &*pointer;
+            if page.used.get() == 0 {
+                if !page.is_large() {
+                    self.unlink(page);
+                }
+                self.delist(page);
+                return Page::destroy(pointer);
+            }
+            page.watermark.set(0);
+            page.previous.set(ptr::null());
+            page.next.set(self.available[usize::from(page.bin)].replace(page));
+            if let Some(next) = page.next.get().as_ref() {
+                next.previous.set(page);
+            }
+        }
+    }
+
+    /// Takes a page out of the available ones.
+    fn unlink(&self, page: &Page) {
+        // SAFETY: available pages are alive.
+        let (previous, next) = unsafe { (page.previous.get().as_ref(), page.next.get().as_ref()) };
+        previous.map_or(&self.available[usize::from(page.bin)], |previous| &previous.next).set(page.next.get());
+        if let Some(next) = next {
+            next.previous.set(page.previous.get());
+        }
+    }
+
+    fn enlist(&self, page: &Page, generation: Generation) {
+        let mut pages = self.pages[generation as usize].borrow_mut();
+        page.generation.set(generation);
+        page.index.set(pages.len() as u32);
+        pages.push(page);
+        self.bytes[generation as usize].update(|bytes| bytes + page.size());
+    }
+
+    fn delist(&self, page: &Page) {
+        let (generation, index) = (page.generation.get() as usize, page.index.get());
+        let mut pages = self.pages[generation].borrow_mut();
+        pages.swap_remove(index as usize);
+        if let Some(&moved) = pages.get(index as usize) {
+            // SAFETY: listed pages are alive.
+            unsafe { &*moved }.index.set(index);
+        }
+        self.bytes[generation].update(|bytes| bytes - page.size());
+    }
+
+    fn schedule(&self, work: Pending) {
+        self.pending.borrow_mut().push_back(work);
+        self.interrupt(Interrupts::FINALIZERS);
+    }
+}
+
+/// The size of the block that holds `object`, which may exceed the object's.
+///
+/// # Safety
+/// `object` is alive and not static.
+#[inline]
+pub(crate) unsafe fn block_size(object: *const Header) -> usize {
+    // SAFETY: as the caller promises.
+    unsafe { Page::of(object) }.block_size
+}

@@ -1,0 +1,49 @@
+//! The virtual machine: values, heap, built-in types, interpreter, specializer and imports.
+#![deny(unsafe_code, clippy::undocumented_unsafe_blocks)]
+
+extern crate self as pyvm_vm;
+
+pub mod class;
+mod error;
+pub mod heap;
+pub mod interpreter;
+mod names;
+pub mod native;
+pub mod ops;
+mod platform;
+mod thread;
+pub mod types;
+pub mod value;
+mod vm;
+
+pub use class::Type;
+pub use error::{Catch, PyResult, Raised};
+pub use heap::{Trace, Visitor};
+pub use names::Name;
+pub use pyvm_macros::{Trace, class, functions, methods};
+pub use thread::Thread;
+pub use types::exception::classes as exc;
+pub use value::{Class, Field, Guarded, Obj, Value};
+pub use vm::{Options, Vm};
+
+/// What nearly every native class or module needs.
+pub mod prelude {
+    pub use crate::class::Special;
+    pub use crate::native::{Args, ClampedIndex, FromValue, IntoValue, NativeModule, Parameter};
+    pub use crate::types::{Bytes, Dict, Float, Int, IntRef, List, Module, Object, Str, Tuple};
+    pub use crate::{Catch, Class, Field, Guarded, Obj, PyResult, Raised, Thread, Trace, Type, Value};
+    pub use crate::{bail, exc, name, ops, raise};
+    pub use pyvm_macros::{class, functions, methods};
+    pub use pyvm_opcodes::{BinaryOp, CompareOp};
+}
+
+/// What the attributes' output refers to.
+#[doc(hidden)]
+pub mod declare {
+    pub use crate::class::{Layout, NativeClass, Type, TypeFlags};
+    pub use crate::heap::PayloadInfo;
+    pub use crate::native::*;
+    pub use crate::types::Tuple;
+    pub use crate::value::{Class, Payload, Static, Value};
+    pub use crate::{PyResult, Thread};
+}

@@ -1,0 +1,113 @@
+//! Calling from native code.
+
+use crate::native::Native;
+use crate::prelude::*;
+
+/// `callable(*args)`
+#[inline]
+pub fn call<const N: usize>(thread: &mut Thread, callable: &Value, args: [&Value; N]) -> PyResult {
+    Value::with_slice(args, |args| call_slice(thread, callable, args))
+}
+
+#[inline]
+pub fn call_slice(thread: &mut Thread, callable: &Value, args: &[Value]) -> PyResult {
+    call_args(thread, callable, Args::new(args, None))
+}
+
+pub fn call_args(thread: &mut Thread, callable: &Value, args: Args) -> PyResult {
+    thread.check_stack()?;
+    if let Some(native) = callable.downcast::<Native>() {
+        return native.call(thread, args.values, args.names);
+    }
+    match callable.class().special(thread, Special::Call) {
+        Some(method) => call_bound_args(thread, &method, callable, args),
+        None => bail!(thread, TypeError, "'{}' object is not callable", callable.class()),
+    }
+}
+
+/// `callable(first, *args)`
+#[inline]
+pub fn call_prefixed(thread: &mut Thread, callable: &Value, first: &Value, args: Args) -> PyResult {
+    Value::with_prefix(first, args.values, |values| call_args(thread, callable, Args::new(values, args.names)))
+}
+
+/// `callable(*positional, **keywords)`
+pub fn call_with_dict(thread: &mut Thread, callable: &Value, positional: &[Value], keywords: &Dict) -> PyResult {
+    let mut values = positional.to_vec();
+    let names = spread_keywords(thread, keywords, &mut values)?;
+    call_args(thread, callable, Args::new(&values, names.as_deref()))
+}
+
+/// Adds the values of `keywords` to `values`, and returns their names.
+pub fn spread_keywords(thread: &Thread, keywords: &Dict, values: &mut Vec<Value>) -> PyResult<Option<Obj<Tuple>>> {
+    let table = keywords.table.get(thread);
+    if table.iter().any(|(name, _)| name.downcast::<Str>().is_none()) {
+        bail!(thread, TypeError, "keywords must be strings");
+    }
+    values.extend(table.iter().map(|(_, value)| value.clone()));
+    let mut names = table.iter().map(|(name, _)| name.clone());
+    Ok((!table.is_empty()).then(|| Tuple::collect(thread, (0..table.len()).map(|_| names.next().unwrap_or_default()))))
+}
+
+/// Whether `attribute`, found in a class, can be called with the instance in front instead of being bound.
+#[inline(always)]
+pub fn takes_receiver(attribute: &Value) -> bool {
+    attribute.downcast::<Native>().is_some_and(|native| native.is_unbound_method())
+}
+
+/// Calls `method`, which was found in the class of `this`, as a method of `this`.
+#[inline]
+pub fn call_bound<const N: usize>(thread: &mut Thread, method: &Value, this: &Value, args: [&Value; N]) -> PyResult {
+    const { assert!(N < 4) };
+    let all: [&Value; 4] =
+        std::array::from_fn(|index| index.checked_sub(1).and_then(|index| args.get(index)).map_or(this, |arg| arg));
+    Value::with_slice(all, |all| call_on_first(thread, method, &all[..=N], None))
+}
+
+#[inline]
+pub fn call_bound_args(thread: &mut Thread, method: &Value, this: &Value, args: Args) -> PyResult {
+    Value::with_prefix(this, args.values, |all| call_on_first(thread, method, all, args.names))
+}
+
+/// Calls `method` as a method of the first argument.
+pub fn call_on_first(thread: &mut Thread, method: &Value, args: &[Value], names: Option<&Tuple>) -> PyResult {
+    if takes_receiver(method) {
+        return call_args(thread, method, Args::new(args, names));
+    }
+    let bound = ops::bind(thread, method, Some(&args[0]), args[0].class())?;
+    call_args(thread, &bound, Args::new(&args[1..], names))
+}
+
+/// Calls a special method of `this`. `None` if its class has none.
+#[inline]
+pub fn call_special<const N: usize>(
+    thread: &mut Thread,
+    which: Special,
+    this: &Value,
+    args: [&Value; N],
+) -> PyResult<Option<Value>> {
+    this.class().special(thread, which).map(|method| call_bound(thread, &method, this, args)).transpose()
+}
+
+/// As [`call_special`], for any name.
+pub fn call_class_method<const N: usize>(
+    thread: &mut Thread,
+    name: &Obj<Str>,
+    this: &Value,
+    args: [&Value; N],
+) -> PyResult<Option<Value>> {
+    this.class().lookup(thread, name).map(|method| call_bound(thread, &method, this, args)).transpose()
+}
+
+/// `this.name(*args)`
+#[inline]
+pub fn call_method<const N: usize>(thread: &mut Thread, this: &Value, name: &Obj<Str>, args: [&Value; N]) -> PyResult {
+    match ops::get_method(thread, this, name)? {
+        (method, true) => Value::with_slice(args, |args| call_prefixed(thread, &method, this, Args::new(args, None))),
+        (callable, false) => call(thread, &callable, args),
+    }
+}
+
+pub fn is_callable(thread: &Thread, value: &Value) -> bool {
+    value.class().has_special(thread, Special::Call)
+}

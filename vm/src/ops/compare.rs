@@ -1,0 +1,179 @@
+//! Truth, equality and ordering.
+
+use crate::prelude::*;
+use std::cmp::Ordering;
+
+/// `bool(value)`
+#[inline]
+pub fn is_true(thread: &mut Thread, value: &Value) -> PyResult<bool> {
+    match value.as_bool() {
+        Some(truth) => Ok(truth),
+        None => truth_of_other(thread, value),
+    }
+}
+
+/// The truth of the most common built-in values other than `bool`, which needs no call.
+#[inline(always)]
+pub fn plain_truth(thread: &Thread, value: &Value) -> Option<bool> {
+    (value.as_small_int().map(|small| small != 0))
+        .or_else(|| value.word().float().map(|float| float != 0.0))
+        .or_else(|| value.is_none().then_some(false))
+        .or_else(|| ops::plain_len(thread, value).map(|len| len != 0))
+}
+
+fn truth_of_other(thread: &mut Thread, value: &Value) -> PyResult<bool> {
+    if let Some(truth) = plain_truth(thread, value) {
+        return Ok(truth);
+    }
+    match value.class().special(thread, Special::Bool) {
+        Some(method) if method.is_none() => {
+            bail!(thread, TypeError, "'{}' cannot be interpreted as a boolean", value.class())
+        }
+        Some(method) => {
+            let result = ops::call_bound(thread, &method, value, [])?;
+            result
+                .as_bool()
+                .ok_or_else(|| raise!(thread, TypeError, "__bool__ should return bool, returned {}", result.class()))
+        }
+        None if value.class().has_special(thread, Special::Len) => Ok(ops::len(thread, value)? != 0),
+        None => Ok(true),
+    }
+}
+
+/// Whether `op` holds between two values that compare as `ordering`.
+#[inline(always)]
+pub fn holds(op: CompareOp, ordering: Ordering) -> bool {
+    match op {
+        CompareOp::Lt => ordering.is_lt(),
+        CompareOp::Le => ordering.is_le(),
+        CompareOp::Eq => ordering.is_eq(),
+        CompareOp::Ne => ordering.is_ne(),
+        CompareOp::Gt => ordering.is_gt(),
+        CompareOp::Ge => ordering.is_ge(),
+    }
+}
+
+/// The operator that means the same with its operands swapped.
+pub fn swapped(op: CompareOp) -> CompareOp {
+    match op {
+        CompareOp::Lt => CompareOp::Gt,
+        CompareOp::Le => CompareOp::Ge,
+        CompareOp::Gt => CompareOp::Lt,
+        CompareOp::Ge => CompareOp::Le,
+        CompareOp::Eq | CompareOp::Ne => op,
+    }
+}
+
+/// The result of a comparison method: `NotImplemented` if it has no answer.
+#[inline]
+pub fn or_not_implemented(answer: Option<bool>) -> Value {
+    answer.map_or_else(|| Value::not_implemented().clone(), Value::from_bool)
+}
+
+/// Declares `__lt__` to `__ge__` for a class that lists the method group `comparisons`. `$compare` is a
+/// `fn(&mut Thread, CompareOp, this, &Value) -> PyResult`, whose third parameter has the type `$this`.
+#[macro_export]
+macro_rules! comparisons {
+    ($class:ty, $this:ty, $compare:path) => {
+        $crate::comparisons!($class, $this, $compare; __lt__ Lt, __le__ Le, __eq__ Eq, __ne__ Ne, __gt__ Gt, __ge__ Ge);
+    };
+    ($class:ty, $this:ty, $compare:path; $($method:ident $op:ident),+) => {
+        #[$crate::methods(comparisons)]
+        impl $class {
+            $(fn $method(this: $this, thread: &mut $crate::Thread, other: &$crate::Value) -> $crate::PyResult {
+                $compare(thread, $crate::prelude::CompareOp::$op, this, other)
+            })+
+        }
+    };
+}
+
+/// Compares two small ints, two unboxed floats or two exact strings.
+#[inline(always)]
+fn plain_compare(op: CompareOp, lhs: &Value, rhs: &Value) -> Option<bool> {
+    if let (Some(lhs), Some(rhs)) = (lhs.word().small_int(), rhs.word().small_int()) {
+        return Some(holds(op, lhs.cmp(&rhs)));
+    }
+    if let (Some(lhs), Some(rhs)) = (lhs.word().float(), rhs.word().float()) {
+        return Some(holds(op, lhs.partial_cmp(&rhs)?));
+    }
+    let (lhs, rhs) = (lhs.exact::<Str>()?, rhs.exact::<Str>()?);
+    Some(match op {
+        CompareOp::Eq | CompareOp::Ne => (**lhs == **rhs) == (op == CompareOp::Eq),
+        _ => holds(op, lhs.text().cmp(&rhs.text())),
+    })
+}
+
+/// `lhs op rhs`
+pub fn compare(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value) -> PyResult {
+    if let Some(truth) = plain_compare(op, lhs, rhs) {
+        return Ok(Value::from_bool(truth));
+    }
+    let mut attempts = [(op, lhs, rhs), (swapped(op), rhs, lhs)];
+    if rhs.class() != lhs.class() && rhs.class().is_subtype(lhs.class()) {
+        attempts.reverse();
+    }
+    for (op, this, other) in attempts {
+        if let Some(result) = ops::call_special(thread, Special::compare(op), this, [other])?
+            && !result.is_not_implemented()
+        {
+            return Ok(result);
+        }
+    }
+    match op {
+        CompareOp::Eq | CompareOp::Ne => Ok(Value::from_bool(lhs.is(rhs) == (op == CompareOp::Eq))),
+        _ => bail!(
+            thread,
+            TypeError,
+            "'{}' not supported between instances of '{}' and '{}'",
+            op.text(),
+            lhs.class(),
+            rhs.class()
+        ),
+    }
+}
+
+/// `bool(lhs op rhs)`
+#[inline]
+pub fn compare_bool(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value) -> PyResult<bool> {
+    if let Some(truth) = plain_compare(op, lhs, rhs) {
+        return Ok(truth);
+    }
+    let result = compare(thread, op, lhs, rhs)?;
+    is_true(thread, &result)
+}
+
+/// `lhs is rhs or lhs == rhs`, which is how containers compare their items.
+#[inline]
+pub fn equal(thread: &mut Thread, lhs: &Value, rhs: &Value) -> PyResult<bool> {
+    match plain_equal(lhs, rhs) {
+        Some(equal) => Ok(equal),
+        None => compare(thread, CompareOp::Eq, lhs, rhs).and_then(|result| is_true(thread, &result)),
+    }
+}
+
+/// [`equal`], if that can be told without running Python.
+#[inline(always)]
+pub fn plain_equal(lhs: &Value, rhs: &Value) -> Option<bool> {
+    if lhs.is(rhs) {
+        Some(true)
+    } else if lhs.as_small_int().is_some() && rhs.as_small_int().is_some() {
+        Some(false)
+    } else {
+        plain_equal_objects(lhs, rhs, 3)
+    }
+}
+
+fn plain_equal_objects(lhs: &Value, rhs: &Value, depth: u8) -> Option<bool> {
+    if let (Some(lhs), Some(rhs)) = (lhs.exact::<Tuple>(), rhs.exact::<Tuple>()) {
+        for (lhs, rhs) in lhs.iter().zip(rhs.iter()).filter(|(lhs, rhs)| !lhs.is(rhs)) {
+            if !plain_equal_objects(lhs, rhs, depth.checked_sub(1)?)? {
+                return Some(false);
+            }
+        }
+        return Some(lhs.len() == rhs.len());
+    }
+    let is_text_or_none = |value: &Value| value.is_none() || value.exact::<Str>().is_some();
+    let is_plain = |value: &Value| !value.word().is_pointer() || is_text_or_none(value);
+    plain_compare(CompareOp::Eq, lhs, rhs)
+        .or_else(|| (is_text_or_none(lhs) && is_plain(rhs) || is_plain(lhs) && is_text_or_none(rhs)).then_some(false))
+}

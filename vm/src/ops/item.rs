@@ -1,0 +1,123 @@
+//! Length, subscripts and membership.
+
+use crate::prelude::*;
+
+/// The length of the most common built-in containers, which needs no call.
+#[inline(always)]
+pub fn plain_len(thread: &Thread, value: &Value) -> Option<usize> {
+    (value.exact::<List>().map(|list| list.items(thread).len()))
+        .or_else(|| value.exact::<Str>().map(|string| string.len()))
+        .or_else(|| value.exact::<Tuple>().map(|tuple| tuple.len()))
+        .or_else(|| value.exact::<Dict>().map(|dict| dict.len(thread)))
+        .or_else(|| value.exact::<Bytes>().map(|bytes| bytes.len()))
+}
+
+/// `len(value)`
+pub fn len(thread: &mut Thread, value: &Value) -> PyResult<usize> {
+    if let Some(len) = plain_len(thread, value) {
+        return Ok(len);
+    }
+    let Some(result) = ops::call_special(thread, Special::Len, value, [])? else {
+        bail!(thread, TypeError, "object of type '{}' has no len()", value.class());
+    };
+    match ops::index(thread, &result)?.as_int().map_or(0, IntRef::saturate) {
+        ..0 => bail!(thread, ValueError, "__len__() should return >= 0"),
+        len if len > isize::MAX as i128 => bail!(thread, OverflowError, "cannot fit 'int' into an index-sized integer"),
+        len => Ok(len as usize),
+    }
+}
+
+/// `operator.length_hint(value)`, or `None` if it has no idea.
+pub fn length_hint(thread: &mut Thread, value: &Value) -> PyResult<Option<usize>> {
+    if value.class().has_special(thread, Special::Len)
+        && let Some(len) = len(thread, value).catch::<exc::TypeError>(thread)?
+    {
+        return Ok(Some(len));
+    }
+    let hint =
+        ops::call_class_method(thread, name!(thread, "__length_hint__"), value, []).catch::<exc::TypeError>(thread)?;
+    let Some(hint) = hint.flatten().filter(|hint| !hint.is_not_implemented()) else { return Ok(None) };
+    if hint.as_int().is_none() {
+        bail!(thread, TypeError, "__length_hint__ must be an integer, not {}", hint.class());
+    }
+    usize::try_from(hint.to::<isize>(thread)?)
+        .map(Some)
+        .map_err(|_| raise!(thread, ValueError, "__length_hint__() should return >= 0"))
+}
+
+/// `container[key]`
+pub fn get_item(thread: &mut Thread, container: &Value, key: &Value) -> PyResult {
+    if let Some(item) = ops::call_special(thread, Special::GetItem, container, [key])? {
+        return Ok(item);
+    }
+    let Some(class) = container.downcast::<Type>() else {
+        bail!(thread, TypeError, "'{}' object is not subscriptable", container.class());
+    };
+    if class.is(&Type::class().to_value()) {
+        return generic_alias(thread, class, key);
+    }
+    match ops::lookup_attr(thread, container, name!(thread, "__class_getitem__"))?.filter(|method| !method.is_none()) {
+        Some(method) => ops::call(thread, &method, [key]),
+        None => bail!(thread, TypeError, "type '{}' is not subscriptable", **class),
+    }
+}
+
+/// `types.GenericAlias(class, parameters)`: the `__class_getitem__` of built-in containers.
+pub fn generic_alias(thread: &mut Thread, class: &Type, parameters: &Value) -> PyResult {
+    let alias = thread.import_from("_types", "GenericAlias")?;
+    ops::call(thread, &alias, [&class.to_value(), parameters])
+}
+
+/// `container[key] = value`
+pub fn set_item(thread: &mut Thread, container: &Value, key: &Value, value: &Value) -> PyResult<()> {
+    let outcome = ops::call_special(thread, Special::SetItem, container, [key, value])?;
+    outcome
+        .map(drop)
+        .ok_or_else(|| raise!(thread, TypeError, "'{}' object does not support item assignment", container.class()))
+}
+
+/// `del container[key]`
+pub fn del_item(thread: &mut Thread, container: &Value, key: &Value) -> PyResult<()> {
+    let verb = if key.as_int().is_some() && container.class().has_special(thread, Special::Len) {
+        "doesn't"
+    } else {
+        "does not"
+    };
+    let outcome = ops::call_special(thread, Special::DelItem, container, [key])?;
+    outcome
+        .map(drop)
+        .ok_or_else(|| raise!(thread, TypeError, "'{}' object {verb} support item deletion", container.class()))
+}
+
+/// `mapping[key]`, or `None` instead of a `KeyError`.
+pub fn lookup_item(thread: &mut Thread, mapping: &Value, key: &Value) -> PyResult<Option<Value>> {
+    match mapping.exact::<Dict>() {
+        Some(dict) => dict.get(thread, key),
+        None => get_item(thread, mapping, key).catch::<exc::KeyError>(thread),
+    }
+}
+
+/// `item in container`
+pub fn contains(thread: &mut Thread, container: &Value, item: &Value) -> PyResult<bool> {
+    if let Some(dict) = container.exact::<Dict>() {
+        return dict.contains(thread, item);
+    }
+    match container.class().special(thread, Special::Contains) {
+        Some(method) if method.is_none() => {
+            bail!(thread, TypeError, "'{}' object is not a container", container.class())
+        }
+        Some(method) => {
+            return ops::call_bound(thread, &method, container, [item]).and_then(|answer| ops::is_true(thread, &answer));
+        }
+        None => {}
+    }
+    let Some(mut items) = ops::Items::of(thread, container).catch::<exc::TypeError>(thread)? else {
+        bail!(thread, TypeError, "argument of type '{}' is not a container or iterable", container.class());
+    };
+    while let Some(candidate) = items.next(thread)? {
+        if ops::equal(thread, &candidate, item)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,136 @@
+//! Iteration.
+
+use crate::native::{Native, NextFn};
+use crate::prelude::*;
+use crate::types::sequence_iterator::SequenceIterator;
+
+/// Whether the class of `value` offers any way to iterate.
+pub fn is_iterable(thread: &Thread, value: &Value) -> bool {
+    value.class().has_special(thread, Special::Iter) || value.class().has_special(thread, Special::GetItem)
+}
+
+pub fn is_iterator(thread: &Thread, value: &Value) -> bool {
+    value.class().has_special(thread, Special::Next)
+}
+
+/// `iter(iterable)`
+pub fn iter(thread: &mut Thread, iterable: &Value) -> PyResult {
+    match iterable.class().special(thread, Special::Iter) {
+        Some(method) if !method.is_none() => {
+            let iterator = ops::call_bound(thread, &method, iterable, [])?;
+            checked_iterator(thread, iterator)
+        }
+        None if is_iterable(thread, iterable) => Ok(thread.make(SequenceIterator::over(iterable.clone())).into()),
+        _ => bail!(thread, TypeError, "'{}' object is not iterable", iterable.class()),
+    }
+}
+
+/// The iterator that an `__iter__` gave.
+pub(crate) fn checked_iterator(thread: &Thread, iterator: Value) -> PyResult {
+    if !is_iterator(thread, &iterator) {
+        bail!(thread, TypeError, "iter() returned non-iterator of type '{}'", iterator.class());
+    }
+    Ok(iterator)
+}
+
+/// The function that advances instances of `class`, if it is native.
+#[inline(always)]
+pub(crate) fn native_next(thread: &Thread, class: &Type) -> Option<NextFn> {
+    class.special(thread, Special::Next)?.downcast::<Native>().filter(|native| native.receiver.is_none())?.info.next
+}
+
+/// `next(iterator)`, or `None` at its end.
+#[inline]
+pub fn next(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
+    thread.check_stack()?;
+    match native_next(thread, iterator.class()) {
+        Some(next) => next(thread, iterator),
+        None => call_next(thread, iterator),
+    }
+    .or_else(|raised| thread.catch::<exc::StopIteration>(raised).map(|_| None))
+}
+
+#[inline(never)]
+fn call_next(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
+    match ops::call_special(thread, Special::Next, iterator, [])? {
+        None => bail!(thread, TypeError, "'{}' object is not an iterator", iterator.class()),
+        item => Ok(item),
+    }
+}
+
+/// The items of any iterable, for a native loop. A list or a tuple needs no iterator object.
+#[derive(Trace)]
+pub enum Items {
+    List(Obj<List>, usize),
+    Tuple(Obj<Tuple>, usize),
+    Iterator(Value),
+}
+
+impl Items {
+    #[inline]
+    pub fn of(thread: &mut Thread, iterable: &Value) -> PyResult<Items> {
+        if let Some(list) = iterable.exact::<List>() {
+            Ok(Items::List(list.clone(), 0))
+        } else if let Some(tuple) = iterable.exact::<Tuple>() {
+            Ok(Items::Tuple(tuple.clone(), 0))
+        } else {
+            iter(thread, iterable).map(Items::Iterator)
+        }
+    }
+
+    /// Also serves interrupts, so that a loop over an endless iterator can be stopped.
+    #[inline]
+    pub fn next(&mut self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        let (items, position) = match self {
+            Items::List(list, position) => (list.items(thread), position),
+            Items::Tuple(tuple, position) => (tuple.items(), position),
+            Items::Iterator(iterator) => return thread.check_interrupts().and_then(|()| next(thread, iterator)),
+        };
+        *position += 1;
+        Ok(items.get(*position - 1).cloned())
+    }
+}
+
+/// Calls `action` on each item of `iterable`.
+#[inline]
+pub fn for_each(
+    thread: &mut Thread,
+    iterable: &Value,
+    mut action: impl FnMut(&mut Thread, Value) -> PyResult<()>,
+) -> PyResult<()> {
+    let mut items = Items::of(thread, iterable)?;
+    while let Some(item) = items.next(thread)? {
+        action(thread, item)?;
+    }
+    Ok(())
+}
+
+/// All the items of `iterable`.
+pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
+    let iterator = match Items::of(thread, iterable)? {
+        Items::List(list, _) => return Ok(list.items(thread).to_vec()),
+        Items::Tuple(tuple, _) => return Ok(tuple.to_vec()),
+        Items::Iterator(iterator) => iterator,
+    };
+    let expected = ops::length_hint(thread, iterable)?.unwrap_or(0);
+    thread.check_size(expected, size_of::<Value>())?;
+    let (mut items, mut collected) = (Items::Iterator(iterator), Vec::with_capacity(expected));
+    while let Some(item) = items.next(thread)? {
+        if collected.len() == collected.capacity() {
+            thread.check_size(collected.len(), 2 * size_of::<Value>())?;
+        }
+        collected.push(item);
+    }
+    Ok(collected)
+}
+
+/// `tuple(iterable)`
+pub fn to_tuple(thread: &mut Thread, iterable: &Value) -> PyResult<Obj<Tuple>> {
+    if let Some(tuple) = iterable.exact::<Tuple>() {
+        Ok(tuple.clone())
+    } else if let Some(list) = iterable.exact::<List>() {
+        Ok(Tuple::from_slice(thread, list.items(thread)))
+    } else {
+        collect(thread, iterable).map(|items| Tuple::from_vec(thread, items))
+    }
+}

@@ -1,0 +1,138 @@
+//! Arithmetic operators, and conversion to numbers.
+
+use crate::class::TypeFlags;
+use crate::native::Native;
+use crate::prelude::*;
+use pyvm_opcodes::UnaryOp;
+
+/// Whether `method` is a built-in sequence's `+` or `*`, which yields to the other operand's method.
+fn acts_on_sequence(which: Special, method: &Value) -> bool {
+    matches!(which, Special::Add | Special::Mul | Special::RMul | Special::IAdd | Special::IMul)
+        && method
+            .downcast::<Native>()
+            .and_then(|native| native.info.owner())
+            .is_some_and(|owner| owner.has(TypeFlags::CONCATENATES))
+}
+
+/// Tries the operands' methods in the order that the language gives. `None` if none has an answer.
+pub fn try_binary(
+    thread: &mut Thread,
+    in_place: Option<Special>,
+    methods: [Special; 2],
+    lhs: &Value,
+    rhs: &Value,
+) -> PyResult<Option<Value>> {
+    let [forward, reflected] = methods;
+    let mut attempts = [(in_place, lhs, rhs), (Some(forward), lhs, rhs), (Some(reflected), rhs, lhs)];
+    if lhs.class() == rhs.class() {
+        attempts[2].0 = None;
+    } else if rhs.class().is_subtype(lhs.class()) && !rhs.class().inherits(thread, reflected, lhs.class()) {
+        attempts.swap(1, 2);
+    }
+    let mut last_resort = None;
+    for (which, this, other) in attempts {
+        let Some((which, method)) = which.and_then(|which| Some((which, this.class().special(thread, which)?))) else {
+            continue;
+        };
+        if acts_on_sequence(which, &method) {
+            last_resort = last_resort.or(Some((method, this, other)));
+        } else if let Some(result) =
+            Some(ops::call_bound(thread, &method, this, [other])?).filter(|result| !result.is_not_implemented())
+        {
+            return Ok(Some(result));
+        }
+    }
+    let Some((method, this, other)) = last_resort else { return Ok(None) };
+    if forward == Special::Mul && !other.class().has_special(thread, Special::Index) {
+        bail!(thread, TypeError, "can't multiply sequence by non-int of type '{}'", other.class());
+    }
+    Ok(Some(ops::call_bound(thread, &method, this, [other])?).filter(|result| !result.is_not_implemented()))
+}
+
+#[cold]
+pub fn unsupported_operands(thread: &Thread, operator: &str, lhs: &Value, rhs: &Value) -> Raised {
+    let operator = if operator == "**" { "** or pow()" } else { operator };
+    raise!(thread, TypeError, "unsupported operand type(s) for {operator}: '{}' and '{}'", lhs.class(), rhs.class())
+}
+
+/// `lhs op rhs`
+pub fn binary(thread: &mut Thread, op: BinaryOp, lhs: &Value, rhs: &Value) -> PyResult {
+    let result = try_binary(thread, None, [Special::binary(op), Special::reflected(op)], lhs, rhs)?;
+    result.ok_or_else(|| unsupported_operands(thread, op.text(), lhs, rhs))
+}
+
+/// The value that `lhs op= rhs` assigns.
+pub fn in_place(thread: &mut Thread, op: BinaryOp, lhs: &Value, rhs: &Value) -> PyResult {
+    let result =
+        try_binary(thread, Some(Special::in_place(op)), [Special::binary(op), Special::reflected(op)], lhs, rhs)?;
+    result.ok_or_else(|| unsupported_operands(thread, &format!("{}=", op.text()), lhs, rhs))
+}
+
+pub fn unary(thread: &mut Thread, op: UnaryOp, operand: &Value) -> PyResult {
+    let method = match op {
+        UnaryOp::Negative => Special::Neg,
+        UnaryOp::Positive => Special::Pos,
+        UnaryOp::Invert => Special::Invert,
+        UnaryOp::Not => return ops::is_true(thread, operand).map(|truth| Value::from_bool(!truth)),
+    };
+    let result = ops::call_special(thread, method, operand, [])?;
+    result.ok_or_else(|| raise!(thread, TypeError, "bad operand type for unary {}: '{}'", op.text(), operand.class()))
+}
+
+/// Warns that the conversion method `method` gave an instance of a subclass of `class`.
+pub fn warn_of_subclass(thread: &mut Thread, method: &str, class: &str, result: &Value) -> PyResult<()> {
+    let message = format!(
+        "{method} returned non-{class} (type {}).  The ability to return an instance of a strict subclass of {class} \
+         is deprecated, and may be removed in a future version of Python.",
+        result.class()
+    );
+    thread.warn::<exc::DeprecationWarning>(1, &message)
+}
+
+/// `operator.index(value)`: always an exact `int`.
+#[inline]
+pub fn index(thread: &mut Thread, value: &Value) -> PyResult {
+    if value.class().is::<Int>() { Ok(value.clone()) } else { index_of_other(thread, value) }
+}
+
+fn index_of_other(thread: &mut Thread, value: &Value) -> PyResult {
+    if let Some(int) = value.as_int() {
+        return Ok(int.to_value(thread));
+    }
+    let Some(result) = ops::call_special(thread, Special::Index, value, [])? else {
+        bail!(thread, TypeError, "'{}' object cannot be interpreted as an integer", value.class());
+    };
+    let Some(int) = result.as_int() else {
+        bail!(thread, TypeError, "__index__ returned non-int (type {})", result.class())
+    };
+    if !result.class().is::<Int>() {
+        warn_of_subclass(thread, "__index__", "int", &result)?;
+    }
+    Ok(int.to_value(thread))
+}
+
+/// The value of a float, or of anything with `__float__` or `__index__`.
+#[inline(always)]
+pub fn to_float(thread: &mut Thread, value: &Value) -> PyResult<f64> {
+    match value.as_float().or_else(|| value.as_small_int().map(|small| small as f64)) {
+        Some(float) => Ok(float),
+        None => float_of_other(thread, value),
+    }
+}
+
+/// As [`to_float`], but honouring the `__float__` of a subclass of `float`.
+pub fn float_of_other(thread: &mut Thread, value: &Value) -> PyResult<f64> {
+    let Some(result) = ops::call_special(thread, Special::Float, value, [])? else {
+        if !value.class().has_special(thread, Special::Index) {
+            bail!(thread, TypeError, "must be real number, not {}", value.class());
+        }
+        return index(thread, value).and_then(|int| to_float(thread, &int));
+    };
+    let Some(float) = result.as_float() else {
+        bail!(thread, TypeError, "{}.__float__ returned non-float (type {})", value.class(), result.class());
+    };
+    if !result.class().is::<Float>() {
+        warn_of_subclass(thread, &format!("{}.__float__", value.class()), "float", &result)?;
+    }
+    Ok(float)
+}

@@ -1,0 +1,150 @@
+//! One thread of Python execution. Holding it mutably is the right to run Python code.
+
+use crate::class::Special;
+use crate::heap::{Heap, Interrupts, Pending};
+use crate::interpreter::Stack;
+use crate::types::BaseException;
+use crate::{Field, Obj, PyResult, Raised, Value, Vm, bail, name, ops};
+
+/// Native stack kept in reserve for the work between two checks, and for raising `RecursionError`.
+const STACK_RESERVE: usize = 96 * 1024;
+
+/// Runs the program's handlers for the signals that have arrived.
+pub type SignalHook = fn(&mut Thread) -> PyResult<()>;
+/// Shows an exception that nothing can catch, given what was going on and the object concerned.
+pub type UnraisableHook = fn(&mut Thread, Obj<BaseException>, Option<&str>, &Value);
+
+#[repr(C)]
+pub struct Thread {
+    pub(crate) stack: Stack,
+    heap: &'static Heap,
+    vm: &'static Vm,
+    pub(crate) exception: Field<Option<Obj<BaseException>>>,
+    pub(crate) handled: Field<Option<Obj<BaseException>>>,
+    native_stack_limit: usize,
+    /// The containers whose `repr` is being made.
+    pub(crate) showing: Vec<u64>,
+    finalizing: bool,
+    pub signal_hook: Option<SignalHook>,
+    pub unraisable_hook: Option<UnraisableHook>,
+}
+
+#[inline(always)]
+fn stack_pointer() -> usize {
+    let marker = 0u8;
+    std::ptr::from_ref(&marker).addr()
+}
+
+impl Thread {
+    pub(crate) fn new(vm: &'static Vm, heap: &'static Heap) -> Box<Thread> {
+        let room = stacker::remaining_stack().unwrap_or(512 * 1024).min(64 << 20);
+        Box::new(Thread {
+            stack: Stack::default(),
+            heap,
+            vm,
+            exception: Field::default(),
+            handled: Field::default(),
+            native_stack_limit: stack_pointer() - room + STACK_RESERVE.min(room / 2),
+            showing: Vec::new(),
+            finalizing: false,
+            signal_hook: None,
+            unraisable_hook: None,
+        })
+    }
+
+    #[inline(always)]
+    pub fn vm(&self) -> &'static Vm {
+        self.vm
+    }
+
+    #[inline(always)]
+    pub fn heap(&self) -> &'static Heap {
+        self.heap
+    }
+
+    /// Raises `RecursionError` if the native stack is nearly used up. Native code that recurses calls this.
+    /// Calls, comparisons, hashing, `repr` and `next` through [`ops`] already do.
+    #[inline(always)]
+    pub fn check_stack(&self) -> PyResult<()> {
+        if stack_pointer() < self.native_stack_limit {
+            bail!(self, RecursionError, "maximum recursion depth exceeded");
+        }
+        Ok(())
+    }
+
+    /// Runs signal handlers, finalizers and the collector, if any is waiting. Native loops that can run for
+    /// long call this, as does a system call that was interrupted.
+    #[inline(always)]
+    pub fn check_interrupts(&mut self) -> PyResult<()> {
+        if self.heap.is_interrupted() { self.serve_interrupts() } else { Ok(()) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn serve_interrupts(&mut self) -> PyResult<()> {
+        // A finalizer's own instructions must not start the next one, or a long queue would nest them all.
+        if self.heap.acknowledge(Interrupts::FINALIZERS) && !self.finalizing {
+            self.run_all_finalizers();
+        }
+        if self.heap.acknowledge(Interrupts::COLLECT) {
+            self.collect_when_due();
+        }
+        match self.signal_hook {
+            Some(hook) if self.heap.acknowledge(Interrupts::SIGNAL) => hook(self),
+            _ => Ok(()),
+        }
+    }
+
+    /// Runs every queued `__del__` and weak reference callback.
+    pub fn run_all_finalizers(&mut self) {
+        let (raising, was_finalizing) = (self.exception.take(), std::mem::replace(&mut self.finalizing, true));
+        while let Some(work) = { self.heap.pending.borrow_mut().pop_front() } {
+            let (what, function, result) = match &work {
+                Pending::Finalizer(object) => {
+                    self.heap.mark_finalized(object.word().address());
+                    let Some(method) = object.class().special(self, Special::Del) else { continue };
+                    let result = ops::call_bound(self, &method, object, []);
+                    ("deallocator", method, result)
+                }
+                Pending::Callback { callback, reference } => {
+                    ("weakref callback", callback.clone(), ops::call(self, callback, [reference]))
+                }
+            };
+            if let Err(raised) = result {
+                let exception = self.take_exception(raised);
+                let function = ops::repr(self, &function).map_or_else(|_| "<object>".into(), |text| text.to_string());
+                let message = format!("Exception ignored while calling {what} {function}");
+                self.report_unraisable(self.restore(exception), Some(&message), Value::none());
+            }
+        }
+        self.finalizing = was_finalizing;
+        self.exception.set(raising);
+    }
+
+    /// Passes the exception being raised to `sys.unraisablehook`.
+    pub fn report_unraisable(&mut self, raised: Raised, message: Option<&str>, object: &Value) {
+        let exception = self.take_exception(raised);
+        if let Some(hook) = self.unraisable_hook {
+            hook(self, exception, message, object);
+        }
+    }
+
+    /// Imports a module by its absolute, possibly dotted, name, and returns that very module.
+    pub fn import(&mut self, module: &str) -> PyResult {
+        let module = self.intern(module);
+        if let Some(known) = self.modules().get_name(self, &module).filter(|known| !known.is_none()) {
+            return Ok(known.clone());
+        }
+        let Some(import) = self.builtins().get_name(self, name!(self, "__import__")).cloned() else {
+            bail!(self, ImportError, "__import__ not found");
+        };
+        ops::call(self, &import, [module.as_value()])?;
+        ops::get_item(self, self.modules().as_value(), module.as_value())
+    }
+
+    /// `from module import name`
+    pub fn import_from(&mut self, module: &str, name: &str) -> PyResult {
+        let module = self.import(module)?;
+        ops::get_attr(self, &module, &self.intern(name))
+    }
+}

@@ -1,0 +1,237 @@
+//! The compact, ordered hash table behind `dict`. It never runs Python: callers say which keys are equal.
+//!
+//! Entries stay in insertion order, with holes where some were removed. Up to eight are found through one word of
+//! hash tags, with no index to allocate; more through an open-addressed index.
+
+use crate::types::Str;
+use crate::{Obj, Thread, Trace, Value, Visitor, native::IntoValue};
+use std::cell::Cell;
+use std::ops::ControlFlow;
+
+const SMALL: usize = 8;
+const FREE: u32 = u32::MAX;
+const REMOVED: u32 = u32::MAX - 1;
+const ONES: u64 = u64::MAX / 0xff;
+
+#[derive(Clone)]
+pub struct Entry {
+    pub hash: i64,
+    /// `None` in a hole.
+    pub key: Option<Value>,
+    pub value: Value,
+}
+
+#[derive(Default)]
+pub struct Table {
+    entries: Vec<Entry>,
+    /// Empty while the table is small. Otherwise its length is a power of two.
+    index: Box<[u32]>,
+    /// While the table is small, a byte for each entry: zero for none, or some bits of its hash and a set top bit.
+    /// Otherwise, how many more places of the index may be filled.
+    tags: u64,
+    len: u32,
+    /// Stands for these keys, with their values where they are in memory. Zero until asked for, and after a change.
+    pub(crate) version: Cell<u32>,
+}
+
+#[inline(always)]
+fn tag(hash: i64) -> u64 {
+    (hash ^ hash >> 7) as u64 & 0x7f | 0x80
+}
+
+/// The places of the index where a hash may be, in the order in which to try them.
+#[inline(always)]
+fn places(hash: i64, index_len: usize) -> impl Iterator<Item = usize> {
+    let (mut place, mut perturbation) = (hash as usize, hash as usize);
+    std::iter::repeat_with(move || {
+        let current = place & (index_len - 1);
+        perturbation >>= 5;
+        place = current.wrapping_mul(5).wrapping_add(perturbation).wrapping_add(1);
+        current
+    })
+}
+
+impl Table {
+    pub fn with_capacity(capacity: usize) -> Table {
+        let mut table = Table { entries: Vec::with_capacity(capacity), ..Table::default() };
+        if capacity > SMALL {
+            table.rebuild(capacity);
+        }
+        table
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len as usize
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Every entry, holes included. The last is never a hole.
+    #[inline(always)]
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&Value, &Value)> + Clone {
+        self.entries.iter().filter_map(|entry| Some((entry.key.as_ref()?, &entry.value)))
+    }
+
+    /// The first entry at or after `*position`, which is moved past it.
+    #[inline(always)]
+    pub fn next_entry(&self, position: &mut usize) -> Option<(&Value, &Value)> {
+        loop {
+            let entry = self.entries.get(*position)?;
+            *position += 1;
+            if let Some(key) = &entry.key {
+                return Some((key, &entry.value));
+            }
+        }
+    }
+
+    /// Shows `decide` the position, key and value of each entry with this hash, until it breaks.
+    #[inline(always)]
+    pub fn probe<'a, T>(
+        &'a self,
+        hash: i64,
+        mut decide: impl FnMut(usize, &'a Value, &'a Value) -> ControlFlow<T>,
+    ) -> Option<T> {
+        let mut consider = |position: usize| {
+            let entry = self.entries.get(position).filter(|entry| entry.hash == hash)?;
+            decide(position, entry.key.as_ref()?, &entry.value).break_value()
+        };
+        if self.index.is_empty() {
+            let differences = self.tags ^ (tag(hash) * ONES);
+            let mut matches = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+            while matches != 0 {
+                if let Some(decision) = consider(matches.trailing_zeros() as usize / 8) {
+                    return Some(decision);
+                }
+                matches &= matches - 1;
+            }
+            return None;
+        }
+        for place in places(hash, self.index.len()) {
+            let position = *self.index.get(place).filter(|&&position| position != FREE)?;
+            if let Some(decision) = consider(position as usize) {
+                return Some(decision);
+            }
+        }
+        None
+    }
+
+    /// The position and value of the string key with this text.
+    #[inline]
+    pub fn find_name(&self, name: &Str) -> Option<(usize, &Value)> {
+        self.probe(name.hash(), |position, key, value| match key.downcast::<Str>() {
+            Some(key) if **key == *name => ControlFlow::Break((position, value)),
+            _ => ControlFlow::Continue(()),
+        })
+    }
+
+    pub fn set_name(&mut self, name: &Obj<Str>, value: Value) {
+        match self.find_name(name) {
+            Some((position, _)) => *self.value_mut(position) = value,
+            None => self.push(name.hash(), name.to_value(), value),
+        }
+    }
+
+    /// As [`set_name`](Self::set_name), from Rust values.
+    pub fn define(&mut self, thread: &Thread, name: &str, value: impl IntoValue) {
+        self.set_name(&thread.intern(name), thread.value(value));
+    }
+
+    #[inline(always)]
+    pub fn value_mut(&mut self, position: usize) -> &mut Value {
+        &mut self.entries[position].value
+    }
+
+    /// Adds a key that is not in the table.
+    #[inline]
+    pub fn push(&mut self, hash: i64, key: Value, value: Value) {
+        if if self.index.is_empty() { self.entries.len() == SMALL } else { self.tags == 0 } {
+            self.rebuild(self.len() * 2);
+        }
+        self.link(hash, self.entries.len());
+        self.entries.push(Entry { hash, key: Some(key), value });
+        self.len += 1;
+        self.version.set(0);
+    }
+
+    #[inline(always)]
+    fn link(&mut self, hash: i64, position: usize) {
+        if self.index.is_empty() {
+            self.tags |= tag(hash) << (8 * position);
+        } else if let Some(place) = places(hash, self.index.len()).find(|&place| self.index[place] >= REMOVED) {
+            self.tags -= 1;
+            self.index[place] = position as u32;
+        }
+    }
+
+    /// Closes the holes, and makes room for `capacity` entries.
+    #[inline(never)]
+    fn rebuild(&mut self, capacity: usize) {
+        if self.entries.len() != self.len() {
+            self.entries.retain(|entry| entry.key.is_some());
+        }
+        let index_len = if capacity <= SMALL { 0 } else { (capacity * 3).div_ceil(2).next_power_of_two() };
+        let usable = index_len * 2 / 3;
+        (self.index, self.tags) = (vec![FREE; index_len].into(), usable as u64);
+        self.entries.shrink_to(usable.max(SMALL));
+        if self.entries.capacity() < capacity {
+            self.entries.reserve_exact(usable.max(capacity) - self.entries.len());
+        }
+        (0..self.entries.len()).for_each(|position| self.link(self.entries[position].hash, position));
+    }
+
+    /// Removes the entry at `position`, and returns its key and value. `None` if there is none.
+    pub fn remove_at(&mut self, position: usize) -> Option<(Value, Value)> {
+        let entry = self.entries.get_mut(position)?;
+        let (hash, removed) =
+            (entry.hash, (entry.key.take()?, std::mem::replace(&mut entry.value, Value::from_i32(0))));
+        if self.index.is_empty() {
+            self.tags &= !(0xff << (8 * position));
+        } else if let Some(place) = places(hash, self.index.len()).find(|&place| self.index[place] == position as u32) {
+            self.index[place] = REMOVED;
+        }
+        while self.entries.pop_if(|last| last.key.is_none()).is_some() {}
+        self.len -= 1;
+        self.version.set(0);
+        Some(removed)
+    }
+
+    /// The bytes allocated for it.
+    pub fn allocated_size(&self) -> usize {
+        self.entries.capacity() * size_of::<Entry>() + size_of_val(&*self.index)
+    }
+}
+
+impl Clone for Table {
+    fn clone(&self) -> Table {
+        let mut copy =
+            Table { entries: self.entries.clone(), index: self.index.clone(), version: Cell::new(0), ..*self };
+        if copy.entries.len() > 2 * copy.len() {
+            copy.rebuild(copy.len());
+        }
+        copy
+    }
+}
+
+impl Trace for Table {
+    const HOLDS_VALUES: bool = true;
+
+    fn trace(&self, visitor: &mut Visitor) {
+        for (key, value) in self.iter() {
+            visitor.visit(key);
+            visitor.visit(value);
+        }
+    }
+
+    fn sever(&mut self) {
+        *self = Table::default();
+    }
+}

@@ -1,0 +1,41 @@
+//! `list`.
+
+mod storage;
+
+pub use storage::{ItemsMut, ListStorage};
+
+use crate::prelude::*;
+
+/// A mutable sequence.
+#[class(name = "list", subclassable, sequence, matches_self, concatenates, unhashable)]
+pub struct List(pub(crate) Guarded<ListStorage>);
+
+impl List {
+    #[inline]
+    pub fn new(thread: &Thread, items: Vec<Value>) -> Obj<List> {
+        thread.make(List::from(items))
+    }
+
+    #[inline(always)]
+    pub fn items<'a>(&'a self, thread: &'a Thread) -> &'a [Value] {
+        self.0.get(thread).as_slice()
+    }
+
+    /// The items, as a `Vec` to change.
+    #[inline(always)]
+    pub fn edit<'a>(&'a self, thread: &'a mut Thread) -> ItemsMut<'a> {
+        self.0.edit(thread).edit()
+    }
+
+    #[inline(always)]
+    pub fn push(&self, thread: &mut Thread, item: Value) {
+        self.edit(thread).push(item);
+    }
+}
+
+impl From<Vec<Value>> for List {
+    #[inline(always)]
+    fn from(items: Vec<Value>) -> List {
+        List(Guarded::new(items.into()))
+    }
+}

@@ -1,0 +1,7 @@
+//! `object`.
+
+use crate::prelude::*;
+
+/// The base of every class.
+#[class(name = "object", subclassable)]
+pub struct Object;

@@ -1,0 +1,5 @@
+//! `str`.
+
+mod storage;
+
+pub use storage::{Str, seed_hashes};
