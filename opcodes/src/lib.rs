@@ -4,14 +4,18 @@
 mod code;
 mod image;
 mod instruction;
+mod listing;
 mod opcode;
 mod position;
 mod selector;
+mod verify;
 mod wire;
 
 pub use code::*;
 pub use image::*;
 pub use instruction::*;
+pub use listing::disassemble;
 pub use opcode::*;
 pub use selector::*;
+pub use verify::verify;
 pub use wire::Malformed;
