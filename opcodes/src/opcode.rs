@@ -61,8 +61,10 @@ macro_rules! instruction_set {
             }
 
             /// The meanings of the fields `a`, `b` and `c`.
+            #[inline]
             pub const fn roles(self) -> [Role; 3] {
-                match self { $(Opcode::$name => [Role::$a, Role::$b, Role::$c],)+ }
+                const ROLES: &[[Role; 3]] = &[$([Role::$a, Role::$b, Role::$c]),+];
+                ROLES[self as usize]
             }
 
             pub const fn selector(self) -> Selector {

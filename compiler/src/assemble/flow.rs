@@ -60,8 +60,11 @@ impl Flow {
         } else {
             self.drop_needless(&is_target);
         }
-        for item in self.items.iter_mut().filter(|item| item.line() == 0 && item.opcode() == RETURN_VALUE) {
-            item.position = Position { line: first_line, end_line: first_line, column: 0, end_column: 0 };
+        // Even an empty body runs on some line.
+        if self.items.iter().all(|item| item.line() == 0)
+            && let Some(exit) = self.items.last_mut()
+        {
+            exit.position = Position { line: first_line, end_line: first_line, column: 0, end_column: 0 };
         }
     }
 

@@ -64,17 +64,16 @@ impl<'a> Generator<'a> {
         annotate
     }
 
-    /// Prepares a module or class for its annotated assignments.
-    pub fn begin_annotations(&mut self) {
-        let scope = self.current();
-        let Some(first) = scope.annotated.first() else { return };
+    /// Prepares a module or class for its annotated assignments. Its `__annotate__` counts as defined at `start`.
+    pub fn begin_annotations(&mut self, start: TextRange) {
+        if self.current().annotated.is_empty() {
+            return;
+        }
         if self.analysis.has_future_annotations() {
             return self.run_intrinsic(Intrinsic::SetupAnnotations, self.code.top);
         }
         if self.unit == MODULE {
-            let position = self.code.position;
-            self.store_annotate("__annotate__", first.range);
-            self.code.position = position;
+            self.store_annotate("__annotate__", start);
             let reached = self.push_empty(BUILD_SET);
             self.store_entry(CONDITIONAL_ANNOTATIONS, take(reached));
         } else if let Some(cell) = self.implicit_cell(CONDITIONAL_ANNOTATIONS) {
@@ -108,10 +107,9 @@ impl<'a> Generator<'a> {
         }
         nested.at(range);
         nested.code.emit(RETURN_VALUE, take(dict), 0, 0);
+        // No source stands for making the function, so it stays on the line before.
         let (index, annotate) = (self.code.code_index(nested.finish(range)), self.code.allocate());
-        if self.unit != MODULE {
-            self.code.position = Default::default();
-        }
+
         self.code.emit(MAKE_FUNCTION, annotate, 0, index);
         self.store_entry(name, take(annotate));
     }
@@ -147,8 +145,6 @@ impl<'a> Generator<'a> {
             let index = self.constant(Value::Int(index.into()));
             self.code.emit(SET_ADD, reached, index, 0);
             self.clear(reached);
-        } else {
-            self.mark_line();
         }
     }
 }

@@ -18,11 +18,18 @@ pub struct Arguments<'a> {
     /// A temporary that is passed after the other positional arguments.
     pub last_positional: Option<Register>,
     pub keywords: &'a [Keyword],
+    /// With the parentheses.
+    pub range: TextRange,
 }
 
 impl<'a> From<&'a ast::Arguments> for Arguments<'a> {
     fn from(arguments: &'a ast::Arguments) -> Self {
-        Self { positional: &arguments.args, last_positional: None, keywords: &arguments.keywords }
+        Self {
+            positional: &arguments.args,
+            last_positional: None,
+            keywords: &arguments.keywords,
+            range: arguments.range,
+        }
     }
 }
 
@@ -94,7 +101,16 @@ impl<'a> Generator<'a> {
     }
 
     fn push_arguments(&mut self, arguments: Arguments<'a>) {
-        arguments.positional.iter().for_each(|argument| _ = self.push(argument));
+        // A lone generator expression shares the call's parentheses.
+        if let [node @ Expr::Generator(generator)] = arguments.positional
+            && !generator.parenthesized
+        {
+            let dest = self.code.scratch();
+            self.generator_expression(node, generator, arguments.range, dest);
+            self.code.top = dest + 1;
+        } else {
+            arguments.positional.iter().for_each(|argument| _ = self.push(argument));
+        }
         arguments.last_positional.into_iter().for_each(|last| _ = self.push_operand(take(last)));
         arguments.keywords.iter().for_each(|keyword| _ = self.push(&keyword.value));
     }

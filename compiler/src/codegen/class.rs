@@ -9,6 +9,7 @@ use crate::constant::Value;
 use pyvm_opcodes::Opcode::*;
 use pyvm_opcodes::{Intrinsic, Position};
 use ruff_python_ast as ast;
+use ruff_text_size::TextRange;
 
 impl<'a> Generator<'a> {
     pub fn class_definition(&mut self, class: &'a ast::StmtClassDef) {
@@ -66,11 +67,12 @@ impl<'a> Generator<'a> {
             self.code.emit(STORE_DEREF, take(namespace), cell, 0);
             self.code.top = namespace;
         }
-        self.begin_annotations();
+        let start = TextRange::empty(self.context.source.line_start(class.range.start()));
+        self.begin_annotations(start);
         self.namespace_body(&class.body);
-        self.store_annotate("__annotate_func__", class.range);
 
         self.code.position = Position::default();
+        self.store_annotate("__annotate_func__", start);
         let attributes = self.current().static_attributes.iter().copied();
         self.store_constant("__static_attributes__", Value::names(self.context.arena, attributes));
         namespace_cell.into_iter().for_each(|cell| self.store_entry("__classdictcell__", cell.into()));

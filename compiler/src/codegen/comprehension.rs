@@ -125,9 +125,15 @@ impl<'a> Generator<'a> {
         self.move_to(dest, take(result));
     }
 
-    pub fn generator_expression(&mut self, node: &'a Expr, generator: &'a ast::ExprGenerator, dest: Register) {
+    pub fn generator_expression(
+        &mut self,
+        node: &'a Expr,
+        generator: &'a ast::ExprGenerator,
+        range: TextRange,
+        dest: Register,
+    ) {
         let scope = self.analysis.scope_of(node, ScopeKind::GeneratorExpression);
-        let mut nested = self.nested(scope, "<genexpr>", self.line_of(generator));
+        let mut nested = self.nested(scope, "<genexpr>", self.line_of(range));
         nested.head.arg_count = 1;
         let first = &generator.generators[0];
         nested.at(&first.iter);
@@ -141,9 +147,9 @@ impl<'a> Generator<'a> {
             this.clear(sent);
         });
         let function = self.code.allocate();
-        self.make_function(nested, generator.range, function);
+        self.make_function(nested, range, function);
         self.push_iterator(&first.iter, first.is_async);
-        self.at(generator);
+        self.at(range);
         self.code.emit_with(CALL, 1, dest, function, 0);
     }
 

@@ -2,6 +2,7 @@
 
 use super::Generator;
 use super::block::BlockKind;
+use crate::analysis::SymbolId;
 use crate::assemble::{Handler, Label, Register, take};
 use pyvm_opcodes::Opcode::*;
 use pyvm_opcodes::{Intrinsic, NEGATED, Position};
@@ -111,17 +112,18 @@ impl<'a> Generator<'a> {
                 .map(|symbol| (symbol, self.enter_guarded(BlockKind::Named(symbol), clause.range)));
             self.statements(&clause.body);
             self.code.position = Position::default();
-            if let Some((symbol, handler)) = unbind {
-                let done = self.code.label();
+            if unbind.is_some() {
                 self.leave_block(&mut None);
-                self.code.jump(done);
-                let exception = self.code.place_handler(handler);
-                self.unbind(symbol);
-                self.code.emit(RERAISE, take(exception), 0, 0);
-                self.code.place(done);
             }
             self.leave_block(&mut None);
             self.code.jump(end);
+            if let Some((symbol, handler)) = unbind {
+                let exception = self.code.place_handler(handler);
+                self.enter_handling(caught, false);
+                self.unbind(symbol);
+                self.pop_block();
+                self.reraise(Caught { exception, ..caught });
+            }
             self.code.place(next);
             self.at(clause);
         }
@@ -129,7 +131,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Takes the exception, into the clause's name if it has one.
-    fn bind_exception(&mut self, clause: &'a ast::ExceptHandlerExceptHandler, exception: Register) -> Option<usize> {
+    fn bind_exception(&mut self, clause: &'a ast::ExceptHandlerExceptHandler, exception: Register) -> Option<SymbolId> {
         let symbol = clause.name.as_ref().map(|name| self.symbol(name));
         match symbol {
             Some(symbol) => self.store(symbol, take(exception)),

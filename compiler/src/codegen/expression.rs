@@ -112,7 +112,7 @@ impl<'a> Generator<'a> {
             Expr::Set(set) => self.set(&set.elts, set.range, dest),
             Expr::Dict(dict) => self.dict(dict, dest),
             Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) => self.comprehension(expression, dest),
-            Expr::Generator(generator) => self.generator_expression(expression, generator, dest),
+            Expr::Generator(generator) => self.generator_expression(expression, generator, generator.range, dest),
             Expr::Lambda(lambda) => self.lambda(lambda, dest),
             Expr::FString(string) => {
                 self.joined_string(&interpolated::f_string(self.context, string), string.range, dest)

@@ -57,8 +57,10 @@ pub fn module<'a>(context: &'a Context<'a>, analysis: &'a Analysis<'a>, tree: &'
     match tree {
         Mod::Expression(expression) => generator.return_expression(&expression.body),
         Mod::Module(module) => {
-            module.body.iter().take(1).for_each(|first| generator.at(first));
-            generator.begin_annotations();
+            if let Some(first) = module.body.first() {
+                generator.at(first);
+                generator.begin_annotations(first.range());
+            }
             generator.namespace_body(&module.body);
         }
     }

@@ -261,7 +261,7 @@ impl<'a> Generator<'a> {
         self.fail_if(JUMP_IF_MAPPING, NEGATED, subject, 0, attempt);
         let count = mapping.keys.len();
         // The keys are needed again only to leave them out of the rest.
-        let kept_keys = (mapping.rest.is_some() && count > 0).then(|| self.code.top);
+        let kept_keys = (mapping.rest.is_some() && count > 0).then_some(self.code.top);
         if count > 0 {
             self.require_length(subject, CompareOp::Ge, count, attempt);
             kept_keys.iter().for_each(|_| self.push_keys(mapping));

@@ -3,7 +3,7 @@
 use super::Generator;
 use super::block::BlockKind;
 use super::comprehension::Iteration;
-use crate::assemble::{Label, take};
+use crate::assemble::{Label, Register, take};
 use crate::with_stack;
 use pyvm_opcodes::Intrinsic;
 use pyvm_opcodes::Opcode::*;
@@ -153,7 +153,7 @@ impl<'a> Generator<'a> {
         self.code.place(end);
     }
 
-    pub fn raise_temporary(&mut self, exception: u32) {
+    pub fn raise_temporary(&mut self, exception: Register) {
         self.code.emit_with(RAISE_VARARGS, 1, take(exception), 0, 0);
         self.code.top = exception;
     }

@@ -133,7 +133,10 @@ pub fn clean_docstring<'a>(context: &Context<'a>, text: &'a [u8]) -> &'a [u8] {
         ends.scan(0, |start, end| Some(&text[std::mem::replace(start, end)..end])).filter(|line| !line.is_empty())
     };
     let indent = |line: &[u8]| line.iter().take_while(|&&byte| byte == b' ').count();
-    let margins = lines().skip(1).map(|line| (line, indent(line))).filter(|(line, indent)| line[*indent..] != *b"\n");
+    let margins = lines()
+        .skip(1)
+        .map(|line| (line, indent(line)))
+        .filter(|(line, indent)| !matches!(line[*indent..], [] | [b'\n']));
     let margin = margins.map(|(_, indent)| indent).min().unwrap_or(0);
     let mut cleaned = Vec::with_capacity(text.len());
     for (index, line) in lines().enumerate() {

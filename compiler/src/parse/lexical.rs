@@ -121,3 +121,14 @@ fn bad_escape(source: &Source, tokens: &[Token], error: &LexicalErrorType, range
     };
     (format!("(unicode error) 'unicodeescape' codec can't decode bytes in position {start}-{end}: {problem}"), literal)
 }
+
+/// The message for a string prefix whose letters do not go together.
+pub fn bad_prefix(prefix: &str) -> Option<String> {
+    const CLASHES: [[char; 2]; 7] =
+        [['u', 'b'], ['u', 'r'], ['u', 'f'], ['u', 't'], ['b', 'f'], ['b', 't'], ['f', 't']];
+    let prefix = prefix.to_ascii_lowercase();
+    let is_prefix = prefix.chars().all(|letter| "bfrtu".contains(letter) && prefix.matches(letter).count() == 1);
+    let [one, other] =
+        CLASHES.into_iter().find(|pair| is_prefix && pair.iter().all(|&letter| prefix.contains(letter)))?;
+    Some(format!("'{one}' and '{other}' prefixes are incompatible"))
+}

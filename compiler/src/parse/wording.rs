@@ -37,7 +37,8 @@ pub fn first_error(source: &Source, parsed: &Parsed<Mod>, layout: Layout) -> Opt
         return layout.error.map(|(_, error)| error).or_else(|| unsupported(source, parsed));
     };
     let wording = Wording { source, parsed };
-    let start = first.location.start();
+    let is_at_end = first.error == ParseErrorType::Lexical(LexicalErrorType::Eof);
+    let start = if is_at_end { TextSize::of(source.text()) } else { first.location.start() };
     let error = wording.error(first);
     if error.message == "unexpected indent"
         && layout.error.as_ref().is_none_or(|(_, other)| other.position.line > error.position.line)
@@ -46,7 +47,8 @@ pub fn first_error(source: &Source, parsed: &Parsed<Mod>, layout: Layout) -> Opt
     }
     // A faulty token or bracket anywhere is the likelier cause of whatever else went wrong.
     let bad_token = parsed.errors().iter().find(|error| {
-        matches!(&error.error, ParseErrorType::Lexical(kind) if !matches!(kind, LexicalErrorType::Eof | LexicalErrorType::IndentationError))
+        let ParseErrorType::Lexical(kind) = &error.error else { return false };
+        !matches!(kind, LexicalErrorType::Eof | LexicalErrorType::IndentationError)
     });
     let bad_token = bad_token
         .map(|error| (error.location.start(), wording.error(error)))
@@ -97,13 +99,19 @@ impl Wording<'_> {
         tokens[..tokens.partition_point(|token| token.start() < offset)].iter().rev().filter(is_significant)
     }
 
+    /// The significant tokens from an offset on.
+    fn after(&self, offset: TextSize) -> impl Iterator<Item = &Token> {
+        let tokens = self.parsed.tokens();
+        tokens[tokens.partition_point(|token| token.start() < offset)..].iter().filter(is_significant)
+    }
+
     fn kind_at(&self, offset: TextSize) -> TokenKind {
-        let mut tokens = self.parsed.tokens().iter().filter(is_significant);
-        tokens.find(|token| token.start() >= offset).map_or(TokenKind::EndOfFile, Token::kind)
+        self.after(offset).next().map_or(TokenKind::EndOfFile, Token::kind)
     }
 
     fn ends_line(&self, offset: TextSize) -> bool {
-        matches!(self.kind_at(offset), TokenKind::Newline | TokenKind::EndOfFile)
+        self.source.after(offset).is_empty()
+            || matches!(self.kind_at(offset), TokenKind::Newline | TokenKind::EndOfFile)
     }
 
     /// The first token of the logical line that leads up to an offset, not counting `async`.
@@ -121,7 +129,13 @@ impl Wording<'_> {
                 return source.error(ErrorKind::Indentation, range, "unexpected indent");
             }
             ParseErrorType::OtherError(message) if message.starts_with("Expected an indented block") => {
-                return source.error(ErrorKind::Indentation, range, &self.missing_block(range.start()));
+                let next = self.after(range.start()).find(|token| token.kind() != TokenKind::Newline);
+                let last = self.before(range.start()).next().map_or(range, Ranged::range);
+                return source.error(
+                    ErrorKind::Indentation,
+                    next.map_or(last, Ranged::range),
+                    &self.missing_block(range.start()),
+                );
             }
             ParseErrorType::Lexical(LexicalErrorType::IndentationError) => {
                 return source.error(ErrorKind::Indentation, range, &error.error.to_string());
@@ -192,8 +206,13 @@ impl Wording<'_> {
         let expression = target::find(self.parsed.syntax(), range)?;
         let what = target::describe(expression);
         Some(match error {
+            ParseErrorType::InvalidAssignmentTarget
+                if what == "yield expression" && self.kind_at(range.end()) == TokenKind::Equal =>
+            {
+                "assignment to yield expression not possible".to_owned()
+            }
             ParseErrorType::InvalidAssignmentTarget => {
-                let rest = self.parsed.tokens().iter().skip_while(|token| token.start() < range.end());
+                let rest = self.after(range.end());
                 let equals = rest
                     .take_while(|token| token.kind() != TokenKind::Newline)
                     .filter(|token| token.kind() == TokenKind::Equal);
@@ -216,6 +235,24 @@ impl Wording<'_> {
         })
     }
 
+    /// The message for a replacement field that does not start with an expression.
+    fn empty_field(&self, previous: &Token, found: TextRange) -> Option<String> {
+        let mut depth = 0;
+        let opener = self.before(previous.start()).find(|token| {
+            depth += i32::from(token.kind() == TokenKind::Rbrace) - i32::from(token.kind() == TokenKind::Lbrace);
+            depth <= 0 && token.kind() != TokenKind::Lbrace || depth < 0
+        });
+        let kind = match (opener?.kind(), previous.kind()) {
+            (TokenKind::FStringStart | TokenKind::FStringMiddle, TokenKind::Lbrace) => "f-string",
+            (TokenKind::TStringStart | TokenKind::TStringMiddle, TokenKind::Lbrace) => "t-string",
+            _ => return None,
+        };
+        Some(match self.source.slice(found) {
+            next @ ("!" | ":" | "=" | "}") => format!("{kind}: valid expression required before '{next}'"),
+            _ => format!("{kind}: expecting a valid expression after '{{'"),
+        })
+    }
+
     /// Recognizes common slips from the tokens around an unexpected one.
     fn guess(&self, error: &ParseErrorType, range: TextRange) -> Option<(String, TextRange)> {
         use TokenKind::*;
@@ -233,10 +270,48 @@ impl Wording<'_> {
         if matches!(word, "print" | "exec") && starts_value {
             return Some((format!("Missing parentheses in call to '{word}'. Did you mean {word}(...)?"), both));
         }
-        let ParseErrorType::ExpectedToken { expected, .. } = error else { return Option::None };
+        if previous.kind() == Name
+            && previous.end() == range.start()
+            && matches!(found, String | FStringStart | TStringStart)
+        {
+            return Some((lexical::bad_prefix(word)?, previous.range()));
+        }
+        if let Some(message) = self.empty_field(previous, range) {
+            return Some((message, range));
+        }
         let opener = self.line_opener(range.start()).map(Token::kind);
+        let earlier = |count| self.before(range.start()).nth(count).map(Token::kind);
+        let slip = match (previous.kind(), found) {
+            (Name, From) if opener == Some(Import) => "Did you mean to use 'from ... import ...' instead?",
+            (String, Name)
+                if self
+                    .after(range.end())
+                    .take_while(|token| token.kind() != Newline)
+                    .find(|token| token.kind() != Name)
+                    .is_some_and(|token| token.kind() == String) =>
+            {
+                "invalid syntax. Is this intended to be part of the string?"
+            }
+            (Plus | Minus | Star | Slash | Percent | DoubleSlash | At | Tilde, Not) => {
+                "'not' after an operator must be parenthesized"
+            }
+            (Else, Pass | Return | Raise | Break | Continue) if earlier(1) != Some(Newline) => {
+                "expected expression after 'else', but statement is given"
+            }
+            (Equal, Comma | Rpar) if opener == Some(Def) => "expected default value expression",
+            (Equal, Comma | Rpar) if matches!(earlier(2), Some(Lpar | Comma)) => "expected argument value expression",
+            (Lpar | Comma, Lpar) if opener == Some(Def) => "Function parameters cannot be parenthesized",
+            _ => "",
+        };
+        if !slip.is_empty() {
+            return Some((slip.to_owned(), range));
+        }
+        let ParseErrorType::ExpectedToken { expected, .. } = error else { return Option::None };
         let (message, range) = match (expected, found) {
             (Colon, Equal) if matches!(opener, Some(If | Elif | While)) && previous.kind() == Name => {
+                ("invalid syntax. Maybe you meant '==' or ':=' instead of '='?", both)
+            }
+            (Comma | Rpar | Rsqb, Equal) if previous.kind() == Name && opener != Some(Def) => {
                 ("invalid syntax. Maybe you meant '==' or ':=' instead of '='?", both)
             }
             (Else, _) if found != Colon => ("expected 'else' after 'if' expression", previous.range()),

@@ -1,0 +1,73 @@
+//! The codec, the verifier and the rule checker, on compiled code that is then damaged.
+
+use crate::rules;
+use pyvm_compiler::{Mode, Options, compile};
+use pyvm_opcodes::{Access, CodeBody, CodeHead, Field, Instruction, Opcode, Position, disassemble, encode, verify};
+
+fn image(source: &str) -> Vec<u8> {
+    compile(source, Mode::Exec, &Options::default()).unwrap().image
+}
+
+fn decode(image: &[u8]) -> (CodeHead<'_>, CodeBody<'_>) {
+    let (head, body) = CodeHead::decode(image).unwrap();
+    (head, CodeBody::decode(body).unwrap())
+}
+
+#[test]
+fn encodings_round_trip() {
+    let image = image("'doc'\ntry: a = (1 << 80, -1.5, 2j, b'b', ...), a[1:], a in {1}, lambda: (\n0)\nexcept E: pass");
+    let (head, body) = decode(&image);
+    assert_eq!(encode(&head, &body), image);
+    assert_eq!(Position::encode_all(Position::decode_all(&body.positions)), *body.positions);
+    assert!(
+        body.instructions
+            .iter()
+            .all(|instruction| Instruction::from_bytes(&instruction.to_bytes()) == Ok(*instruction))
+    );
+    assert_eq!(CodeBody::docstring(CodeHead::decode(&image).unwrap().1), Ok(Some(&b"doc"[..])));
+}
+
+#[test]
+fn damaged_images_never_panic() {
+    let image = image(include_str!("listings/unwinding.py"));
+    assert!((0..image.len()).all(|length| disassemble(&image[..length]).is_err()));
+    for index in 0..image.len() {
+        for flipped in [0x01, 0x10, 0x80] {
+            let mut damaged = image.clone();
+            damaged[index] ^= flipped;
+            _ = disassemble(&damaged);
+        }
+    }
+}
+
+#[test]
+fn the_verifier_names_each_fault() {
+    let image = image("if a: f(k=1)");
+    let fault = |opcode: Opcode, damage: fn(&mut Instruction)| {
+        let (head, mut body) = decode(&image);
+        damage(body.instructions.iter_mut().rfind(|instruction| instruction.opcode == opcode).unwrap());
+        verify(&head, &body).unwrap_err().0
+    };
+    assert_eq!(fault(Opcode::LOAD_NAME, |load| load.a = 9), "register out of range");
+    assert_eq!(fault(Opcode::LOAD_NAME, |load| load.c = 9), "name out of range");
+    assert_eq!(fault(Opcode::LOAD_NAME, |load| load.set_access(Field::A, Access::Take)), "only a source has an access");
+    assert_eq!(fault(Opcode::MOVE, |copy| copy.c = 9), "constant out of range");
+    assert_eq!(fault(Opcode::JUMP_IF_TRUE, |jump| jump.c = 99), "jump target out of range");
+    assert_eq!(fault(Opcode::JUMP_IF_TRUE, |jump| jump.x = 1), "selector out of range");
+    assert_eq!(fault(Opcode::CALL_KW, |call| call.c = 0), "bad keyword names");
+    assert_eq!(fault(Opcode::CALL_KW, |call| call.x = 9), "only temporaries are taken");
+    assert_eq!(fault(Opcode::CLEAR, |clear| clear.opcode = Opcode::YIELD_VALUE), "yield outside a generator");
+    assert_eq!(fault(Opcode::RETURN_VALUE, |exit| *exit = Instruction::new(Opcode::NOP)), "control runs off the end");
+}
+
+#[test]
+fn the_rule_checker_notices_a_missing_instruction() {
+    let image = image("f(); g()");
+    for (index, problem) in
+        [(0, "reads what may be vacant"), (2, "overwrites a temporary"), (5, "returns with a temporary")]
+    {
+        let (head, mut body) = decode(&image);
+        body.instructions[index] = Instruction::new(Opcode::NOP);
+        assert!(rules::check_code(&head, &body).unwrap_err().starts_with(problem));
+    }
+}
