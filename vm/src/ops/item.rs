@@ -107,7 +107,8 @@ pub fn contains(thread: &mut Thread, container: &Value, item: &Value) -> PyResul
             bail!(thread, TypeError, "'{}' object is not a container", container.class())
         }
         Some(method) => {
-            return ops::call_bound(thread, &method, container, [item]).and_then(|answer| ops::is_true(thread, &answer));
+            return ops::call_bound(thread, &method, container, [item])
+                .and_then(|answer| ops::is_true(thread, &answer));
         }
         None => {}
     }

@@ -1,16 +1,23 @@
 //! The built-in types. A large one has a folder, with its storage in `mod.rs` and its methods beside that.
 
 pub mod bytes;
+pub mod complex;
+mod constructor;
 pub mod descriptor;
 pub mod dict;
 pub mod exception;
 pub mod float;
 pub mod int;
+pub mod iterators;
 pub mod list;
+pub mod mapping_proxy;
 pub mod module;
 pub mod native;
 pub mod object;
+pub mod range;
+pub mod sequence;
 pub mod sequence_iterator;
+pub mod set;
 pub mod singleton;
 pub mod slice;
 pub mod str;
@@ -18,12 +25,17 @@ pub mod tuple;
 
 pub use self::str::Str;
 pub use bytes::Bytes;
-pub use dict::Dict;
+pub use complex::Complex;
+pub use dict::{Dict, DictItemIterator};
 pub use exception::BaseException;
 pub use float::Float;
 pub use int::{Bool, Int, IntRef};
-pub use list::List;
+pub use iterators::{Enumerate, Zip};
+pub use list::{List, ListIterator};
+pub use mapping_proxy::MappingProxy;
 pub use module::Module;
 pub use object::Object;
+pub use range::{Range, RangeIterator};
+pub use set::{FrozenSet, Set};
 pub use slice::Slice;
-pub use tuple::Tuple;
+pub use tuple::{Tuple, TupleIterator};

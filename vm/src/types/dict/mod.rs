@@ -1,8 +1,13 @@
 //! `dict`: finding and storing keys whose comparison may run Python.
 
+mod iterator;
+mod methods;
 mod table;
+mod view;
 
+pub use iterator::{DictItemIterator, DictKeyIterator, DictValueIterator};
 pub use table::{Entry, Table};
+pub use view::{DictItems, DictKeys, DictValues};
 
 use crate::prelude::*;
 use std::ops::ControlFlow::{Break, Continue};

@@ -1,13 +1,19 @@
 //! `list`.
 
+mod iterator;
+mod merge;
+mod methods;
+mod sort;
 mod storage;
 
+pub use iterator::{ListIterator, ListReverseIterator};
+pub use sort::{is_less, sort};
 pub use storage::{ItemsMut, ListStorage};
 
 use crate::prelude::*;
 
 /// A mutable sequence.
-#[class(name = "list", subclassable, sequence, matches_self, concatenates, unhashable)]
+#[class(name = "list", subclassable, sequence, matches_self, concatenates, unhashable, groups = [comparisons])]
 pub struct List(pub(crate) Guarded<ListStorage>);
 
 impl List {

@@ -1,9 +1,11 @@
 //! `slice`.
 
+mod methods;
+
 use crate::prelude::*;
 
 /// The bounds and step of an extended subscript.
-#[class(name = "slice")]
+#[class(name = "slice", groups = [comparisons])]
 pub struct Slice {
     pub start: Value,
     pub stop: Value,

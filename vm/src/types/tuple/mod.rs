@@ -1,13 +1,18 @@
 //! `tuple`, whose items follow its payload.
 #![allow(unsafe_code)]
 
+mod iterator;
+mod methods;
+
+pub use iterator::TupleIterator;
+
 use crate::Visitor;
 use crate::prelude::*;
 use crate::value::Static;
 use std::{ops::Deref, ptr};
 
 /// An immutable sequence.
-#[class(name = "tuple", subclassable, sequence, matches_self, concatenates, manual_trace)]
+#[class(name = "tuple", subclassable, sequence, matches_self, concatenates, manual_trace, groups = [comparisons])]
 #[repr(C)]
 pub struct Tuple {
     len: usize,

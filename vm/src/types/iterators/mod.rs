@@ -1,0 +1,42 @@
+//! The built-in iterators that draw on other objects.
+
+mod callable;
+mod enumerate;
+mod filter;
+mod reversed;
+mod zip;
+
+pub use callable::CallableIterator;
+pub use enumerate::Enumerate;
+pub use filter::Filter;
+pub use reversed::Reversed;
+pub use zip::{Map, Zip};
+
+use super::{ListIterator, RangeIterator, TupleIterator};
+use crate::prelude::*;
+
+/// As [`ops::next`], with no call for the most common iterators.
+#[inline]
+pub fn advance(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
+    let item = (iterator.exact::<ListIterator>().and_then(|list| list.step(thread)))
+        .or_else(|| iterator.exact::<RangeIterator>()?.step(thread))
+        .or_else(|| iterator.exact::<TupleIterator>()?.step(thread));
+    if item.is_some() { Ok(item) } else { ops::next(thread, iterator) }
+}
+
+/// An iterator's `__reduce__`: the built-in `function`, with the argument and the state that `describe` gives.
+/// Finding the function can run Python, so the iterator is looked at afterwards.
+pub fn reduce_iterator(
+    thread: &mut Thread,
+    function: &str,
+    describe: impl FnOnce(&Thread) -> (Value, Option<Value>),
+) -> PyResult {
+    let name = thread.intern(function);
+    let Some(function) = thread.builtins().get(thread, name.as_value())? else {
+        bail!(thread, AttributeError, "{name}")
+    };
+    Ok(match describe(thread) {
+        (source, Some(state)) => thread.value((function, (source,), state)),
+        (source, None) => thread.value((function, (source,))),
+    })
+}

@@ -1,0 +1,103 @@
+//! Sorting values. Where the keys, or the first items of tuple keys, are all ints, all floats or all strings, a
+//! machine word ranks each key, and Python's comparison is needed only between keys of the same rank.
+
+use super::merge::merge_sort;
+use crate::prelude::*;
+use crate::types::sequence::Sequence;
+
+const SIGN: u64 = 1 << 63;
+
+/// A stable sort. After an error the items are as they were.
+pub fn sort(thread: &mut Thread, items: &mut Vec<Value>, key: Option<&Value>, reverse: bool) -> PyResult<()> {
+    let order = match key {
+        Some(key) => {
+            let mut keys = Vec::with_capacity(items.len());
+            for item in items.iter() {
+                keys.push(ops::call(thread, key, [item])?);
+            }
+            sorted_order(thread, &keys, reverse)?
+        }
+        None if items.len() < 2 => return Ok(()),
+        None if items.iter().all(|item| item.as_small_int().is_some()) => {
+            let flip = -i64::from(reverse);
+            items.sort_by_key(|item| item.id() as i64 ^ flip);
+            return Ok(());
+        }
+        None => sorted_order(thread, items, reverse)?,
+    };
+    *items = order.iter().map(|&(_, position)| std::mem::replace(&mut items[position], Value::from_i32(0))).collect();
+    Ok(())
+}
+
+/// The rank and position of each key, in sorted order.
+fn sorted_order(thread: &mut Thread, keys: &[Value], reverse: bool) -> PyResult<Vec<(u64, usize)>> {
+    let are_tuples = keys.iter().all(|key| key.exact::<Tuple>().is_some_and(|tuple| !tuple.is_empty()));
+    let leaders = keys.iter().map(|key| key.exact::<Tuple>().filter(|_| are_tuples).map_or(key, |tuple| &tuple[0]));
+    let mut order: Vec<_> = (0..keys.len()).map(|position| (0, position)).collect();
+    let mut rank_by = |rank: fn(&Value) -> Option<u64>| {
+        leaders.clone().zip(&mut order).all(|(leader, entry)| rank(leader).map(|rank| entry.0 = rank).is_some())
+    };
+    let are_numbers = rank_by(rank_int) || rank_by(rank_float);
+    if !are_numbers && !rank_by(rank_string) {
+        order.iter_mut().for_each(|entry| entry.0 = 0);
+    }
+    if reverse {
+        order.reverse();
+    }
+    order.sort_by_key(|&(rank, _)| rank);
+    if are_tuples || !are_numbers {
+        let mut less = |(_, lhs): (u64, usize), (_, rhs): (u64, usize)| is_less(thread, &keys[lhs], &keys[rhs]);
+        for tied in order.chunk_by_mut(|lhs, rhs| lhs.0 == rhs.0).filter(|tied| tied.len() > 1) {
+            merge_sort(tied, &mut less)?;
+        }
+    }
+    if reverse {
+        order.reverse();
+    }
+    Ok(order)
+}
+
+/// `lhs < rhs`, with no method call for tuples.
+#[inline]
+pub fn is_less(thread: &mut Thread, lhs: &Value, rhs: &Value) -> PyResult<bool> {
+    match (lhs.exact::<Tuple>(), rhs.exact::<Tuple>()) {
+        (Some(lhs), Some(rhs)) => {
+            match (lhs.first().and_then(Value::as_small_int), rhs.first().and_then(Value::as_small_int)) {
+                (Some(lhs), Some(rhs)) if lhs != rhs => Ok(lhs < rhs),
+                _ => lhs
+                    .items()
+                    .compare_items(thread, CompareOp::Lt, rhs)
+                    .and_then(|answer| ops::is_true(thread, &answer)),
+            }
+        }
+        _ => ops::compare_bool(thread, CompareOp::Lt, lhs, rhs),
+    }
+}
+
+fn rank_int(key: &Value) -> Option<u64> {
+    key.as_small_int().map(|small| small as u64 ^ SIGN)
+}
+
+/// Also ranks the ints that a float holds exactly.
+fn rank_float(key: &Value) -> Option<u64> {
+    let float = match key.as_small_int() {
+        Some(small) => crate::types::int::small::exact_float(small)?,
+        None => key.as_float().filter(|float| !float.is_nan() && key.class().is::<Float>())?,
+    };
+    // Adding zero makes the two zeros one.
+    let bits = (float + 0.0).to_bits();
+    Some(if bits & SIGN == 0 { bits | SIGN } else { !bits })
+}
+
+/// The first eight characters. Nothing is told apart after one that does not fit a byte.
+fn rank_string(key: &Value) -> Option<u64> {
+    let mut prefix = [0; 8];
+    for (position, code) in key.exact::<Str>()?.text().chars().take(8).enumerate() {
+        if code >= 0xff {
+            prefix[position..].fill(0xff);
+            break;
+        }
+        prefix[position] = code as u8;
+    }
+    Some(u64::from_be_bytes(prefix))
+}
