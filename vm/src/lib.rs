@@ -3,7 +3,9 @@
 
 extern crate self as pyvm_vm;
 
+pub mod buffer;
 pub mod class;
+pub mod codecs;
 mod error;
 pub mod heap;
 pub mod interpreter;

@@ -1,5 +1,6 @@
 //! The built-in types. A large one has a folder, with its storage in `mod.rs` and its methods beside that.
 
+pub mod bytearray;
 pub mod bytes;
 pub mod complex;
 mod constructor;
@@ -11,6 +12,7 @@ pub mod int;
 pub mod iterators;
 pub mod list;
 pub mod mapping_proxy;
+pub mod memoryview;
 pub mod module;
 pub mod native;
 pub mod object;
@@ -21,9 +23,11 @@ pub mod set;
 pub mod singleton;
 pub mod slice;
 pub mod str;
+pub mod stringlike;
 pub mod tuple;
 
 pub use self::str::Str;
+pub use bytearray::ByteArray;
 pub use bytes::Bytes;
 pub use complex::Complex;
 pub use dict::{Dict, DictItemIterator};
@@ -33,6 +37,7 @@ pub use int::{Bool, Int, IntRef};
 pub use iterators::{Enumerate, Zip};
 pub use list::{List, ListIterator};
 pub use mapping_proxy::MappingProxy;
+pub use memoryview::MemoryView;
 pub use module::Module;
 pub use object::Object;
 pub use range::{Range, RangeIterator};

@@ -1,12 +1,19 @@
 //! `bytes`, whose contents follow its payload.
 #![allow(unsafe_code)]
 
+mod convert;
+mod methods;
+
+pub use convert::{Byte, HexSeparator, to_hex};
+pub use methods::BytesIterator;
+pub(crate) use {convert::Contents, methods::addend};
+
 use crate::Visitor;
 use crate::prelude::*;
 use std::{cell::Cell, ops::Deref, ptr};
 
 /// An immutable sequence of bytes.
-#[class(name = "bytes", subclassable, matches_self, concatenates, manual_trace)]
+#[class(name = "bytes", subclassable, matches_self, concatenates, manual_trace, groups = [stringlike, binary, comparisons])]
 #[repr(C)]
 pub struct Bytes {
     len: usize,

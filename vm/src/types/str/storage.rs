@@ -2,8 +2,9 @@
 #![allow(unsafe_code)]
 
 use crate::value::Static;
-use crate::{Class, Obj, PyResult, Thread, Trace, Type, Value, Visitor, class, exc, heap};
+use crate::{Class, Obj, PyResult, Thread, Trace, Type, Value, Visitor, bail, class, exc, heap};
 use foldhash::{SharedSeed, fast::FoldHasher};
+use pyvm_text::case::Conversion;
 use pyvm_text::{Text, TextBuf, with_units};
 use std::hash::{BuildHasher, Hasher};
 use std::sync::OnceLock;
@@ -11,7 +12,7 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::{borrow::Cow, cell::Cell, fmt, ptr, slice};
 
 /// An immutable sequence of Unicode code points.
-#[class(name = "str", subclassable, matches_self, concatenates, manual_trace)]
+#[class(name = "str", subclassable, matches_self, concatenates, manual_trace, groups = [stringlike, comparisons])]
 #[repr(C)]
 pub struct Str {
     len: Cell<usize>,
@@ -103,6 +104,12 @@ impl Str {
         Str::assemble(thread, Str::class(), ascii.len(), 0x7f, 0, [Text::Latin1(ascii)])
     }
 
+    /// The string of these bytes, if they are all ASCII.
+    #[inline]
+    pub fn if_ascii(thread: &Thread, bytes: &[u8]) -> Option<Obj<Str>> {
+        bytes.is_ascii().then(|| Str::from_ascii(thread, bytes))
+    }
+
     /// Part of this string. It is quicker than [`new`](Self::new), since ASCII needs no second look.
     #[inline]
     pub fn substring(&self, thread: &Thread, range: std::ops::Range<usize>) -> Obj<Str> {
@@ -164,10 +171,9 @@ impl Str {
                 .find_map(|part| part.get(0))
                 .map_or_else(Str::empty, |code| Str::from_latin1_char(code as u8));
         }
-        let payload = Str { len: Cell::new(len), hash: AtomicI64::new(-1), bound, interned: Cell::new(false) };
         // SAFETY: the parts are checked to fill exactly the room asked for.
         unsafe {
-            let string = thread.make_with_items(class, payload, (len + spare) * width(bound));
+            let string = Str::allocate(thread, class, len, bound, spare);
             let mut end = 0;
             for part in parts {
                 assert!(part.len() <= len - end);
@@ -180,12 +186,87 @@ impl Str {
     }
 
     /// # Safety
+    /// The caller writes all `len` characters, whose bound is `bound`, and the string is not one of `SHORT`.
+    #[inline(always)]
+    unsafe fn allocate(thread: &Thread, class: &Type, len: usize, bound: u32, spare: usize) -> Obj<Str> {
+        let payload = Str { len: Cell::new(len), hash: AtomicI64::new(-1), bound, interned: Cell::new(false) };
+        // SAFETY: as the caller promises.
+        unsafe { thread.make_with_items(class, payload, (len + spare) * width(bound)) }
+    }
+
+    /// `self.join(items)`
+    pub fn join_strings(&self, thread: &Thread, items: &[Value]) -> PyResult<Obj<Str>> {
+        let gaps = items.len().saturating_sub(1);
+        let (mut len, mut bound) = (self.len().saturating_mul(gaps), if gaps > 0 { self.bound } else { 0x7f });
+        for (index, item) in items.iter().enumerate() {
+            match item.downcast::<Str>() {
+                Some(only) if gaps == 0 => return Ok(Str::to_exact(thread, only)),
+                Some(part) => (len, bound) = (len.saturating_add(part.len()), bound.max(part.bound)),
+                None => bail!(thread, TypeError, "sequence item {index}: expected str instance, {} found", item.class()),
+            }
+        }
+        thread.check_size(len, width(bound))?;
+        let parts = items.iter().filter_map(Value::downcast::<Str>).map(|part| part.text());
+        if len <= 1 || self.is_empty() {
+            return Ok(Str::assemble(thread, Str::class(), len, bound, 0, parts.chain((gaps > 0).then(|| self.text()))));
+        }
+        // SAFETY: the parts and separators were just measured.
+        unsafe {
+            let (joined, mut end) = (Str::allocate(thread, Str::class(), len, bound, 0), 0);
+            for part in parts {
+                joined.write(end, part);
+                end += part.len();
+                if end < len {
+                    joined.write(end, self.text());
+                    end += self.len();
+                }
+            }
+            Ok(joined)
+        }
+    }
+
+    /// This string over and over, `len` characters in all, which is a multiple of its length.
+    pub(super) fn cycle(&self, thread: &Thread, len: usize) -> PyResult<Obj<Str>> {
+        if len <= self.len() || self.is_empty() {
+            return Ok(self.substring(thread, 0..len));
+        }
+        thread.check_size(len, width(self.bound))?;
+        // SAFETY: each copy takes from what is written and fills the room after it, until none is left.
+        unsafe {
+            let string = Str::allocate(thread, Str::class(), len, self.bound, 0);
+            string.write(0, self.text());
+            let (start, size, mut written) = (string.start::<u8>(), string.trailing_size(), self.trailing_size());
+            while written < size {
+                start.copy_to_nonoverlapping(start.add(written), written.min(size - written));
+                written *= 2;
+            }
+            Ok(string)
+        }
+    }
+
+    /// The string with its case converted, if it is ASCII.
+    #[inline]
+    pub(crate) fn map_ascii(&self, thread: &Thread, conversion: Conversion) -> Option<Obj<Str>> {
+        let ascii = self.as_ascii()?.as_bytes();
+        if let &[only] = ascii {
+            let mut letter = [only];
+            conversion.apply_ascii(&mut letter);
+            return Some(Str::from_latin1_char(letter[0]));
+        }
+        let copy = Str::from_ascii(thread, ascii);
+        // SAFETY: the copy is empty or new, and stays ASCII.
+        conversion.apply_ascii(unsafe { slice::from_raw_parts_mut(copy.start(), ascii.len()) });
+        Some(copy)
+    }
+
+    /// # Safety
     /// There is room for `text` at `position`, and nothing else can see this string.
     #[inline(always)]
     unsafe fn write(&self, position: usize, text: Text) {
         // SAFETY: as the caller promises.
         unsafe {
             match text {
+                Text::Latin1(&[only]) if self.bound <= 0xff => self.start::<u8>().add(position).write(only),
                 Text::Latin1(bytes) if self.bound <= 0xff => {
                     self.start::<u8>().add(position).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
                 }

@@ -1,0 +1,160 @@
+//! Making bytes from other values, and hexadecimal text from bytes.
+
+use crate::buffer::Buffer;
+use crate::codecs::{self, Label};
+use crate::prelude::*;
+use pyvm_text::{Text, TextBuf};
+
+/// An argument that is a number from 0 to 255.
+pub struct Byte(pub u8);
+
+impl FromValue<'_> for Byte {
+    #[inline]
+    fn from_value(thread: &mut Thread, value: &Value, _: Parameter) -> PyResult<Self> {
+        let byte = u8::try_from(value.to::<ClampedIndex>(thread)?.0);
+        byte.map(Byte).map_err(|_| raise!(thread, ValueError, "byte must be in range(0, 256)"))
+    }
+}
+
+/// The contents that a constructor's arguments stand for.
+pub enum Contents {
+    Borrowed(Buffer),
+    Owned(Vec<u8>),
+}
+
+impl Contents {
+    /// `class` is `bytes` or `bytearray`.
+    pub fn of(thread: &mut Thread, class: &str, source: Option<&Value>, labels: [Option<Label>; 2]) -> PyResult<Self> {
+        let source = match (source, source.and_then(Value::downcast::<Str>), labels) {
+            (_, Some(text), [Some(encoding), errors]) => {
+                let encoded = codecs::encode(thread, text, &encoding, errors.as_deref().unwrap_or("strict"))?;
+                return Ok(Contents::Borrowed(Buffer::of_bytes(&encoded)));
+            }
+            (_, Some(_), _) => bail!(thread, TypeError, "string argument without an encoding"),
+            (_, _, [Some(_), _]) => bail!(thread, TypeError, "encoding without a string argument"),
+            (_, _, [_, Some(_)]) => bail!(thread, TypeError, "errors without a string argument"),
+            (None, ..) => return Ok(Contents::Owned(Vec::new())),
+            (Some(source), ..) => source,
+        };
+        if source.class().has_special(thread, Special::Index)
+            && let Some(count) = ops::index(thread, source).catch::<exc::TypeError>(thread)?
+        {
+            let Ok(count) = isize::try_from(count.as_int().map_or(0, IntRef::saturate)) else {
+                bail!(thread, OverflowError, "cannot fit '{}' into an index-sized integer", source.class());
+            };
+            let count = usize::try_from(count).map_err(|_| raise!(thread, ValueError, "negative count"))?;
+            thread.check_size(count, 1)?;
+            return Ok(Contents::Owned(vec![0; count]));
+        }
+        Contents::of_items(thread, class, source)
+    }
+
+    /// The contents of a bytes-like object or an iterable of numbers.
+    pub fn of_items(thread: &mut Thread, class: &str, source: &Value) -> PyResult<Self> {
+        if let Some(buffer) = Buffer::gathered(thread, source)? {
+            return Ok(Contents::Borrowed(buffer));
+        }
+        let items = ops::Items::of(thread, source).catch::<exc::TypeError>(thread)?;
+        let Some(mut items) = items.filter(|_| !source.is_instance::<Str>()) else {
+            bail!(thread, TypeError, "cannot convert '{}' object to {class}", source.class());
+        };
+        let mut bytes = Vec::with_capacity(ops::plain_len(thread, source).unwrap_or_default());
+        while let Some(item) = items.next(thread)? {
+            let noun = if class == "bytes" { "bytes" } else { "byte" };
+            let byte = u8::try_from(item.to::<ClampedIndex>(thread)?.0);
+            bytes.push(byte.map_err(|_| raise!(thread, ValueError, "{noun} must be in range(0, 256)"))?);
+        }
+        Ok(Contents::Owned(bytes))
+    }
+
+    pub fn into_bytes(self, thread: &Thread) -> Obj<Bytes> {
+        match self {
+            Contents::Borrowed(buffer) => buffer.to_bytes(thread),
+            Contents::Owned(bytes) => Bytes::new(thread, &bytes),
+        }
+    }
+
+    pub fn into_vec(self, thread: &Thread) -> Vec<u8> {
+        match self {
+            Contents::Borrowed(buffer) => buffer.bytes(thread).to_vec(),
+            Contents::Owned(bytes) => bytes,
+        }
+    }
+}
+
+impl Bytes {
+    /// The result of `value.__bytes__()`, if it has that method.
+    pub fn from_special(thread: &mut Thread, value: &Value) -> PyResult<Option<Obj<Bytes>>> {
+        let result = ops::call_class_method(thread, name!(thread, "__bytes__"), value, [])?.map(Value::into_obj);
+        result.transpose().map_err(|other| raise!(thread, TypeError, "__bytes__ returned non-bytes (type {})", other.class()))
+    }
+
+    /// `bytes(value)`, except that a number is refused.
+    pub fn from_object(thread: &mut Thread, value: &Value) -> PyResult<Obj<Bytes>> {
+        match Bytes::from_special(thread, value)? {
+            Some(bytes) => Ok(bytes),
+            None => Ok(Contents::of_items(thread, "bytes", value)?.into_bytes(thread)),
+        }
+    }
+}
+
+/// The character between groups of hexadecimal digits.
+pub struct HexSeparator(u8);
+
+impl FromValue<'_> for HexSeparator {
+    fn from_value(thread: &mut Thread, value: &Value, _: Parameter) -> PyResult<Self> {
+        let len = ops::len(thread, value)?;
+        let text = value.downcast::<Str>().map(|string| string.text());
+        match text.or_else(|| value.downcast::<Bytes>().map(|bytes| Text::Latin1(bytes))) {
+            Some(Text::Latin1(&[separator @ ..0x80])) if len == 1 => Ok(HexSeparator(separator)),
+            Some(text) if len == 1 && text.len() == 1 => bail!(thread, ValueError, "sep must be ASCII."),
+            None if len == 1 => bail!(thread, TypeError, "sep must be str or bytes."),
+            _ => bail!(thread, ValueError, "sep must be length 1."),
+        }
+    }
+}
+
+/// Two digits a byte, in groups of `group` bytes counted from the right, or from the left if it is negative.
+pub fn to_hex(bytes: &[u8], separator: Option<HexSeparator>, group: i32) -> TextBuf {
+    let digits = |&byte: &u8| [byte >> 4, byte & 15].map(|nibble| b"0123456789abcdef"[usize::from(nibble)]);
+    let mut text = Vec::with_capacity(bytes.len() * 2);
+    match (separator, group.unsigned_abs() as usize) {
+        (Some(HexSeparator(separator)), size @ 1..) => {
+            for (index, byte) in bytes.iter().enumerate() {
+                if index > 0 && (if group < 0 { index } else { bytes.len() - index }).is_multiple_of(size) {
+                    text.push(separator);
+                }
+                text.extend(digits(byte));
+            }
+        }
+        _ => text.extend(bytes.iter().flat_map(digits)),
+    }
+    TextBuf::from_latin1(text)
+}
+
+pub fn from_hex(thread: &mut Thread, source: &Value) -> PyResult<Vec<u8>> {
+    let buffer;
+    let text = match source.downcast::<Str>() {
+        Some(string) => string.text(),
+        None => {
+            buffer = Buffer::of(thread, source)?.ok_or_else(|| {
+                raise!(thread, TypeError, "fromhex() argument must be str or bytes-like, not {}", source.class())
+            })?;
+            Text::Latin1(buffer.bytes(thread))
+        }
+    };
+    let digit = |position| match text.get(position).map(|code| char::from_u32(code)?.to_digit(16)) {
+        Some(Some(digit)) => Ok(digit as u8),
+        Some(None) => bail!(thread, ValueError, "non-hexadecimal number found in fromhex() arg at position {position}"),
+        None => bail!(thread, ValueError, "fromhex() arg must contain an even number of hexadecimal digits"),
+    };
+    let (mut bytes, mut position) = (Vec::with_capacity(text.len() / 2), 0);
+    while let Some(code) = text.get(position) {
+        if !matches!(code, 0x09..=0x0d | 0x20) {
+            bytes.push(digit(position)? << 4 | digit(position + 1)?);
+            position += 1;
+        }
+        position += 1;
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,78 @@
+//! Taking pieces: splitting, partitioning, stripping and slicing.
+
+use super::Subject;
+use super::search::End;
+use crate::prelude::*;
+use crate::types::slice::Span;
+use pyvm_text::split::{self, Side};
+use pyvm_text::{Text, Unit, with_units};
+
+/// A negative limit is no limit.
+pub(super) fn limit(count: isize) -> usize {
+    usize::try_from(count).unwrap_or(usize::MAX)
+}
+
+fn check_separator(thread: &Thread, separator: Text) -> PyResult<()> {
+    if separator.is_empty() { bail!(thread, ValueError, "empty separator") } else { Ok(()) }
+}
+
+impl Subject<'_> {
+    pub(super) fn split(&self, thread: &mut Thread, separator: Option<&Value>, most: isize, end: End) -> PyResult<Vec<Value>> {
+        let separator = separator.map(|value| self.operand(thread, value, "must be str or None")).transpose()?;
+        let (text, limit) = (self.text(thread), limit(most));
+        let separator = separator.as_ref().map(|separator| separator.text(thread));
+        separator.map_or(Ok(()), |separator| check_separator(thread, separator))?;
+        let mut pieces = Vec::with_capacity(limit.min(text.len()).min(7) + 1);
+        let emit = |range| pieces.push(self.part(thread, range));
+        match (separator, end) {
+            (Some(separator), End::Front) => split::split(text, separator, limit, emit),
+            (Some(separator), End::Back) => split::rsplit(text, separator, limit, emit),
+            (None, End::Front) => split::split_whitespace(text, self.flavor(), limit, emit),
+            (None, End::Back) => split::rsplit_whitespace(text, self.flavor(), limit, emit),
+        }
+        if end == End::Back {
+            pieces.reverse();
+        }
+        Ok(pieces)
+    }
+
+    pub(super) fn lines(&self, thread: &Thread, keep_ends: bool) -> Vec<Value> {
+        let mut lines = Vec::new();
+        split::splitlines(self.text(thread), self.flavor(), keep_ends, |range| lines.push(self.part(thread, range)));
+        lines
+    }
+
+    pub(super) fn partition(&self, thread: &mut Thread, separator: &Value, end: End) -> PyResult<Obj<Tuple>> {
+        let separator = self.operand(thread, separator, "must be str")?;
+        let (text, separator) = (self.text(thread), separator.text(thread));
+        check_separator(thread, separator)?;
+        let ranges = if end == End::Front { split::partition(text, separator) } else { split::rpartition(text, separator) };
+        Ok(Tuple::new(thread, ranges.map(|range| self.part(thread, range))))
+    }
+
+    #[inline]
+    pub(super) fn strip(&self, thread: &mut Thread, unwanted: Option<&Value>, side: Side, method: &str) -> PyResult {
+        let range = match unwanted.map(|value| self.try_operand(thread, value)).transpose()? {
+            None => split::strip_whitespace(self.text(thread), self.flavor(), side),
+            Some(Some(unwanted)) => split::strip_chars(self.text(thread), unwanted.text(thread), side),
+            Some(None) => bail!(thread, TypeError, "{method} arg must be None or str"),
+        };
+        Ok(self.part(thread, range))
+    }
+
+    /// The result of subscripting with a slice.
+    #[inline]
+    pub fn select(&self, thread: &Thread, span: Span) -> Value {
+        match span.contiguous() {
+            Some(range) => self.part(thread, range),
+            None => self.select_spaced(thread, span),
+        }
+    }
+
+    fn select_spaced(&self, thread: &Thread, span: Span) -> Value {
+        with_units!(self.text(thread), units => {
+            let selected: Vec<_> = span.positions().map(|position| units[position]).collect();
+            self.like(thread, Unit::text(&selected))
+        })
+    }
+}
