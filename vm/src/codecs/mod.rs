@@ -140,7 +140,12 @@ pub fn decode(thread: &mut Thread, input: &[u8], encoding: &str, errors: &str) -
 }
 
 /// As [`decode`], where the defaults are UTF-8 and `strict`.
-pub fn decode_buffer(thread: &mut Thread, input: &Buffer, encoding: Option<Label>, errors: Option<Label>) -> PyResult<Obj<Str>> {
+pub fn decode_buffer(
+    thread: &mut Thread,
+    input: &Buffer,
+    encoding: Option<Label>,
+    errors: Option<Label>,
+) -> PyResult<Obj<Str>> {
     let encoding = encoding.as_deref().unwrap_or("utf-8");
     match builtin(encoding).and_then(|codec| decode_verbatim(thread, codec, input.bytes(thread))) {
         Some(string) => Ok(string),

@@ -10,9 +10,13 @@ use crate::types::slice::{Subscript, position};
 use crate::types::stringlike::{Repeats, Subject};
 use pyvm_text::{Text, TextBuf, quote};
 
-crate::indexed_iterator!("bytearray_iterator", ByteArrayIterator, ByteArray, |thread, array, position| array.store.len(thread), {
-    array.bytes(thread).get(position).map(|&byte| thread.value(byte))
-});
+crate::indexed_iterator!(
+    "bytearray_iterator",
+    ByteArrayIterator,
+    ByteArray,
+    |thread, array, position| array.store.len(thread),
+    { array.bytes(thread).get(position).map(|&byte| thread.value(byte)) }
+);
 
 fn compare(thread: &mut Thread, op: CompareOp, this: &Obj<ByteArray>, other: &Value) -> PyResult {
     let other = Buffer::of(thread, other).catch::<exc::Exception>(thread)?.flatten();
@@ -30,7 +34,8 @@ fn subscript(thread: &mut Thread, key: &Value) -> PyResult<Subscript> {
 impl ByteArray {
     #[inline]
     fn position(&self, thread: &Thread, index: isize) -> PyResult<usize> {
-        position(index, self.store.len(thread)).ok_or_else(|| raise!(thread, IndexError, "bytearray index out of range"))
+        position(index, self.store.len(thread))
+            .ok_or_else(|| raise!(thread, IndexError, "bytearray index out of range"))
     }
 
     /// The bytes to store from `source`, in memory that is not this array's own.
@@ -207,7 +212,8 @@ impl ByteArray {
     /// Add a byte before the one at this index.
     fn insert(&self, thread: &mut Thread, index: isize, item: Byte) -> PyResult<()> {
         let contents = self.store.resizable(thread, 1)?;
-        let position = if index < 0 { contents.len().saturating_add_signed(index) } else { contents.len().min(index as usize) };
+        let position =
+            if index < 0 { contents.len().saturating_add_signed(index) } else { contents.len().min(index as usize) };
         contents.splice(position..position, &[item.0]);
         Ok(())
     }

@@ -86,7 +86,9 @@ impl Bytes {
     /// The result of `value.__bytes__()`, if it has that method.
     pub fn from_special(thread: &mut Thread, value: &Value) -> PyResult<Option<Obj<Bytes>>> {
         let result = ops::call_class_method(thread, name!(thread, "__bytes__"), value, [])?.map(Value::into_obj);
-        result.transpose().map_err(|other| raise!(thread, TypeError, "__bytes__ returned non-bytes (type {})", other.class()))
+        result
+            .transpose()
+            .map_err(|other| raise!(thread, TypeError, "__bytes__ returned non-bytes (type {})", other.class()))
     }
 
     /// `bytes(value)`, except that a number is refused.

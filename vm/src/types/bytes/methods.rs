@@ -87,7 +87,13 @@ macro_rules! declare {
             }
 
             /// A copy with new in place of the first count occurrences of old, or of all of them.
-            fn replace(this: Subject, thread: &mut Thread, old: &Value, new: &Value, #[default(-1)] count: isize) -> PyResult {
+            fn replace(
+                this: Subject,
+                thread: &mut Thread,
+                old: &Value,
+                new: &Value,
+                #[default(-1)] count: isize,
+            ) -> PyResult {
                 this.replace(thread, old, new, count)
             }
 

@@ -85,7 +85,9 @@ impl MemoryView {
     #[inline]
     pub(super) fn select(&self, thread: &mut Thread, key: &Value) -> PyResult<Selection> {
         match (Subscript::parse(thread, key)?, &*self.geometry.axes) {
-            (Some(Subscript::Index(index)), [_]) => self.step(thread, self.geometry.offset, 0, index).map(Selection::Item),
+            (Some(Subscript::Index(index)), [_]) => {
+                self.step(thread, self.geometry.offset, 0, index).map(Selection::Item)
+            }
             (Some(Subscript::Index(_)), [_, ..]) => {
                 bail!(thread, NotImplementedError, "multi-dimensional sub-views are not implemented")
             }
@@ -157,9 +159,11 @@ impl MemoryView {
         }
         let unpack = thread.import_from("_struct", "unpack")?;
         let fields = ops::call(thread, &unpack, [&thread.value(&*self.format), &thread.value(item)]);
-        Ok(fields.catch::<exc::Exception>(thread)?.map(|fields| match fields.downcast::<Tuple>().map(|tuple| tuple.items()) {
-            Some([only]) => only.clone(),
-            _ => fields,
+        Ok(fields.catch::<exc::Exception>(thread)?.map(|fields| {
+            match fields.downcast::<Tuple>().map(|tuple| tuple.items()) {
+                Some([only]) => only.clone(),
+                _ => fields,
+            }
         }))
     }
 }

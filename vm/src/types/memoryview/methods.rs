@@ -65,7 +65,12 @@ impl MemoryView {
     }
 
     #[classmethod]
-    fn _from_flags(class: &Type, thread: &mut Thread, #[named] object: &Value, flags: i32) -> PyResult<Obj<MemoryView>> {
+    fn _from_flags(
+        class: &Type,
+        thread: &mut Thread,
+        #[named] object: &Value,
+        flags: i32,
+    ) -> PyResult<Obj<MemoryView>> {
         match buffer::view(thread, object, flags)? {
             Some(view) => Ok(thread.make_as(class, view)),
             None => bail!(thread, TypeError, "memoryview: a bytes-like object is required, not '{}'", object.class()),
@@ -213,7 +218,12 @@ impl MemoryView {
     }
 
     /// A view of the same memory with another format or shape.
-    fn cast(&self, thread: &mut Thread, #[named] format: Cow<str>, #[optional] shape: Option<&Value>) -> PyResult<Obj<MemoryView>> {
+    fn cast(
+        &self,
+        thread: &mut Thread,
+        #[named] format: Cow<str>,
+        #[optional] shape: Option<&Value>,
+    ) -> PyResult<Obj<MemoryView>> {
         let Some(range) = self.live(thread)?.dense_range() else {
             bail!(thread, TypeError, "memoryview: casts are restricted to C-contiguous views");
         };
@@ -247,7 +257,9 @@ impl MemoryView {
     /// The number of items that equal value.
     fn count(this: &Value, thread: &mut Thread, value: &Value) -> PyResult<usize> {
         let mut count = 0;
-        ops::for_each(thread, this, |thread, item| ops::equal(thread, &item, value).map(|is| count += usize::from(is)))?;
+        ops::for_each(thread, this, |thread, item| {
+            ops::equal(thread, &item, value).map(|is| count += usize::from(is))
+        })?;
         Ok(count)
     }
 

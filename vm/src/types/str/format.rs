@@ -59,7 +59,9 @@ impl Expander<'_> {
         let mut value = self.argument(thread, key)?;
         for accessor in accessors {
             value = match accessor.or_raise(thread)? {
-                Accessor::Attribute(name) => ops::get_attr(thread, &value, &thread.intern_str(&Str::new(thread, name)))?,
+                Accessor::Attribute(name) => {
+                    ops::get_attr(thread, &value, &thread.intern_str(&Str::new(thread, name)))?
+                }
                 Accessor::Item(Key::Index(index)) => ops::get_item(thread, &value, &thread.value(index))?,
                 Accessor::Item(Key::Name(name)) => ops::get_item(thread, &value, &thread.value(name))?,
             };
@@ -73,7 +75,9 @@ impl Expander<'_> {
                 quote::ascii(ops::repr(thread, &value)?.text(), &mut escaped);
                 Ok(thread.value(escaped))
             }
-            Some((Ok(letter @ 33..127), _)) => bail!(thread, ValueError, "Unknown conversion specifier {}", letter as char),
+            Some((Ok(letter @ 33..127), _)) => {
+                bail!(thread, ValueError, "Unknown conversion specifier {}", letter as char)
+            }
             Some((_, code)) => bail!(thread, ValueError, "Unknown conversion specifier \\x{code:x}"),
         }
     }
@@ -86,15 +90,18 @@ impl Expander<'_> {
             (Key::Name(name), _) if !name.is_empty() => return self.named(thread, name),
             (Key::Name(_), Numbering::Undecided) => (0, Numbering::Automatic(1)),
             (Key::Name(_), Numbering::Automatic(next)) => (next, Numbering::Automatic(next + 1)),
-            (Key::Name(_), Numbering::Manual) => bail!(thread, ValueError, "cannot switch from {MANUAL} to {AUTOMATIC}"),
+            (Key::Name(_), Numbering::Manual) => {
+                bail!(thread, ValueError, "cannot switch from {MANUAL} to {AUTOMATIC}")
+            }
             (_, Numbering::Automatic(_)) => bail!(thread, ValueError, "cannot switch from {AUTOMATIC} to {MANUAL}"),
             (Key::Index(index), _) => (index, Numbering::Manual),
         };
         let Source::Arguments(args) = &self.source else {
             bail!(thread, ValueError, "Format string contains positional fields");
         };
-        (args.positional().get(index).cloned())
-            .ok_or_else(|| raise!(thread, IndexError, "Replacement index {index} out of range for positional args tuple"))
+        (args.positional().get(index).cloned()).ok_or_else(|| {
+            raise!(thread, IndexError, "Replacement index {index} out of range for positional args tuple")
+        })
     }
 
     fn named(&self, thread: &mut Thread, name: Text) -> PyResult {

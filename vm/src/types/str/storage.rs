@@ -202,13 +202,22 @@ impl Str {
             match item.downcast::<Str>() {
                 Some(only) if gaps == 0 => return Ok(Str::to_exact(thread, only)),
                 Some(part) => (len, bound) = (len.saturating_add(part.len()), bound.max(part.bound)),
-                None => bail!(thread, TypeError, "sequence item {index}: expected str instance, {} found", item.class()),
+                None => {
+                    bail!(thread, TypeError, "sequence item {index}: expected str instance, {} found", item.class())
+                }
             }
         }
         thread.check_size(len, width(bound))?;
         let parts = items.iter().filter_map(Value::downcast::<Str>).map(|part| part.text());
         if len <= 1 || self.is_empty() {
-            return Ok(Str::assemble(thread, Str::class(), len, bound, 0, parts.chain((gaps > 0).then(|| self.text()))));
+            return Ok(Str::assemble(
+                thread,
+                Str::class(),
+                len,
+                bound,
+                0,
+                parts.chain((gaps > 0).then(|| self.text())),
+            ));
         }
         // SAFETY: the parts and separators were just measured.
         unsafe {

@@ -17,7 +17,13 @@ fn check_separator(thread: &Thread, separator: Text) -> PyResult<()> {
 }
 
 impl Subject<'_> {
-    pub(super) fn split(&self, thread: &mut Thread, separator: Option<&Value>, most: isize, end: End) -> PyResult<Vec<Value>> {
+    pub(super) fn split(
+        &self,
+        thread: &mut Thread,
+        separator: Option<&Value>,
+        most: isize,
+        end: End,
+    ) -> PyResult<Vec<Value>> {
         let separator = separator.map(|value| self.operand(thread, value, "must be str or None")).transpose()?;
         let (text, limit) = (self.text(thread), limit(most));
         let separator = separator.as_ref().map(|separator| separator.text(thread));
@@ -46,7 +52,8 @@ impl Subject<'_> {
         let separator = self.operand(thread, separator, "must be str")?;
         let (text, separator) = (self.text(thread), separator.text(thread));
         check_separator(thread, separator)?;
-        let ranges = if end == End::Front { split::partition(text, separator) } else { split::rpartition(text, separator) };
+        let ranges =
+            if end == End::Front { split::partition(text, separator) } else { split::rpartition(text, separator) };
         Ok(Tuple::new(thread, ranges.map(|range| self.part(thread, range))))
     }
 

@@ -103,7 +103,9 @@ macro_rules! declare {
             fn split(
                 this: Subject,
                 thread: &mut Thread,
-                #[named] #[default(None)] sep: Option<&Value>,
+                #[named]
+                #[default(None)]
+                sep: Option<&Value>,
                 #[default(-1)] maxsplit: isize,
             ) -> PyResult<Vec<Value>> {
                 this.split(thread, sep, maxsplit, End::Front)
@@ -118,7 +120,9 @@ macro_rules! declare {
             fn rsplit(
                 this: Subject,
                 thread: &mut Thread,
-                #[named] #[default(None)] sep: Option<&Value>,
+                #[named]
+                #[default(None)]
+                sep: Option<&Value>,
                 #[default(-1)] maxsplit: isize,
             ) -> PyResult<Vec<Value>> {
                 this.split(thread, sep, maxsplit, End::Back)
@@ -130,7 +134,13 @@ macro_rules! declare {
             }
 
             /// The lines, without their line breaks unless keepends is true.
-            fn splitlines(this: Subject, thread: &mut Thread, #[named] #[default(false)] keepends: bool) -> Vec<Value> {
+            fn splitlines(
+                this: Subject,
+                thread: &mut Thread,
+                #[named]
+                #[default(false)]
+                keepends: bool,
+            ) -> Vec<Value> {
                 this.lines(thread, keepends)
             }
 
@@ -185,7 +195,13 @@ macro_rules! declare {
             }
 
             /// A copy in which spaces lead from each tab to the next tab stop.
-            fn expandtabs(this: Subject, thread: &mut Thread, #[named] #[default(8)] tabsize: i32) -> PyResult {
+            fn expandtabs(
+                this: Subject,
+                thread: &mut Thread,
+                #[named]
+                #[default(8)]
+                tabsize: i32,
+            ) -> PyResult {
                 this.expand_tabs(thread, tabsize)
             }
 

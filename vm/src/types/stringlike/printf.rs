@@ -22,7 +22,10 @@ pub fn printf(thread: &mut Thread, template: &Subject, values: &Value) -> PyResu
     let (flavor, tuple) = (template.flavor(), values.downcast::<Tuple>());
     let is_mapping = |thread: &Thread| {
         let is_bytes = flavor == Flavor::Bytes && (values.is_instance::<Bytes>() || values.is_instance::<ByteArray>());
-        tuple.is_none() && !is_bytes && !values.is_instance::<Str>() && values.class().has_special(thread, Special::GetItem)
+        tuple.is_none()
+            && !is_bytes
+            && !values.is_instance::<Str>()
+            && values.class().has_special(thread, Special::GetItem)
     };
     let mut unused = tuple.map_or(std::slice::from_ref(values), |tuple| tuple.items());
     let mut writer = Writer { flavor, out: TextBuf::with_capacity(text.len() + 40) };
@@ -77,7 +80,11 @@ impl Writer {
         let value = take(thread, values)?;
         let (is_str, out) = (self.flavor == Flavor::Str, &mut self.out);
         match directive.conversion() {
-            b's' | b'r' if is_str && directive.is_plain() && let Some(small) = value.as_small_int() => {
+            b's' | b'r'
+                if is_str
+                    && directive.is_plain()
+                    && let Some(small) = value.as_small_int() =>
+            {
                 number::int_repr(number::Int::Small(small), 0, out)
             }
             b's' if is_str => directive.write_text(ops::str(thread, value)?.text(), out),
@@ -100,11 +107,15 @@ impl Writer {
                     large => directive.write_int(number::Int::Big(&large.to_big()), limit, out),
                 }
             }
-            b'e' | b'E' | b'f' | b'F' | b'g' | b'G' if is_str => directive.write_float(ops::to_float(thread, value)?, out),
-            b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => match ops::to_float(thread, value).catch::<exc::TypeError>(thread)? {
-                Some(number) => directive.write_float(number, out),
-                None => bail!(thread, TypeError, "float argument required, not {}", value.class()),
-            },
+            b'e' | b'E' | b'f' | b'F' | b'g' | b'G' if is_str => {
+                directive.write_float(ops::to_float(thread, value)?, out)
+            }
+            b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => {
+                match ops::to_float(thread, value).catch::<exc::TypeError>(thread)? {
+                    Some(number) => directive.write_float(number, out),
+                    None => bail!(thread, TypeError, "float argument required, not {}", value.class()),
+                }
+            }
             _ => Err(directive.unsupported(self.flavor)),
         }
         .or_raise(thread)

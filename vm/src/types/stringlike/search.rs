@@ -69,7 +69,14 @@ impl Subject<'_> {
     }
 
     /// The position of the match nearest to `end`, or -1.
-    pub(super) fn find(&self, thread: &mut Thread, sub: &Value, window: Window, end: End, method: &str) -> PyResult<isize> {
+    pub(super) fn find(
+        &self,
+        thread: &mut Thread,
+        sub: &Value,
+        window: Window,
+        end: End,
+        method: &str,
+    ) -> PyResult<isize> {
         let needle = self.needle(thread, sub, method)?;
         let found = within(self.text(thread), window).and_then(|(start, text)| {
             let needle = needle.text(thread);
@@ -78,7 +85,14 @@ impl Subject<'_> {
         Ok(found.map_or(-1, |position| position as isize))
     }
 
-    pub(super) fn index(&self, thread: &mut Thread, sub: &Value, window: Window, end: End, method: &str) -> PyResult<isize> {
+    pub(super) fn index(
+        &self,
+        thread: &mut Thread,
+        sub: &Value,
+        window: Window,
+        end: End,
+        method: &str,
+    ) -> PyResult<isize> {
         match (self.find(thread, sub, window, end, method)?, self) {
             (-1, Subject::Str(_)) => bail!(thread, ValueError, "substring not found"),
             (-1, _) => bail!(thread, ValueError, "subsection not found"),

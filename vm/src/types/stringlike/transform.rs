@@ -56,7 +56,14 @@ impl Subject<'_> {
         }
     }
 
-    pub(super) fn justify(&self, thread: &Thread, width: isize, fill: Option<&Value>, align: Align, method: &str) -> PyResult {
+    pub(super) fn justify(
+        &self,
+        thread: &Thread,
+        width: isize,
+        fill: Option<&Value>,
+        align: Align,
+        method: &str,
+    ) -> PyResult {
         let fill = fill.map_or(Ok(b' '.into()), |fill| self.fill_character(thread, fill, method))?;
         self.pad(thread, width, fill, align)
     }
