@@ -24,6 +24,7 @@ pub mod singleton;
 pub mod slice;
 pub mod str;
 pub mod stringlike;
+pub mod struct_sequence;
 pub mod tuple;
 
 pub use self::str::Str;

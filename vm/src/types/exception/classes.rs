@@ -5,9 +5,9 @@ use crate::value::Static;
 use crate::{Class, Type, class};
 
 macro_rules! hierarchy {
-    ($($name:literal $class:ident($base:ident) $([$($slot:literal),+])?)+) => {
+    ($($name:literal $class:ident($base:ident) $([$($slot:literal),+])? $({$setup:path})?)+) => {
         $(
-            #[class(name = $name, base = $base, payload = BaseException, subclassable, slots = [$($($slot),+)?])]
+            #[class(name = $name, base = $base, payload = BaseException, subclassable, slots = [$($($slot),+)?] $(, setup = $setup)?)]
             pub struct $class;
         )+
 
@@ -17,7 +17,7 @@ macro_rules! hierarchy {
 }
 
 hierarchy! {
-    "BaseExceptionGroup" BaseExceptionGroup(BaseException) ["message", "exceptions"]
+    "BaseExceptionGroup" BaseExceptionGroup(BaseException) ["message", "exceptions"] {super::group::protect_fields}
     "Exception" Exception(BaseException)
     "ArithmeticError" ArithmeticError(Exception)
     "FloatingPointError" FloatingPointError(ArithmeticError)
@@ -35,7 +35,7 @@ hierarchy! {
     "MemoryError" MemoryError(Exception)
     "NameError" NameError(Exception) ["name"]
     "UnboundLocalError" UnboundLocalError(NameError)
-    "OSError" OSError(Exception) ["errno", "strerror", "filename", "filename2"]
+    "OSError" OSError(Exception) ["errno", "strerror", "filename", "filename2", "characters_written"] {super::os::hide_unset_count}
     "BlockingIOError" BlockingIOError(OSError)
     "ChildProcessError" ChildProcessError(OSError)
     "ConnectionError" ConnectionError(OSError)

@@ -1,6 +1,11 @@
 //! Exceptions. All share one payload; what a class adds, such as `errno`, it keeps in slots.
 
+mod base;
 pub mod classes;
+mod detailed;
+pub mod group;
+pub mod os;
+mod unicode;
 
 use crate::prelude::*;
 use std::cell::Cell;
@@ -17,8 +22,26 @@ pub struct BaseException {
 }
 
 impl BaseException {
-    /// An instance of the exception class `class`, without running its `__init__`.
+    /// An instance of the exception class `class`, without running its `__init__`. A lone argument also becomes
+    /// the `msg`, `value` or `code` of the classes that have one.
     pub fn new(thread: &Thread, class: &Type, args: Obj<Tuple>) -> Obj<BaseException> {
+        let exception = BaseException::bare(thread, class, args.clone());
+        let keepers = [
+            exc::StopIteration::class(),
+            exc::ImportError::class(),
+            exc::SyntaxError::class(),
+            exc::SystemExit::class(),
+        ];
+        if class.layout().slot_count > 0
+            && let [only] = args.items()
+            && keepers.iter().any(|keeper| class.is_subtype(keeper))
+        {
+            exception.as_value().set_slot(0, only.clone());
+        }
+        exception
+    }
+
+    fn bare(thread: &Thread, class: &Type, args: Obj<Tuple>) -> Obj<BaseException> {
         let (traceback, context, cause, suppress_context) = Default::default();
         thread.make_as(class, BaseException { args: Field::new(args), traceback, context, cause, suppress_context })
     }
