@@ -4,6 +4,7 @@
 extern crate self as pyvm_vm;
 
 pub mod buffer;
+pub mod builtins;
 pub mod class;
 pub mod codecs;
 mod error;

@@ -15,6 +15,7 @@ pub mod mapping_proxy;
 pub mod memoryview;
 pub mod module;
 pub mod native;
+mod number;
 pub mod object;
 pub mod range;
 pub mod sequence;

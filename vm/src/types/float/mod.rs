@@ -1,9 +1,14 @@
 //! `float`. Only NaNs, extreme magnitudes and instances of subclasses are boxed.
 
+mod arithmetic;
+mod methods;
+
+pub use arithmetic::{binary, compare_to_int, divmod};
+
 use crate::prelude::*;
 
 /// A floating-point number.
-#[class(name = "float", subclassable, matches_self)]
+#[class(name = "float", subclassable, matches_self, groups = [comparisons, operators])]
 pub struct Float(pub f64);
 
 impl Float {

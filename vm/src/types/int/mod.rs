@@ -1,6 +1,11 @@
 //! `int` and `bool`. An exact `int` of up to 63 bits is never boxed.
 
+mod arithmetic;
+mod convert;
+mod methods;
 pub mod small;
+
+pub use arithmetic::{binary, check_bits};
 
 use crate::prelude::*;
 use crate::value::{SmallInt, Static};
@@ -9,7 +14,7 @@ use num_traits::ToPrimitive;
 use std::borrow::Cow;
 
 /// A whole number of any size.
-#[class(name = "int", subclassable, matches_self)]
+#[class(name = "int", subclassable, matches_self, groups = [comparisons, operators, identities])]
 pub struct Int(#[untraced] Digits);
 
 enum Digits {
@@ -20,7 +25,7 @@ enum Digits {
 }
 
 /// A truth value.
-#[class(name = "bool", base = Int, payload = Int)]
+#[class(name = "bool", base = Int, payload = Int, groups = [operators])]
 pub struct Bool;
 
 static BOOLS: [Static<Int>; 2] = [Static::new(Bool::TYPE, Int::narrow(0)), Static::new(Bool::TYPE, Int::narrow(1))];

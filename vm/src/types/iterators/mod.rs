@@ -3,12 +3,14 @@
 mod callable;
 mod enumerate;
 mod filter;
+mod next_or_default;
 mod reversed;
 mod zip;
 
 pub use callable::CallableIterator;
 pub use enumerate::Enumerate;
 pub use filter::Filter;
+pub use next_or_default::NextOrDefault;
 pub use reversed::Reversed;
 pub use zip::{Map, Zip};
 

@@ -1,0 +1,78 @@
+//! The built-in functions that talk to the user.
+
+use crate::prelude::*;
+
+pub(super) struct Console;
+
+fn from_sys(thread: &Thread, name: &Obj<Str>) -> PyResult {
+    thread.sys().get_name(thread, name).cloned().ok_or_else(|| raise!(thread, RuntimeError, "lost sys.{name}"))
+}
+
+fn stream(thread: &Thread, name: &Obj<Str>) -> PyResult {
+    let stream = from_sys(thread, name)?;
+    if stream.is_none() { Err(raise!(thread, RuntimeError, "lost sys.{name}")) } else { Ok(stream) }
+}
+
+fn write(thread: &mut Thread, file: &Value, object: &Value) -> PyResult<()> {
+    let text = ops::str(thread, object)?;
+    ops::call_method(thread, file, name!(thread, "write"), [text.as_value()]).map(drop)
+}
+
+fn flush_stream(thread: &mut Thread, file: &Value) -> PyResult<()> {
+    ops::call_method(thread, file, name!(thread, "flush"), []).map(drop)
+}
+
+#[functions("builtins")]
+impl Console {
+    /// Write the objects as text to file, or else to sys.stdout, with sep between them and end after them.
+    fn print(
+        thread: &mut Thread,
+        #[rest] args: &[Value],
+        #[default(None)] sep: Option<&Value>,
+        #[default(None)] end: Option<&Value>,
+        #[default(None)] file: Option<Value>,
+        #[default(false)] flush: bool,
+    ) -> PyResult<()> {
+        let file = file.map_or_else(|| from_sys(thread, name!(thread, "stdout")), Ok)?;
+        if file.is_none() {
+            return Ok(());
+        }
+        let text_or = |name, text: Option<&Value>, default| match text {
+            None => Ok(Str::from_latin1_char(default).into()),
+            Some(text) if text.is_instance::<Str>() => Ok(text.clone()),
+            Some(other) => bail!(thread, TypeError, "{name} must be None or a string, not {}", other.class()),
+        };
+        let (separator, end) = (text_or("sep", sep, b' ')?, text_or("end", end, b'\n')?);
+        for (position, object) in args.iter().enumerate() {
+            if position > 0 {
+                write(thread, &file, &separator)?;
+            }
+            write(thread, &file, object)?;
+        }
+        write(thread, &file, &end)?;
+        if flush { flush_stream(thread, &file) } else { Ok(()) }
+    }
+
+    /// Show the prompt, and read a line from sys.stdin, less its newline. At the end of input raise EOFError.
+    fn input(thread: &mut Thread, #[optional] prompt: Option<&Value>) -> PyResult<Obj<Str>> {
+        let (stdin, stdout) = (stream(thread, name!(thread, "stdin"))?, stream(thread, name!(thread, "stdout"))?);
+        let stderr = stream(thread, name!(thread, "stderr"))?;
+        flush_stream(thread, &stderr).catch::<exc::Exception>(thread)?;
+        prompt.map_or(Ok(()), |prompt| write(thread, &stdout, prompt))?;
+        flush_stream(thread, &stdout).catch::<exc::Exception>(thread)?;
+        let Ok(line) = ops::call_method(thread, &stdin, name!(thread, "readline"), [])?.into_obj::<Str>() else {
+            bail!(thread, TypeError, "object.readline() returned non-string");
+        };
+        match line.text().chars().next_back() {
+            None => bail!(thread, EOFError, "EOF when reading a line"),
+            Some(last) if last == u32::from(b'\n') => Ok(line.substring(thread, 0..line.len() - 1)),
+            Some(_) => Ok(line),
+        }
+    }
+
+    /// Pass the arguments to sys.breakpointhook, which by default starts the debugger.
+    fn breakpoint(thread: &mut Thread, args: Args) -> PyResult {
+        let hook = from_sys(thread, name!(thread, "breakpointhook"))?;
+        ops::call_args(thread, &hook, args)
+    }
+}

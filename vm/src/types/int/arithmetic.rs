@@ -1,0 +1,203 @@
+//! Python's operators on ints of any size: on machine words, then on 128 bits, and only then on limbs.
+
+use super::small;
+use crate::prelude::*;
+use crate::types::number::{division_by_zero, not_implemented};
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::{Pow, Signed, ToPrimitive};
+use pyvm_text::number;
+use std::cmp::Ordering;
+
+impl<'a> IntRef<'a> {
+    #[inline]
+    pub fn to_i64(self) -> Option<i64> {
+        i64::try_from(self.saturate()).ok()
+    }
+
+    /// The nearest float, or `OverflowError`.
+    #[inline]
+    pub fn to_f64(self, thread: &Thread) -> PyResult<f64> {
+        match self {
+            IntRef::Narrow(narrow) => Ok(self.to_i64().map_or_else(|| narrow as f64, |word| word as f64)),
+            IntRef::Big(big) => number::bigint_to_f64(big).map_err(|error| thread.text_error(error)),
+        }
+    }
+
+    /// The bits of the magnitude.
+    pub fn bit_length(self) -> u64 {
+        match self {
+            IntRef::Narrow(narrow) => (128 - narrow.unsigned_abs().leading_zeros()).into(),
+            IntRef::Big(big) => big.bits(),
+        }
+    }
+
+    pub fn compare(self, other: IntRef) -> Ordering {
+        match (self, other) {
+            (IntRef::Narrow(lhs), IntRef::Narrow(rhs)) => lhs.cmp(&rhs),
+            (IntRef::Big(lhs), IntRef::Big(rhs)) => lhs.cmp(rhs),
+            (IntRef::Big(_), _) => self.saturate().cmp(&0),
+            (_, IntRef::Big(_)) => 0.cmp(&other.saturate()),
+        }
+    }
+
+    /// Lends the value in the form that the text crate takes.
+    #[inline]
+    pub fn with_digits<T>(self, action: impl FnOnce(number::Int) -> T) -> T {
+        match self.to_i64() {
+            Some(word) => action(number::Int::Small(word)),
+            None => action(number::Int::Big(&self.to_big())),
+        }
+    }
+}
+
+/// `lhs op rhs`, which is `NotImplemented` for `@`.
+pub fn binary(thread: &mut Thread, op: BinaryOp, lhs: IntRef, rhs: IntRef) -> PyResult {
+    if let (Some(lhs), Some(rhs)) = (lhs.to_i64(), rhs.to_i64()) {
+        let result = match op {
+            BinaryOp::Multiply => Some(thread.value(i128::from(lhs) * i128::from(rhs))),
+            BinaryOp::TrueDivide => small::true_divide(lhs, rhs).map(|quotient| thread.value(quotient)),
+            BinaryOp::FloorDivide => small::floor_divide(lhs, rhs).map(|quotient| thread.value(quotient)),
+            BinaryOp::Remainder => small::remainder(lhs, rhs).map(|remainder| thread.value(remainder)),
+            _ => None,
+        };
+        if let Some(result) = result {
+            return Ok(result);
+        }
+    }
+    match narrow_binary(op, lhs, rhs) {
+        Some(result) => Ok(thread.value(result)),
+        None => big_binary(thread, op, lhs, rhs),
+    }
+}
+
+/// `None` where the result is an error or may not fit.
+#[inline(always)]
+fn narrow_binary(op: BinaryOp, lhs: IntRef, rhs: IntRef) -> Option<i128> {
+    let (lhs, rhs) = match (lhs, rhs) {
+        (IntRef::Narrow(lhs), IntRef::Narrow(rhs)) => (lhs, rhs),
+        (IntRef::Big(big), IntRef::Narrow(mask @ 0..)) if op == BinaryOp::And => (low_bits(big), mask),
+        _ => return None,
+    };
+    let can_divide = rhs != 0 && lhs != i128::MIN;
+    match op {
+        BinaryOp::Add => lhs.checked_add(rhs),
+        BinaryOp::Subtract => lhs.checked_sub(rhs),
+        BinaryOp::Multiply => lhs.checked_mul(rhs),
+        BinaryOp::FloorDivide => can_divide.then(|| Integer::div_floor(&lhs, &rhs)),
+        BinaryOp::Remainder => can_divide.then(|| lhs.mod_floor(&rhs)),
+        BinaryOp::Power => lhs.checked_pow(u32::try_from(rhs).ok()?),
+        BinaryOp::ShiftLeft => (0..128).contains(&rhs).then(|| lhs << rhs).filter(|shifted| shifted >> rhs == lhs),
+        BinaryOp::ShiftRight => (rhs >= 0).then(|| lhs >> rhs.min(127)),
+        BinaryOp::And => Some(lhs & rhs),
+        BinaryOp::Or => Some(lhs | rhs),
+        BinaryOp::Xor => Some(lhs ^ rhs),
+        BinaryOp::TrueDivide | BinaryOp::MatrixMultiply => None,
+    }
+}
+
+/// The lowest 128 bits in two's complement.
+fn low_bits(big: &BigInt) -> i128 {
+    let magnitude = big.iter_u64_digits().zip([0, 64]).fold(0, |bits, (limb, shift)| bits | i128::from(limb) << shift);
+    if big.is_negative() { magnitude.wrapping_neg() } else { magnitude }
+}
+
+/// Refuses a result of so many bits if it cannot be stored.
+pub fn check_bits(thread: &Thread, bits: u128) -> PyResult<()> {
+    if bits >> 66 != 0 {
+        bail!(thread, OverflowError, "too many digits in integer");
+    }
+    thread.check_size((bits / 8) as usize, 2)
+}
+
+#[inline(never)]
+fn big_binary(thread: &mut Thread, op: BinaryOp, lhs: IntRef, rhs: IntRef) -> PyResult {
+    let count = rhs.saturate();
+    let result = match (op, lhs, rhs) {
+        (BinaryOp::MatrixMultiply, ..) => return not_implemented(),
+        (BinaryOp::Power, ..) => return power(thread, lhs, rhs),
+        (BinaryOp::TrueDivide | BinaryOp::FloorDivide | BinaryOp::Remainder, _, IntRef::Narrow(0)) => {
+            return Err(division_by_zero(thread));
+        }
+        (BinaryOp::TrueDivide, ..) => {
+            let quotient = number::true_divide(&lhs.to_big(), &rhs.to_big());
+            return quotient.map(|quotient| thread.value(quotient)).map_err(|error| thread.text_error(error));
+        }
+        (BinaryOp::ShiftLeft | BinaryOp::ShiftRight, ..) if count < 0 => {
+            bail!(thread, ValueError, "negative shift count")
+        }
+        (BinaryOp::ShiftLeft, IntRef::Narrow(0), _) => BigInt::ZERO,
+        (BinaryOp::ShiftLeft, ..) => {
+            check_bits(thread, count as u128 + u128::from(lhs.bit_length()))?;
+            &*lhs.to_big() << count as u64
+        }
+        (BinaryOp::ShiftRight, ..) => &*lhs.to_big() >> count.min(lhs.bit_length().into()) as u64,
+        (BinaryOp::Add, IntRef::Big(big), IntRef::Narrow(narrow))
+        | (BinaryOp::Add, IntRef::Narrow(narrow), IntRef::Big(big)) => big + narrow,
+        (BinaryOp::Add, ..) => &*lhs.to_big() + &*rhs.to_big(),
+        (BinaryOp::Subtract, ..) => &*lhs.to_big() - &*rhs.to_big(),
+        (BinaryOp::Multiply, ..) => {
+            check_bits(thread, u128::from(lhs.bit_length() + rhs.bit_length()))?;
+            &*lhs.to_big() * &*rhs.to_big()
+        }
+        (BinaryOp::FloorDivide, ..) => lhs.to_big().div_floor(&rhs.to_big()),
+        (BinaryOp::Remainder, ..) => lhs.to_big().mod_floor(&rhs.to_big()),
+        (BinaryOp::And, ..) => &*lhs.to_big() & &*rhs.to_big(),
+        (BinaryOp::Or, ..) => &*lhs.to_big() | &*rhs.to_big(),
+        (BinaryOp::Xor, ..) => &*lhs.to_big() ^ &*rhs.to_big(),
+    };
+    Ok(thread.value(result))
+}
+
+fn power(thread: &mut Thread, base: IntRef, exponent: IntRef) -> PyResult {
+    let count = exponent.saturate();
+    if count < 0 {
+        let (base, exponent) = (base.to_f64(thread)?, exponent.to_f64(thread)?);
+        return crate::types::float::binary(thread, BinaryOp::Power, base, exponent);
+    }
+    if let IntRef::Narrow(unit @ -1..=1) = base {
+        return Ok(thread.value(if exponent.to_big().is_even() { unit * unit } else { unit }));
+    }
+    thread.check_size(usize::try_from(count / 8).unwrap_or(usize::MAX), 2 * base.bit_length() as usize)?;
+    let base = base.to_big();
+    // Factors of two become one shift.
+    let twos = base.trailing_zeros().unwrap_or(0);
+    Ok(thread.value(Pow::pow(&*base >> twos, count as u64) << (twos * count as u64)))
+}
+
+pub(super) fn divmod(thread: &mut Thread, lhs: IntRef, rhs: IntRef) -> PyResult {
+    if let (IntRef::Big(lhs), false) = (lhs, rhs.saturate() == 0) {
+        return Ok(thread.value(lhs.div_mod_floor(&rhs.to_big())));
+    }
+    let pair = (binary(thread, BinaryOp::FloorDivide, lhs, rhs)?, binary(thread, BinaryOp::Remainder, lhs, rhs)?);
+    Ok(thread.value(pair))
+}
+
+pub(super) fn modular_power(thread: &mut Thread, base: IntRef, exponent: IntRef, modulus: IntRef) -> PyResult {
+    if let (IntRef::Narrow(base), IntRef::Narrow(exponent @ 0..), Some(modulus @ 1..)) =
+        (base, exponent, modulus.saturate().to_u64())
+    {
+        let multiply = |lhs: u64, rhs: u64| match lhs.checked_mul(rhs) {
+            Some(product) => product % modulus,
+            None => (u128::from(lhs) * u128::from(rhs) % u128::from(modulus)) as u64,
+        };
+        let base = base.rem_euclid(modulus.into()) as u64;
+        let result = (0..128 - exponent.leading_zeros()).rev().fold(1 % modulus, |result, bit| {
+            let square = multiply(result, result);
+            if exponent >> bit & 1 == 1 { multiply(square, base) } else { square }
+        });
+        return Ok(thread.value(result));
+    }
+    if modulus.saturate() == 0 {
+        bail!(thread, ValueError, "pow() 3rd argument cannot be 0");
+    }
+    let (exponent, modulus) = (exponent.to_big(), modulus.to_big());
+    let magnitude = modulus.abs();
+    let mut base = base.to_big().mod_floor(&magnitude);
+    if exponent.is_negative() {
+        base = base
+            .modinv(&magnitude)
+            .ok_or_else(|| raise!(thread, ValueError, "base is not invertible for the given modulus"))?;
+    }
+    Ok(thread.value(base.modpow(&exponent.abs(), &magnitude).mod_floor(&modulus)))
+}
