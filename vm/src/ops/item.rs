@@ -64,8 +64,7 @@ pub fn get_item(thread: &mut Thread, container: &Value, key: &Value) -> PyResult
 
 /// `types.GenericAlias(class, parameters)`: the `__class_getitem__` of built-in containers.
 pub fn generic_alias(thread: &mut Thread, class: &Type, parameters: &Value) -> PyResult {
-    let alias = thread.import_from("_types", "GenericAlias")?;
-    ops::call(thread, &alias, [&class.to_value(), parameters])
+    Ok(thread.make(crate::types::GenericAlias::new(thread, class.to_value(), parameters.clone())).into())
 }
 
 /// `container[key] = value`
