@@ -1,5 +1,23 @@
 //! Native modules for numbers, containers and iteration.
+#![deny(unsafe_code)]
+
+mod bisect;
+mod call_text;
+mod collections;
+mod heapq;
+mod itertools;
+mod math;
+mod operator;
+mod random;
 
 use pyvm_vm::native::NativeModule;
 
-pub static MODULES: &[&NativeModule] = &[];
+pub static MODULES: &[&NativeModule] = &[
+    &bisect::MODULE,
+    &collections::MODULE,
+    &heapq::MODULE,
+    &itertools::MODULE,
+    &math::MODULE,
+    &operator::MODULE,
+    &random::MODULE,
+];

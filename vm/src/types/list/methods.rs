@@ -165,7 +165,7 @@ impl List {
         match subscript(thread, "list", key)? {
             Subscript::Index(index) => {
                 let position = self.position_to_assign(thread, index)?;
-                self.0.edit(thread).as_mut_slice()[position] = value.clone();
+                self.items_mut(thread)[position] = value.clone();
                 Ok(())
             }
             Subscript::Slice(bounds) => self.set_slice(thread, bounds, value),
@@ -300,7 +300,7 @@ impl List {
 
     /// Turn the order of the items around, in place.
     fn reverse(&self, thread: &mut Thread) {
-        self.0.edit(thread).as_mut_slice().reverse();
+        self.items_mut(thread).reverse();
     }
 
     /// Put the items in order, in place, by key(item) if key is given. Equal items keep their order.

@@ -7,7 +7,7 @@ mod sort;
 mod storage;
 
 pub use iterator::{ListIterator, ListReverseIterator};
-pub use sort::{is_less, sort};
+pub use sort::{is_less, plain_less, sort};
 pub use storage::{ItemsMut, ListStorage};
 
 use crate::prelude::*;
@@ -25,6 +25,11 @@ impl List {
     #[inline(always)]
     pub fn items<'a>(&'a self, thread: &'a Thread) -> &'a [Value] {
         self.0.get(thread).as_slice()
+    }
+
+    #[inline(always)]
+    pub fn items_mut<'a>(&'a self, thread: &'a mut Thread) -> &'a mut [Value] {
+        self.0.edit(thread).as_mut_slice()
     }
 
     /// The items, as a `Vec` to change.

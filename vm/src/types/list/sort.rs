@@ -3,7 +3,7 @@
 
 use super::merge::merge_sort;
 use crate::prelude::*;
-use crate::types::sequence::Sequence;
+use std::cmp::Ordering;
 
 const SIGN: u64 = 1 << 63;
 
@@ -57,21 +57,32 @@ fn sorted_order(thread: &mut Thread, keys: &[Value], reverse: bool) -> PyResult<
     Ok(order)
 }
 
-/// `lhs < rhs`, with no method call for tuples.
+/// `lhs < rhs`, with no method call for plain values and tuples of them.
 #[inline]
 pub fn is_less(thread: &mut Thread, lhs: &Value, rhs: &Value) -> PyResult<bool> {
-    match (lhs.exact::<Tuple>(), rhs.exact::<Tuple>()) {
-        (Some(lhs), Some(rhs)) => {
-            match (lhs.first().and_then(Value::as_small_int), rhs.first().and_then(Value::as_small_int)) {
-                (Some(lhs), Some(rhs)) if lhs != rhs => Ok(lhs < rhs),
-                _ => lhs
-                    .items()
-                    .compare_items(thread, CompareOp::Lt, rhs)
-                    .and_then(|answer| ops::is_true(thread, &answer)),
-            }
+    plain_less(lhs, rhs).map_or_else(|| ops::compare_bool(thread, CompareOp::Lt, lhs, rhs), Ok)
+}
+
+/// `lhs < rhs`, if that can be told without running Python.
+#[inline(always)]
+pub fn plain_less(lhs: &Value, rhs: &Value) -> Option<bool> {
+    let Some((lhs, rhs)) = lhs.exact::<Tuple>().zip(rhs.exact::<Tuple>()) else {
+        return plain_order(lhs, rhs).map(Ordering::is_lt);
+    };
+    for (lhs, rhs) in lhs.iter().zip(rhs.iter()).filter(|(lhs, rhs)| !lhs.is(rhs)) {
+        let order = plain_order(lhs, rhs)?;
+        if order.is_ne() {
+            return Some(order.is_lt());
         }
-        _ => ops::compare_bool(thread, CompareOp::Lt, lhs, rhs),
     }
+    Some(lhs.len() < rhs.len())
+}
+
+#[inline(always)]
+fn plain_order(lhs: &Value, rhs: &Value) -> Option<Ordering> {
+    (lhs.word().small_int().zip(rhs.word().small_int()).map(|(lhs, rhs)| lhs.cmp(&rhs)))
+        .or_else(|| lhs.word().float()?.partial_cmp(&rhs.word().float()?))
+        .or_else(|| Some(lhs.exact::<Str>()?.text().cmp(&rhs.exact::<Str>()?.text())))
 }
 
 fn rank_int(key: &Value) -> Option<u64> {

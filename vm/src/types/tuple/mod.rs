@@ -1,9 +1,11 @@
 //! `tuple`, whose items follow its payload.
 #![allow(unsafe_code)]
 
+mod getter;
 mod iterator;
 mod methods;
 
+pub use getter::TupleGetter;
 pub use iterator::TupleIterator;
 
 use crate::Visitor;
