@@ -84,7 +84,7 @@ pub fn expose(owner: &Owner, function: &mut ImplItemFn) -> syn::Result<Vec<Token
     let entry = |info: TokenStream, body: TokenStream| {
         quote!({
             #info
-            #[allow(unused_variables)]
+            #[allow(non_snake_case, unused_variables)]
             fn #rust_name(#inputs) -> __vm::PyResult { #body }
             __vm::Native::declare(&INFO, #rust_name, __vm::NativeKind::#kind, #name)
         })

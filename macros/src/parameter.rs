@@ -30,7 +30,10 @@ pub struct Parameters {
 
 pub fn name_of(parameter: &PatType) -> String {
     match &*parameter.pat {
-        syn::Pat::Ident(pattern) => pattern.ident.unraw().to_string().trim_start_matches('_').to_owned(),
+        syn::Pat::Ident(pattern) => {
+            let name = pattern.ident.unraw().to_string();
+            name.strip_prefix('_').unwrap_or(&name).to_owned()
+        }
         _ => String::new(),
     }
 }

@@ -79,9 +79,9 @@ impl Thread {
         if self.heap.is_interrupted() { self.serve_interrupts() } else { Ok(()) }
     }
 
-    #[cold]
+    /// Runs the finalizers and the collection that are waiting, which cannot raise.
     #[inline(never)]
-    pub(crate) fn serve_interrupts(&mut self) -> PyResult<()> {
+    pub(crate) fn tidy(&mut self) {
         // A finalizer's own instructions must not start the next one, or a long queue would nest them all.
         if self.heap.acknowledge(Interrupts::FINALIZERS) && !self.finalizing {
             self.run_all_finalizers();
@@ -89,10 +89,14 @@ impl Thread {
         if self.heap.acknowledge(Interrupts::COLLECT) {
             self.collect_when_due();
         }
-        match self.signal_hook {
-            Some(hook) if self.heap.acknowledge(Interrupts::SIGNAL) => hook(self),
-            _ => Ok(()),
-        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn serve_interrupts(&mut self) -> PyResult<()> {
+        self.tidy();
+        let signalled = self.heap.acknowledge(Interrupts::SIGNAL);
+        self.signal_hook.filter(|_| signalled).map_or(Ok(()), |hook| hook(self))
     }
 
     /// Runs every queued `__del__` and weak reference callback.

@@ -14,13 +14,15 @@ use std::cell::{Cell, OnceCell, RefCell};
 pub struct Options {
     /// How often a site runs before it is quickened. `None` turns quickening off.
     pub warm_up: Option<u8>,
+    /// What `compile` and `exec` optimize by default: the number of `-O` flags.
+    pub optimize: u8,
     /// The native modules that can be imported.
     pub modules: Vec<&'static NativeModule>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { warm_up: Some(2), modules: Vec::new() }
+        Options { warm_up: Some(2), optimize: 0, modules: Vec::new() }
     }
 }
 
@@ -33,7 +35,7 @@ pub struct Vm {
     pub(crate) native_classes: NativeStates,
     /// Classes that `__class__` was assigned away from. Native code may still be borrowing them.
     pub(crate) replaced_classes: RefCell<HashMap<u64, Obj<Type>>>,
-    pub(crate) last_dict_version: Cell<u32>,
+    last_version: Cell<u32>,
     modules: OnceCell<Obj<Dict>>,
     builtins: OnceCell<Obj<Dict>>,
     sys: OnceCell<Obj<Dict>>,
@@ -50,13 +52,22 @@ impl Vm {
             lookups: LookupCache::default(),
             native_classes: NativeStates::default(),
             replaced_classes: RefCell::default(),
-            last_dict_version: Cell::new(0),
+            last_version: Cell::new(0),
             modules: OnceCell::new(),
             builtins: OnceCell::new(),
             sys: OnceCell::new(),
             states: RefCell::default(),
         }));
         Thread::new(vm, Heap::new())
+    }
+
+    /// A number that no other dict or routine of this VM has had. Zero once they have run out.
+    pub(crate) fn fresh_version(&self) -> u32 {
+        let Some(version) = self.last_version.get().checked_add(1).filter(|&version| version != u32::MAX) else {
+            return 0;
+        };
+        self.last_version.set(version);
+        version
     }
 }
 

@@ -1,6 +1,8 @@
 //! The `builtins` module.
 
+mod classes;
 mod console;
+mod execution;
 mod iteration;
 mod numbers;
 mod objects;
@@ -15,7 +17,9 @@ pub static MODULE: NativeModule = NativeModule {
     name: "builtins",
     doc: "The functions, classes and constants that every module can use without importing them.",
     functions: &[
+        classes::Classes::functions,
         console::Console::functions,
+        execution::Execution::functions,
         iteration::Iteration::functions,
         numbers::Numbers::functions,
         objects::Objects::functions,
@@ -38,6 +42,10 @@ pub static MODULE: NativeModule = NativeModule {
         types::FrozenSet::TYPE,
         types::Range::TYPE,
         types::Slice::TYPE,
+        types::Property::TYPE,
+        types::Super::TYPE,
+        types::method::ClassMethod::TYPE,
+        types::method::StaticMethod::TYPE,
         iterators::Enumerate::TYPE,
         iterators::Filter::TYPE,
         iterators::Map::TYPE,
@@ -54,7 +62,7 @@ fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
     names.define(thread, "NotImplemented", Value::not_implemented());
     names.define(thread, "False", false);
     names.define(thread, "True", true);
-    names.define(thread, "__debug__", true);
+    names.define(thread, "__debug__", thread.vm().options.optimize == 0);
     for class in exc::ALL {
         names.set_name(thread, &class.name(thread), class.to_value());
     }

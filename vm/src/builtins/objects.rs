@@ -1,7 +1,6 @@
 //! The built-in functions that apply to any object.
 
 use crate::prelude::*;
-use pyvm_text::TextBuf;
 
 pub(super) struct Objects;
 
@@ -73,13 +72,7 @@ impl Objects {
 
     /// As repr(), with an escape for each character that is not ASCII.
     fn ascii(thread: &mut Thread, obj: &Value) -> PyResult {
-        let shown = ops::repr(thread, obj)?;
-        if shown.as_ascii().is_some() {
-            return Ok(shown.into());
-        }
-        let mut escaped = TextBuf::new();
-        pyvm_text::quote::ascii(shown.text(), &mut escaped);
-        Ok(thread.value(escaped))
+        ops::ascii(thread, obj).map(Value::from)
     }
 
     /// The value as text, laid out as format_spec says.

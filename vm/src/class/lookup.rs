@@ -37,10 +37,11 @@ pub(crate) struct Resolution {
     pub key: Option<u8>,
 }
 
-/// Versions are unique in the process, since static classes are shared. Zero once they have run out.
+/// Versions are unique in the process, since static classes are shared. Their top bit is free for
+/// caches to use. Zero once they have run out.
 fn fresh_version() -> u32 {
     static NEXT: AtomicU32 = AtomicU32::new(1);
-    NEXT.fetch_update(Relaxed, Relaxed, |next| next.checked_add(1)).unwrap_or(0)
+    NEXT.fetch_update(Relaxed, Relaxed, |next| (next < 1 << 31).then(|| next + 1)).unwrap_or(0)
 }
 
 impl Type {
@@ -58,7 +59,9 @@ impl Type {
                     **base == *self || self.derives_from(thread, base) && base.ensure_version(thread) != 0
                 })
             };
-            if self.heap().is_none() || self.mro(thread).iter().rev().all(is_told_of_changes) {
+            let is_settled =
+                |order: Obj<crate::types::Tuple>| !order.is_empty() && order.iter().rev().all(is_told_of_changes);
+            if self.heap().is_none() || is_settled(self.mro(thread)) {
                 let _ = self.version.compare_exchange(0, fresh_version(), Relaxed, Relaxed);
             }
         }

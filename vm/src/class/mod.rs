@@ -1,9 +1,13 @@
 //! Classes: the type object, and how attributes are found in it and kept in its instances.
 #![allow(unsafe_code)]
 
+mod change;
+mod create;
 pub(crate) mod instance;
 mod layout;
 mod lookup;
+mod methods;
+mod mro;
 mod native;
 mod special;
 

@@ -1,10 +1,35 @@
 //! The interpreter.
+//!
+//! An instruction is a function from its [operands](context::Cx) to a [`Flow`](context::Flow). `table` lists them
+//! all, and `dispatch` wraps each in handlers. Every instruction keeps these invariants:
+//!
+//! 1. A typed instruction that misses has changed nothing, so its generic form can start afresh.
+//! 2. One that raises leaves its taken operands in their registers, or vacates them. Unwinding releases the rest.
+//! 3. An *inline* instruction runs no Python, raises nothing and lends no address on the native stack. Only an
+//!    *outlined* one may, and the frame's `ip` is saved before it starts.
+//! 4. Python calls Python by linking a frame, never by recursing into Rust. The frame's [`Then`](frame::Then) says
+//!    what becomes of its result.
+//! 5. After anything is freed, queued finalizers run before the next instruction. Signal handlers, which can
+//!    raise, run only at a call or a backward jump.
+//!
+//! Registers, names and constants are indexed without checks, which the compiler or the verifier has made good.
+#![allow(unsafe_code)]
 
-#[derive(Default)]
-pub(crate) struct Stack;
+mod bind;
+mod context;
+mod dispatch;
+mod entry;
+pub(crate) mod frame;
+mod generic;
+mod leave;
+pub(crate) mod resume;
+mod routine;
+mod specialize;
+mod stack;
+mod table;
+mod typed;
 
-impl crate::Thread {
-    pub(crate) fn release_replaced_classes(&mut self) {
-        self.vm().replaced_classes.borrow_mut().clear();
-    }
-}
+pub(crate) use routine::{Ip, Routine};
+pub use specialize::Refusal;
+pub(crate) use stack::Stack;
+pub use table::Op;

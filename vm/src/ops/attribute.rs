@@ -2,8 +2,8 @@
 
 use crate::native::Native;
 use crate::prelude::*;
-use crate::types::BaseException;
 use crate::types::descriptor::{GetSet, Member};
+use crate::types::{BaseException, BoundMethod, Function};
 
 /// `object.name`
 #[inline]
@@ -133,6 +133,9 @@ pub fn bind(thread: &mut Thread, attribute: &Value, instance: Option<&Value>, ow
         return Native::bind(thread, native, instance, Some(owner));
     }
     if let Some(instance) = instance {
+        if attribute.class().is::<Function>() {
+            return Ok(BoundMethod::bind(thread, attribute.clone(), instance.clone()));
+        }
         if let Some(accessors) = attribute.exact::<GetSet>() {
             return accessors.read(thread, instance);
         }

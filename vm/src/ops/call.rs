@@ -2,6 +2,7 @@
 
 use crate::native::Native;
 use crate::prelude::*;
+use crate::types::{BoundMethod, Function};
 
 /// `callable(*args)`
 #[inline]
@@ -19,6 +20,12 @@ pub fn call_args(thread: &mut Thread, callable: &Value, args: Args) -> PyResult 
     if let Some(native) = callable.downcast::<Native>() {
         return native.call(thread, args.values, args.names);
     }
+    if let Some(function) = callable.exact::<Function>() {
+        return thread.call_function(function, None, args);
+    }
+    if let Some(method) = callable.exact::<BoundMethod>() {
+        return call_prefixed(thread, &method.function, &method.receiver, args);
+    }
     match callable.class().special(thread, Special::Call) {
         Some(method) => call_bound_args(thread, &method, callable, args),
         None => bail!(thread, TypeError, "'{}' object is not callable", callable.class()),
@@ -28,7 +35,12 @@ pub fn call_args(thread: &mut Thread, callable: &Value, args: Args) -> PyResult 
 /// `callable(first, *args)`
 #[inline]
 pub fn call_prefixed(thread: &mut Thread, callable: &Value, first: &Value, args: Args) -> PyResult {
-    Value::with_prefix(first, args.values, |values| call_args(thread, callable, Args::new(values, args.names)))
+    match callable.exact::<Function>() {
+        Some(function) => thread.call_function(function, Some(first), args),
+        None => {
+            Value::with_prefix(first, args.values, |values| call_args(thread, callable, Args::new(values, args.names)))
+        }
+    }
 }
 
 /// `callable(*positional, **keywords)`
@@ -52,7 +64,8 @@ pub fn spread_keywords(thread: &Thread, keywords: &Dict, values: &mut Vec<Value>
 /// Whether `attribute`, found in a class, can be called with the instance in front instead of being bound.
 #[inline(always)]
 pub fn takes_receiver(attribute: &Value) -> bool {
-    attribute.downcast::<Native>().is_some_and(|native| native.is_unbound_method())
+    attribute.class().is::<Function>()
+        || attribute.downcast::<Native>().is_some_and(|native| native.is_unbound_method())
 }
 
 /// Calls `method`, which was found in the class of `this`, as a method of `this`.

@@ -105,14 +105,17 @@ fn plain_compare(op: CompareOp, lhs: &Value, rhs: &Value) -> Option<bool> {
 
 /// `lhs op rhs`
 pub fn compare(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value) -> PyResult {
-    if let Some(truth) = plain_compare(op, lhs, rhs) {
-        return Ok(Value::from_bool(truth));
-    }
+    plain_compare(op, lhs, rhs)
+        .map_or_else(|| compare_skipping(thread, op, lhs, rhs, 0), |truth| Ok(Value::from_bool(truth)))
+}
+
+/// As [`compare`], leaving out the first `tried` of the two methods.
+pub(crate) fn compare_skipping(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value, tried: usize) -> PyResult {
     let mut attempts = [(op, lhs, rhs), (swapped(op), rhs, lhs)];
     if rhs.class() != lhs.class() && rhs.class().is_subtype(lhs.class()) {
         attempts.reverse();
     }
-    for (op, this, other) in attempts {
+    for &(op, this, other) in &attempts[tried..] {
         if let Some(result) = ops::call_special(thread, Special::compare(op), this, [other])?
             && !result.is_not_implemented()
         {
@@ -138,7 +141,7 @@ pub fn compare_bool(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value
     if let Some(truth) = plain_compare(op, lhs, rhs) {
         return Ok(truth);
     }
-    let result = compare(thread, op, lhs, rhs)?;
+    let result = compare_skipping(thread, op, lhs, rhs, 0)?;
     is_true(thread, &result)
 }
 

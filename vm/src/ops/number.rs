@@ -22,11 +22,21 @@ pub fn try_binary(
     lhs: &Value,
     rhs: &Value,
 ) -> PyResult<Option<Value>> {
-    let [forward, reflected] = methods;
-    let mut attempts = [(in_place, lhs, rhs), (Some(forward), lhs, rhs), (Some(reflected), rhs, lhs)];
+    try_methods(thread, [in_place, Some(methods[0]), Some(methods[1])], lhs, rhs)
+}
+
+fn try_methods(
+    thread: &mut Thread,
+    [in_place, forward, reflected]: [Option<Special>; 3],
+    lhs: &Value,
+    rhs: &Value,
+) -> PyResult<Option<Value>> {
+    let mut attempts = [(in_place, lhs, rhs), (forward, lhs, rhs), (reflected, rhs, lhs)];
     if lhs.class() == rhs.class() {
         attempts[2].0 = None;
-    } else if rhs.class().is_subtype(lhs.class()) && !rhs.class().inherits(thread, reflected, lhs.class()) {
+    } else if rhs.class().is_subtype(lhs.class())
+        && reflected.is_some_and(|reflected| !rhs.class().inherits(thread, reflected, lhs.class()))
+    {
         attempts.swap(1, 2);
     }
     let mut last_resort = None;
@@ -43,7 +53,7 @@ pub fn try_binary(
         }
     }
     let Some((method, this, other)) = last_resort else { return Ok(None) };
-    if forward == Special::Mul && !other.class().has_special(thread, Special::Index) {
+    if reflected == Some(Special::RMul) && !other.class().has_special(thread, Special::Index) {
         bail!(thread, TypeError, "can't multiply sequence by non-int of type '{}'", other.class());
     }
     Ok(Some(ops::call_bound(thread, &method, this, [other])?).filter(|result| !result.is_not_implemented()))
@@ -55,17 +65,55 @@ pub fn unsupported_operands(thread: &Thread, operator: &str, lhs: &Value, rhs: &
     raise!(thread, TypeError, "unsupported operand type(s) for {operator}: '{}' and '{}'", lhs.class(), rhs.class())
 }
 
+/// `lhs op rhs`, if both are exact ints or floats and the operator applies to them.
+#[inline]
+pub fn numeric_binary(thread: &mut Thread, op: BinaryOp, lhs: &Value, rhs: &Value) -> Option<PyResult> {
+    let (lhs_class, rhs_class) = (lhs.class(), rhs.class());
+    if op == BinaryOp::MatrixMultiply {
+        return None;
+    } else if lhs_class.is::<Int>() && rhs_class.is::<Int>() {
+        return Some(crate::types::int::binary(thread, op, lhs.as_int()?, rhs.as_int()?));
+    }
+    let exact = |value: &Value| {
+        value.as_small_int().map(|int| int as f64).or_else(|| value.as_float().filter(|_| value.class().is::<Float>()))
+    };
+    let is_bitwise =
+        matches!(op, BinaryOp::ShiftLeft | BinaryOp::ShiftRight | BinaryOp::And | BinaryOp::Or | BinaryOp::Xor);
+    exact(lhs)
+        .zip(exact(rhs))
+        .filter(|_| !is_bitwise)
+        .map(|(lhs, rhs)| crate::types::float::binary(thread, op, lhs, rhs))
+}
+
 /// `lhs op rhs`
+#[inline]
 pub fn binary(thread: &mut Thread, op: BinaryOp, lhs: &Value, rhs: &Value) -> PyResult {
-    let result = try_binary(thread, None, [Special::binary(op), Special::reflected(op)], lhs, rhs)?;
-    result.ok_or_else(|| unsupported_operands(thread, op.text(), lhs, rhs))
+    operate(thread, op, false, lhs, rhs, None)
 }
 
 /// The value that `lhs op= rhs` assigns.
+#[inline]
 pub fn in_place(thread: &mut Thread, op: BinaryOp, lhs: &Value, rhs: &Value) -> PyResult {
-    let result =
-        try_binary(thread, Some(Special::in_place(op)), [Special::binary(op), Special::reflected(op)], lhs, rhs)?;
-    result.ok_or_else(|| unsupported_operands(thread, &format!("{}=", op.text()), lhs, rhs))
+    operate(thread, op, true, lhs, rhs, None)
+}
+
+/// Either of those, leaving out a method that has been `tried` already.
+pub(crate) fn operate(
+    thread: &mut Thread,
+    op: BinaryOp,
+    in_place: bool,
+    lhs: &Value,
+    rhs: &Value,
+    tried: Option<Special>,
+) -> PyResult {
+    if let Some(result) = numeric_binary(thread, op, lhs, rhs) {
+        return result;
+    }
+    let methods = [in_place.then(|| Special::in_place(op)), Some(Special::binary(op)), Some(Special::reflected(op))];
+    let result = try_methods(thread, methods.map(|method| method.filter(|_| method != tried)), lhs, rhs)?;
+    result.ok_or_else(|| {
+        unsupported_operands(thread, &format!("{}{}", op.text(), if in_place { "=" } else { "" }), lhs, rhs)
+    })
 }
 
 pub fn unary(thread: &mut Thread, op: UnaryOp, operand: &Value) -> PyResult {

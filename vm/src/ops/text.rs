@@ -47,3 +47,14 @@ pub fn show_once<T>(
     thread.showing.pop();
     shown.map(Some)
 }
+
+/// `ascii(value)`
+pub fn ascii(thread: &mut Thread, value: &Value) -> PyResult<Obj<Str>> {
+    let shown = repr(thread, value)?;
+    if shown.as_ascii().is_some() {
+        return Ok(shown);
+    }
+    let mut escaped = pyvm_text::TextBuf::new();
+    pyvm_text::quote::ascii(shown.text(), &mut escaped);
+    Ok(Str::new(thread, escaped.as_text()))
+}

@@ -18,14 +18,113 @@ impl Module {
         }
         module
     }
-}
 
-impl Module {
+    /// An empty module called `name`.
+    pub fn new(thread: &mut Thread, name: &str) -> Obj<Module> {
+        let module = Module::with_dict(thread, Module::class(), Dict::new(thread));
+        module.initialize(thread, &thread.str(name), Value::default());
+        module
+    }
+
+    /// Gives the module the attributes that every module has.
+    pub fn initialize(&self, thread: &mut Thread, name: &Obj<Str>, doc: Value) {
+        self.dict.define(thread, "__name__", name);
+        self.dict.define(thread, "__doc__", doc);
+        ["__package__", "__loader__", "__spec__"]
+            .into_iter()
+            .for_each(|attribute| self.dict.define(thread, attribute, ()));
+    }
+
+    /// Whether the module's body is still running, as its spec says.
+    pub fn is_initializing(&self, thread: &Thread) -> bool {
+        let (spec, name) = (self.dict.get_name(thread, name!(thread, "__spec__")), name!(thread, "_initializing"));
+        let flag = spec.and_then(|spec| spec.attributes()?.get(thread, name, spec.class().resolve(thread, name).key));
+        flag.and_then(|flag| flag.as_bool()) == Some(true)
+    }
+
     pub(crate) fn missing_attribute(&self, thread: &Thread, name: &Str) -> Raised {
-        let Some(module) = self.dict.get_name(thread, name!(thread, "__name__")).and_then(Value::downcast::<Str>)
-        else {
+        let text_of = |attribute: &Str| self.dict.get_name(thread, attribute).and_then(Value::downcast::<Str>);
+        let Some(module) = text_of(name!(thread, "__name__")) else {
             return raise!(thread, AttributeError, "module has no attribute '{name}'");
         };
-        raise!(thread, AttributeError, "module '{module}' has no attribute '{name}'")
+        if !self.is_initializing(thread) {
+            return raise!(thread, AttributeError, "module '{module}' has no attribute '{name}'");
+        }
+        let origin = text_of(name!(thread, "__file__")).map(|file| format!(" from '{file}'")).unwrap_or_default();
+        raise!(
+            thread,
+            AttributeError,
+            "partially initialized module '{module}'{origin} has no attribute '{name}' (most likely due to a circular import)"
+        )
+    }
+}
+
+#[methods]
+impl Module {
+    fn __new__(class: &Type, thread: &mut Thread, _args: Args) -> Obj<Module> {
+        Module::with_dict(thread, class, Dict::new(thread))
+    }
+
+    fn __init__(&self, thread: &mut Thread, #[named] name: &Obj<Str>, #[default(None)] doc: Option<Value>) {
+        self.initialize(thread, name, doc.unwrap_or_default());
+    }
+
+    fn __getattribute__(this: &Obj<Module>, thread: &mut Thread, name: &Value) -> PyResult {
+        let name = super::object::attribute_name(thread, name)?;
+        ops::module_attr(thread, this, name)?.ok_or_else(|| ops::missing_attribute(thread, this.as_value(), name))
+    }
+
+    fn __repr__(this: &Value, thread: &mut Thread) -> PyResult {
+        let describe = thread.import_from("_frozen_importlib", "_module_repr")?;
+        ops::call(thread, &describe, [this])
+    }
+
+    fn __dir__(this: &Value, thread: &mut Thread) -> PyResult {
+        let Ok(dict) = ops::get_attr(thread, this, name!(thread, "__dict__"))?.into_obj::<Dict>() else {
+            bail!(thread, TypeError, "<module>.__dict__ is not a dictionary");
+        };
+        match dict.get_name(thread, name!(thread, "__dir__")).cloned() {
+            Some(own) => ops::call(thread, &own, []),
+            None => ops::collect(thread, dict.as_value()).map(|names| thread.value(names)),
+        }
+    }
+
+    #[getter]
+    fn __annotate__(&self, thread: &mut Thread) -> Option<Value> {
+        self.dict.get_name(thread, name!(thread, "__annotate__")).cloned()
+    }
+
+    #[setter]
+    fn set___annotate__(&self, thread: &mut Thread, #[optional] annotate: Option<Value>) -> PyResult<()> {
+        let annotate = super::annotations::checked_annotate(thread, annotate)?;
+        if !annotate.is_none() {
+            self.dict.remove_name(thread, name!(thread, "__annotations__"));
+        }
+        self.dict.define(thread, "__annotate__", annotate);
+        Ok(())
+    }
+
+    #[getter]
+    fn __annotations__(&self, thread: &mut Thread) -> PyResult {
+        if let Some(known) = self.dict.get_name(thread, name!(thread, "__annotations__")) {
+            return Ok(known.clone());
+        }
+        let annotate = self.__annotate__(thread);
+        let annotations = super::annotations::evaluate(thread, annotate)?;
+        if !self.is_initializing(thread) {
+            self.dict.define(thread, "__annotations__", &annotations);
+        }
+        Ok(annotations)
+    }
+
+    #[setter]
+    fn set___annotations__(&self, thread: &mut Thread, #[optional] annotations: Option<Value>) -> PyResult<()> {
+        match annotations {
+            Some(annotations) => self.dict.define(thread, "__annotations__", annotations),
+            None if self.dict.remove_name(thread, name!(thread, "__annotations__")).is_some() => {}
+            None => bail!(thread, AttributeError, "__annotations__"),
+        }
+        self.dict.remove_name(thread, name!(thread, "__annotate__"));
+        Ok(())
     }
 }

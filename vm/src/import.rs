@@ -1,0 +1,162 @@
+//! The part of importing that is not `importlib`'s: resolving names, finding loaded modules, and `from ... import`.
+
+use crate::prelude::*;
+use crate::types::Traceback;
+
+fn call_importlib<const N: usize>(thread: &mut Thread, function: &Obj<Str>, args: [&Value; N]) -> PyResult {
+    let Some(importlib) = thread.modules().get_name(thread, name!(thread, "_frozen_importlib")).cloned() else {
+        bail!(thread, ImportError, "the import system is not set up");
+    };
+    ops::call_method(thread, &importlib, function, args).map_err(|raised| hide_importlib(thread, raised))
+}
+
+/// Takes importlib's own frames out of a traceback, as they say nothing about the program.
+fn hide_importlib(thread: &Thread, raised: Raised) -> Raised {
+    let error = thread.take_exception(raised);
+    let first = error.traceback.get().and_then(|first| first.into_obj::<Traceback>().ok());
+    let entries: Vec<_> = std::iter::successors(first, |entry| entry.next.get()).collect();
+    let is_importlib = |entry: &Obj<Traceback>| {
+        entry.frame.code.filename.get().as_ascii().is_some_and(|file| file.starts_with("<frozen importlib._bootstrap"))
+    };
+    let is_hidden = |run: &&[Obj<Traceback>]| {
+        is_importlib(&run[0])
+            && (error.as_value().is_instance::<exc::ImportError>()
+                || run.iter().any(|entry| *entry.frame.code.name == *"_call_with_frames_removed"))
+    };
+    let kept = entries
+        .chunk_by(|first, second| is_importlib(first) == is_importlib(second))
+        .filter(|run| !is_hidden(run))
+        .flatten();
+    let first = kept.rev().fold(None, |inner, entry| {
+        entry.next.set(inner);
+        Some(entry.clone())
+    });
+    error.traceback.set(first.map(Value::from));
+    thread.restore(error)
+}
+
+/// `sys.modules`, which a program may have replaced.
+fn loaded_modules(thread: &Thread) -> Value {
+    thread.sys().get_name(thread, name!(thread, "modules")).cloned().unwrap_or_else(|| thread.modules().to_value())
+}
+
+fn load(thread: &mut Thread, name: &Obj<Str>) -> PyResult {
+    if let Some(module) =
+        ops::lookup_item(thread, &loaded_modules(thread), name.as_value())?.filter(|module| !module.is_none())
+    {
+        return Ok(module);
+    }
+    let import = thread.builtins().get_name(thread, name!(thread, "__import__")).cloned().unwrap_or_default();
+    call_importlib(thread, name!(thread, "_find_and_load"), [name.as_value(), &import])
+}
+
+/// The absolute name of a module that is imported from `level` packages up.
+fn resolve(thread: &mut Thread, name: &Str, globals: Option<&Value>, level: usize) -> PyResult<Obj<Str>> {
+    let Some(globals) = globals.filter(|globals| globals.downcast::<Dict>().is_some()) else {
+        bail!(thread, TypeError, "globals must be a dict")
+    };
+    let package = call_importlib(thread, name!(thread, "_calc___package__"), [globals])?;
+    let Some(package) = package.downcast::<Str>().map(Obj::to_string) else {
+        bail!(thread, TypeError, "package must be a string")
+    };
+    match package.rsplitn(level, '.').nth(level - 1) {
+        _ if package.is_empty() => bail!(thread, ImportError, "attempted relative import with no known parent package"),
+        Some(base) if name.is_empty() => Ok(thread.intern(base)),
+        Some(base) => Ok(thread.intern(&format!("{base}.{name}"))),
+        None => bail!(thread, ImportError, "attempted relative import beyond top-level package"),
+    }
+}
+
+/// `__import__`
+pub fn import(
+    thread: &mut Thread,
+    name: &Obj<Str>,
+    globals: Option<&Value>,
+    from_list: Option<&Value>,
+    level: i32,
+) -> PyResult {
+    let absolute = match usize::try_from(level) {
+        Err(_) => bail!(thread, ValueError, "level must be >= 0"),
+        Ok(0) if name.is_empty() => bail!(thread, ValueError, "Empty module name"),
+        Ok(0) => name.clone(),
+        Ok(level) => resolve(thread, name, globals, level)?,
+    };
+    let module = load(thread, &absolute)?;
+    if let Some(from_list) = from_list
+        && ops::is_true(thread, from_list)?
+    {
+        if ops::lookup_attr(thread, &module, name!(thread, "__path__"))?.is_none()
+            || has_all(thread, &module, from_list)
+        {
+            return Ok(module);
+        }
+        let import = thread.builtins().get_name(thread, name!(thread, "__import__")).cloned().unwrap_or_default();
+        return call_importlib(thread, name!(thread, "_handle_fromlist"), [&module, from_list, &import]);
+    }
+    match name.text().chars().position(|code| code == u32::from(b'.')) {
+        Some(dot) => load(thread, &absolute.substring(thread, 0..absolute.len() - (name.len() - dot))),
+        None => Ok(module),
+    }
+}
+
+/// Whether a package plainly has every name of a from-list, so that no submodule needs importing.
+fn has_all(thread: &Thread, package: &Value, from_list: &Value) -> bool {
+    let (Some(package), Some(names)) = (package.exact::<Module>(), from_list.exact::<Tuple>()) else { return false };
+    names.iter().all(|name| name.exact::<Str>().is_some_and(|name| package.dict.get_name(thread, name).is_some()))
+}
+
+fn text_attribute(thread: &mut Thread, module: &Value, name: &Obj<Str>) -> PyResult<Option<Obj<Str>>> {
+    Ok(ops::lookup_attr(thread, module, name)?.and_then(|text| text.into_obj().ok()))
+}
+
+/// `from module import name`
+pub(crate) fn import_name_from(thread: &mut Thread, module: &Value, name: &Obj<Str>) -> PyResult {
+    if let Some(value) = ops::lookup_attr(thread, module, name)? {
+        return Ok(value);
+    }
+    // In a circular import, a submodule is loaded before it becomes its package's attribute.
+    let package = text_attribute(thread, module, name!(thread, "__name__"))?;
+    if let Some(package) = &package
+        && let Some(submodule) =
+            ops::lookup_item(thread, &loaded_modules(thread), &thread.value(format!("{package}.{name}")))?
+    {
+        return Ok(submodule);
+    }
+    let file = text_attribute(thread, module, name!(thread, "__file__"))?;
+    let shown = package.as_ref().map_or("<unknown module name>".into(), Obj::to_string);
+    let location = file.as_ref().map_or("unknown location".into(), Obj::to_string);
+    let message = thread.value(if module.downcast::<Module>().is_some_and(|module| module.is_initializing(thread)) {
+        format!("cannot import name '{name}' from partially initialized module '{shown}' (most likely due to a circular import) ({location})")
+    } else {
+        format!("cannot import name '{name}' from '{shown}' ({location})")
+    });
+    let error = thread.take_exception(thread.raise_with::<exc::ImportError>(std::slice::from_ref(&message)));
+    let parts = [message, thread.value(package), thread.value(file), name.to_value()];
+    parts.into_iter().enumerate().for_each(|(index, part)| error.as_value().set_slot(index, part));
+    Err(thread.restore(error))
+}
+
+/// `from module import *`
+pub(crate) fn import_all(thread: &mut Thread, module: &Value, namespace: &Value) -> PyResult<()> {
+    let declared = ops::lookup_attr(thread, module, name!(thread, "__all__"))?;
+    let (source, names) = match &declared {
+        Some(names) => ("Item in {}.__all__", names.clone()),
+        None => match ops::lookup_attr(thread, module, name!(thread, "__dict__"))? {
+            Some(dict) => ("Key in {}.__dict__", dict),
+            None => bail!(thread, ImportError, "from-import-* object has no __dict__ and no __all__"),
+        },
+    };
+    for name in ops::collect(thread, &names)? {
+        let Some(text) = name.downcast::<Str>() else {
+            let package = text_attribute(thread, module, name!(thread, "__name__"))?
+                .map(|name| name.to_string())
+                .unwrap_or_default();
+            bail!(thread, TypeError, "{} must be str, not {}", source.replace("{}", &package), name.class());
+        };
+        if declared.is_some() || text.text().get(0) != Some(b'_'.into()) {
+            let value = ops::get_attr(thread, module, text)?;
+            ops::set_item(thread, namespace, &name, &value)?;
+        }
+    }
+    Ok(())
+}

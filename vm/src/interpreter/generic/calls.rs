@@ -1,0 +1,154 @@
+//! Calls.
+
+use super::{Cx, Flow, Then, bad_bytecode, expect};
+use crate::class::TypeFlags;
+use crate::interpreter::bind::frame_for;
+use crate::interpreter::frame::Frame;
+use crate::prelude::*;
+use crate::types::{BoundMethod, Function};
+
+enum Started {
+    Frame(Frame),
+    /// The frame of the instance's `__init__`.
+    Constructing(Frame, Value),
+    Finished(Value),
+}
+
+/// The `__init__` of a class whose call does nothing but make a plain object and run that.
+#[inline]
+pub fn plain_initializer(thread: &Thread, class: &Type) -> Option<Obj<Function>> {
+    let is_plain = class.has_payload::<Object>()
+        && !class.has(TypeFlags::ABSTRACT)
+        && class.inherits(thread, Special::New, Object::class())
+        && (class.metaclass().is::<Type>() || class.metaclass().inherits(thread, Special::Call, Type::class()));
+    is_plain.then(|| class.special(thread, Special::Init)?.into_obj().ok())?
+}
+
+/// Starts a call, whose first value is the callable.
+fn start(thread: &mut Thread, values: &[Value], names: Option<&Tuple>) -> PyResult<Started> {
+    thread.check_interrupts()?;
+    let (callable, args) = (&values[0], Args::new(&values[1..], names));
+    let mut enter = |function: &Obj<Function>, receiver| {
+        frame_for(thread, function, receiver, args, Then::Store).map(Started::Frame)
+    };
+    if let Some(function) = callable.exact::<Function>() {
+        return enter(function, None);
+    }
+    if let Some(method) = callable.exact::<BoundMethod>()
+        && let Some(function) = method.function.exact::<Function>()
+    {
+        return enter(function, Some(&method.receiver));
+    }
+    if let Some(class) =
+        callable.downcast::<Type>().filter(|class| class.metaclass().inherits(thread, Special::Call, Type::class()))
+    {
+        let Some(initializer) = plain_initializer(thread, class) else {
+            return class.instantiate(thread, Args::new(values, names)).map(Started::Finished);
+        };
+        let instance = thread.make_as(class, Object).into();
+        return frame_for(thread, &initializer, Some(&instance), args, Then::Construct)
+            .map(|frame| Started::Constructing(frame, instance));
+    }
+    match callable.class().special(thread, Special::Call).map(Value::into_obj) {
+        Some(Ok(method)) => frame_for(thread, &method, Some(callable), args, Then::Store).map(Started::Frame),
+        _ => ops::call_args(thread, callable, args).map(Started::Finished),
+    }
+}
+
+/// Releases the run, of `width` values, and goes on with the call.
+#[inline(always)]
+fn proceed(cx: Cx, thread: &mut Thread, width: usize, started: Started) -> Flow {
+    cx.b.registers(width).iter().for_each(|register| drop(register.take()));
+    match started {
+        Started::Frame(frame) => cx.enter(thread, frame, Then::Store),
+        Started::Constructing(frame, instance) => {
+            cx.b.register().init(instance);
+            cx.enter(thread, frame, Then::Construct)
+        }
+        Started::Finished(result) => cx.store(result),
+    }
+}
+
+/// The callable and the arguments in a run of `width`. A method call that has no receiver starts one further on.
+#[inline(always)]
+pub fn callable_and_arguments<'a>(cx: Cx, width: usize) -> &'a [Value] {
+    &cx.b.values(width)[usize::from(width > 1 && cx.b.register().is_unbound())..]
+}
+
+pub fn call(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+    let width = cx.c.index;
+    start(thread, callable_and_arguments(cx, width), None).map(|started| proceed(cx, thread, width, started))
+}
+
+/// The length of the run of a call with keywords.
+#[inline(always)]
+pub fn keyword_call_width(cx: Cx) -> usize {
+    usize::from(cx.x()) + 1 + usize::from(cx.c.marked)
+}
+
+pub fn call_with_keywords(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+    let (width, names) = (keyword_call_width(cx), expect::<Tuple>(thread, cx.constant())?);
+    let values = callable_and_arguments(cx, width);
+    if names.len() >= values.len() {
+        return Err(bad_bytecode(thread));
+    }
+    start(thread, values, Some(&**names).filter(|names| !names.is_empty()))
+        .map(|started| proceed(cx, thread, width, started))
+}
+
+/// A callable as an error about its arguments names it.
+fn describe(thread: &mut Thread, callable: &Value) -> PyResult<String> {
+    let Some(name) = ops::lookup_attr(thread, callable, name!(thread, "__qualname__"))? else {
+        return ops::str(thread, callable).map(|text| text.to_string());
+    };
+    let module = ops::lookup_attr(thread, callable, name!(thread, "__module__"))?
+        .filter(|module| !module.is_none() && !module.is_text("builtins"));
+    let module = module.map(|module| ops::str(thread, &module)).transpose()?.map(|module| format!("{module}."));
+    Ok(format!("{}{}()", module.unwrap_or_default(), ops::str(thread, &name)?))
+}
+
+pub fn call_spreading(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+    let width = 2 + usize::from(cx.x());
+    let run = cx.b.values(width);
+    if !ops::is_iterable(thread, &run[1]) {
+        let callable = describe(thread, &run[0])?;
+        bail!(thread, TypeError, "{callable} argument after * must be an iterable, not {}", run[1].class());
+    }
+    let positional = ops::to_tuple(thread, &run[1])?;
+    let started = match run
+        .get(2)
+        .map(|keywords| expect::<Dict>(thread, keywords))
+        .transpose()?
+        .filter(|keywords| keywords.len(thread) > 0)
+    {
+        None => Value::with_prefix(&run[0], &positional, |values| start(thread, values, None)),
+        Some(keywords) => {
+            let mut values = Vec::with_capacity(1 + positional.len() + keywords.len(thread));
+            values.extend(run[..1].iter().chain(positional.iter()).cloned());
+            ops::spread_keywords(thread, keywords, &mut values)
+                .and_then(|names| start(thread, &values, names.as_deref()))
+        }
+    };
+    Ok(proceed(cx, thread, width, started?))
+}
+
+pub fn merge_keywords(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+    let keywords = expect::<Dict>(thread, &cx.a)?;
+    if cx.b.class().is::<Dict>() && keywords.len(thread) == 0 {
+        return keywords.merge(thread, &cx.b).map(|()| cx.done());
+    }
+    let Some(keys) = ops::lookup_attr(thread, &cx.b, name!(thread, "keys"))? else {
+        let callable = describe(thread, &cx.c)?;
+        bail!(thread, TypeError, "{callable} argument after ** must be a mapping, not {}", cx.b.class());
+    };
+    let keys = ops::call(thread, &keys, [])?;
+    for key in ops::collect(thread, &keys)? {
+        if keywords.contains(thread, &key)? {
+            let (callable, key) = (describe(thread, &cx.c)?, ops::str(thread, &key)?);
+            bail!(thread, TypeError, "{callable} got multiple values for keyword argument '{key}'");
+        }
+        let value = ops::get_item(thread, &cx.b, &key)?;
+        keywords.set(thread, key, value)?;
+    }
+    Ok(cx.done())
+}

@@ -1,0 +1,104 @@
+//! Leaving a frame for good: with a result, or with an exception.
+
+use super::context::{At, Cx, Flow};
+use super::dispatch::exit_with;
+use super::frame::{Frame, Register, Then};
+use super::generic::operators;
+use crate::prelude::*;
+use crate::types::{AsyncGenerator, BaseException, Generator, Traceback};
+use pyvm_opcodes::Opcode;
+
+/// Unlinks and empties the innermost frame.
+#[inline]
+fn finish(thread: &mut Thread, frame: Frame) {
+    thread.stack.unlink(frame);
+    if frame.then().is_generators() {
+        Generator::of(frame).finish(Some(thread));
+    } else {
+        // SAFETY: the frame is popped next.
+        unsafe { frame.finish(Some(thread)) };
+        thread.stack.pop(frame);
+    }
+}
+
+#[inline]
+pub fn return_from(thread: &mut Thread, frame: Frame, result: Value) -> At {
+    let (then, caller) = (frame.then(), frame.previous.get());
+    finish(thread, frame);
+    deliver(thread, then, caller, result)
+}
+
+/// Completes the instruction that was waiting for `result`.
+pub fn deliver(thread: &mut Thread, then: Then, caller: Option<Frame>, result: Value) -> At {
+    let Some(at) = caller.filter(|_| !matches!(then, Then::Exit | Then::Suspend)).map(At::saved_in) else {
+        return exit_with(thread, Some(result));
+    };
+    // Every instruction that stores a result has it in `a`, and has spent its sources by now.
+    let store = |value: Value| Cx::of(at, Opcode::CALL).store(value);
+    let flow: PyResult<Flow> = match then {
+        Then::Store | Then::Exit | Then::Suspend => Ok(store(result)),
+        Then::Construct => {
+            Type::check_init_result(thread, &result).map(|()| store(at.frame.register(at.ip.slot().b.into()).take()))
+        }
+        Then::Discard => Ok(at.next().into()),
+        Then::Iterate => ops::checked_iterator(thread, result).map(store),
+        Then::Operate => operators::finish(at, thread, result),
+        Then::Advance => Ok(Cx::of(at, Opcode::FOR_ITER).loop_with(result)),
+        Then::Loop => Ok(Cx::of(at, Opcode::FOR_ITER).end_loop()),
+        Then::Delegate => Ok(Cx::of(at, Opcode::CALL).store_after_run(1, result)),
+    };
+    match flow {
+        Ok(flow) => flow.settle(thread),
+        Err(raised) => unwind(thread, at, raised),
+    }
+}
+
+/// Finds the handler for an exception that the instruction at `at` raised.
+#[cold]
+#[inline(never)]
+pub fn unwind(thread: &mut Thread, at: At, raised: Raised) -> At {
+    let exception = thread.take_exception(raised);
+    Traceback::add(thread, &exception, at.frame, at.ip);
+    keep_unwinding(thread, at, exception)
+}
+
+/// As [`unwind`], where the traceback already has this frame.
+pub fn keep_unwinding(thread: &mut Thread, mut at: At, mut exception: Obj<BaseException>) -> At {
+    loop {
+        let (frame, routine) = (at.frame, at.frame.routine());
+        frame.ip.set(at.ip);
+        if let Some(handler) = routine.handler_for(at.ip) {
+            frame.registers_from(handler.depth.into()).iter().for_each(Register::clear);
+            frame.register(handler.depth.into()).init(exception.into());
+            return At { ip: routine.ip_at(handler.target as usize), frame };
+        }
+        let (then, caller) = (frame.then(), frame.previous.get());
+        if then.is_generators() {
+            exception = escape_from(thread, Generator::of(frame), exception);
+        }
+        finish(thread, frame);
+        let Some(caller) = caller.filter(|_| !matches!(then, Then::Exit | Then::Suspend)) else {
+            let _ = thread.restore(exception);
+            return exit_with(thread, None);
+        };
+        at = At::saved_in(caller);
+        if then == Then::Advance && exception.as_value().is_instance::<exc::StopIteration>() {
+            return Cx::of(at, Opcode::FOR_ITER).end_loop().settle(thread);
+        }
+        Traceback::add(thread, &exception, at.frame, at.ip);
+    }
+}
+
+/// An exception that would pass for the generator's end becomes a `RuntimeError`.
+fn escape_from(thread: &Thread, generator: &Generator, exception: Obj<BaseException>) -> Obj<BaseException> {
+    let class = generator.kind();
+    let stop = if exception.as_value().is_instance::<exc::StopIteration>() {
+        "StopIteration"
+    } else if class.is::<AsyncGenerator>() && exception.as_value().is_instance::<exc::StopAsyncIteration>() {
+        "StopAsyncIteration"
+    } else {
+        return exception;
+    };
+    let kind = generator.noun();
+    thread.take_exception(thread.caused_by(raise!(thread, RuntimeError, "{kind} raised {stop}"), exception))
+}

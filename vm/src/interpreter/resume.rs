@@ -1,0 +1,134 @@
+//! Suspending and resuming the frames of generators and coroutines.
+//!
+//! A chain of `yield from` or `await` is walked by the two loops here, without running an instruction on the way.
+
+use super::context::{At, Cx, Flow};
+use super::frame::{Frame, Then};
+use super::{dispatch, leave};
+use crate::prelude::*;
+use crate::types::generator::{Generator, State, Step};
+use pyvm_opcodes::Opcode;
+
+/// Where a generator yields inside an `except` block, trades the exception that it handles for its resumer's.
+#[inline(always)]
+fn swap_handled(thread: &Thread, at: At) {
+    if at.ip.slot().x != 0 {
+        let saved = at.frame.register(at.ip.slot().c as usize);
+        let outer = saved.take().into_obj().ok();
+        saved.init(thread.value(thread.handled.replace(outer)));
+    }
+}
+
+/// Links the frame of a generator that is not running or done, and says what state it was in.
+#[inline(always)]
+pub(super) fn link(thread: &mut Thread, generator: &Generator, then: Then) -> (State, At) {
+    let at = At::saved_in(generator.frame());
+    at.frame.set_then(then);
+    thread.stack.link(at.frame, thread.stack.frame);
+    (generator.state.replace(State::Running), at)
+}
+
+/// As [`link`], for a generator that may be handling an exception.
+#[inline(always)]
+fn wake(thread: &mut Thread, generator: &Generator, then: Then) -> (State, At) {
+    let (state, at) = link(thread, generator, then);
+    swap_handled(thread, at);
+    (state, at)
+}
+
+/// Sends `sent` into a generator that [accepts](Generator::accepts) it.
+#[inline]
+pub(super) fn resume(thread: &mut Thread, generator: &Generator, then: Then, sent: Value) -> At {
+    let (mut state, mut at) = wake(thread, generator, then);
+    loop {
+        if thread.stack.depth_left < 0 {
+            return leave::unwind(thread, at, thread.too_deep());
+        }
+        if state != State::Delegating {
+            if state == State::Yielded {
+                at.frame.register(at.ip.slot().a.into()).init(sent);
+            }
+            return at.next();
+        }
+        let cx = Cx::of(at, Opcode::YIELD_FROM);
+        match Generator::delegate_accepting(&cx.b, &sent) {
+            Some(inner) => (state, at) = wake(thread, inner, Then::Delegate),
+            None => return delegate_natively(thread, at, sent),
+        }
+    }
+}
+
+/// Sends `sent` into the iterator of the `YIELD_FROM` at `at`, which the loop cannot run by itself.
+#[inline(never)]
+pub(super) fn delegate_natively(thread: &mut Thread, at: At, sent: Value) -> At {
+    let step = Step::send(thread, &Cx::of(at, Opcode::YIELD_FROM).b, sent);
+    continue_delegating(thread, at, step)
+}
+
+fn continue_delegating(thread: &mut Thread, at: At, step: PyResult<Step>) -> At {
+    match step {
+        Ok(Step::Yield(value)) => suspend(thread, at.frame, State::Delegating, value).settle(thread),
+        Ok(Step::Return(result)) => leave::deliver(thread, Then::Delegate, Some(at.frame), result),
+        Err(raised) => leave::unwind(thread, at, raised),
+    }
+}
+
+/// Suspends the innermost frame, and those that delegate to it, and hands `value` to what resumed them.
+#[inline(always)]
+pub(super) fn suspend(thread: &mut Thread, mut frame: Frame, mut state: State, value: Value) -> Flow {
+    loop {
+        swap_handled(thread, At::saved_in(frame));
+        if frame.then() != Then::Delegate {
+            return hand_over(thread, frame, state, value);
+        }
+        sleep(thread, frame, state);
+        (frame, state) = (frame.caller(), State::Delegating);
+    }
+}
+
+#[inline(always)]
+fn sleep(thread: &mut Thread, frame: Frame, state: State) {
+    Generator::of(frame).state.set(state);
+    thread.stack.unlink(frame);
+}
+
+/// Suspends a frame that a loop or native code resumed, and gives that `value`.
+#[inline(always)]
+pub(super) fn hand_over(thread: &mut Thread, frame: Frame, state: State, value: Value) -> Flow {
+    sleep(thread, frame, state);
+    match frame.then() {
+        Then::Loop => Cx::of(At::saved_in(frame.caller()), Opcode::FOR_ITER).loop_with(value),
+        _ => Flow::Exit(value.into_word()),
+    }
+}
+
+/// Runs a generator from native code until it yields or ends.
+#[inline(always)]
+fn run(thread: &mut Thread, generator: &Generator, start: impl FnOnce(&mut Thread) -> At) -> PyResult<Step> {
+    thread.check_stack()?;
+    let at = start(thread);
+    let value = dispatch::run(thread, at)?;
+    Ok(if generator.state.get() == State::Done { Step::Return(value) } else { Step::Yield(value) })
+}
+
+/// Sends `sent` into a generator that [accepts](Generator::accepts) it.
+#[inline]
+pub fn send(thread: &mut Thread, generator: &Generator, sent: Value) -> PyResult<Step> {
+    run(thread, generator, |thread| resume(thread, generator, Then::Suspend, sent))
+}
+
+/// Resumes a generator that is not running or done by calling `interject` in its place. That is given the iterator
+/// being delegated to, if there is one, and must raise if there is not.
+pub fn interject(
+    thread: &mut Thread,
+    generator: &Generator,
+    interject: impl FnOnce(&mut Thread, Option<&Value>) -> PyResult<Step>,
+) -> PyResult<Step> {
+    run(thread, generator, |thread| {
+        let (state, at) = wake(thread, generator, Then::Suspend);
+        let delegate = (state == State::Delegating).then(|| at.frame.register(at.ip.slot().b.into()).get()).flatten();
+        let step = interject(thread, delegate.as_ref());
+        assert!(delegate.is_some() || step.is_err());
+        continue_delegating(thread, at, step)
+    })
+}

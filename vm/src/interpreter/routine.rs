@@ -1,0 +1,212 @@
+//! Threaded code: a code object's instructions, each with its handler and its cache.
+
+use super::dispatch::Handler;
+use super::specialize::Site;
+use super::table::Op;
+use crate::types::{Code, Str, code::Body};
+use crate::value::Word;
+use crate::{Obj, Thread};
+use pyvm_opcodes::{CodeFlags, ExceptionHandler, Field, Instruction, NEGATED, Opcode, Role};
+use std::cell::Cell;
+use std::ptr::{self, NonNull};
+
+/// The access of an operand that is not a source. It marks a destination that is a temporary, a backward jump,
+/// a negated test in a spare field, a typed method call that has no receiver, or the keywords of a method call.
+pub const MARKED: u8 = 2;
+
+/// One threaded instruction.
+#[repr(C)]
+pub struct Slot {
+    pub handler: Cell<Handler>,
+    pub a: u16,
+    pub b: u16,
+    /// A target is a distance in bytes. A call without keywords has the length of its run here.
+    pub c: u32,
+    pub op: Cell<Op>,
+    pub x: u8,
+    pub accesses: Cell<u8>,
+    /// How many more times the generic form runs before the site is specialized, or specialized again.
+    pub countdown: Cell<u8>,
+    pub version: Cell<u32>,
+    pub cache: Cell<u64>,
+}
+
+impl Slot {
+    pub fn install(&self, op: Op) {
+        self.op.set(op);
+        self.handler.set(op.handler(self.accesses.get()));
+    }
+
+    pub fn mark(&self, field: Field, marked: bool) {
+        let shift = 2 * field as u8;
+        self.accesses.set(self.accesses.get() & !(3 << shift) | if marked { MARKED << shift } else { 0 });
+    }
+}
+
+/// The address of a slot in a routine that some frame keeps alive.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Ip(NonNull<Slot>);
+
+impl Ip {
+    pub const fn new(slot: &Slot) -> Ip {
+        Ip(NonNull::from_ref(slot))
+    }
+
+    #[inline(always)]
+    pub fn slot<'a>(self) -> &'a Slot {
+        // SAFETY: the routine is alive, and verified code does not run off its end.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn next(self) -> Ip {
+        // SAFETY: at worst this is the end of the slots, which verified code does not reach.
+        Ip(unsafe { self.0.add(1) })
+    }
+
+    /// Where this jump goes.
+    #[inline(always)]
+    pub fn target(self) -> Ip {
+        // SAFETY: targets are verified, and linking made this one a distance.
+        Ip(unsafe { self.0.byte_offset(self.slot().c as i32 as isize) })
+    }
+}
+
+/// What a call reads first is in front.
+#[repr(C)]
+pub struct Entry {
+    /// The number of parameters if all are positional, and otherwise one that no call has.
+    pub plain_parameters: u32,
+    pub register_count: u32,
+    pub local_count: u32,
+    /// Identifies the routine to the caches of keyword calls. Zero if identifiers have run out.
+    pub id: u32,
+    pub start: Ip,
+    pub constants: *const Word,
+}
+
+#[repr(C)]
+pub struct Routine {
+    pub entry: Entry,
+    code: *const Code,
+    pub body: Body,
+    slots: Box<[Slot]>,
+    /// What the specializer remembers of each slot. Allocated when it first runs here.
+    pub(super) sites: std::cell::OnceCell<Box<[Site]>>,
+}
+
+#[repr(transparent)]
+struct Unlinked(Entry);
+
+// SAFETY: it is never written, and its pointers are never followed.
+unsafe impl Sync for Unlinked {}
+
+static UNLINKED: Unlinked = Unlinked(Entry {
+    plain_parameters: u32::MAX,
+    register_count: 0,
+    local_count: 0,
+    id: u32::MAX,
+    start: Ip(NonNull::dangling()),
+    constants: ptr::null(),
+});
+
+impl Routine {
+    /// Stands for the routine of a function that has not run. Only its [`Entry`] may be read.
+    pub const UNLINKED: *const Routine = (&raw const UNLINKED).cast();
+
+    /// `code` lies in an object, which is to own the result.
+    pub fn link(thread: &Thread, code: &Code, body: Body) -> Box<Routine> {
+        let warm_up = thread.vm().options.warm_up.unwrap_or(u8::MAX);
+        let local_count = body.local_names.len() as u32;
+        let thread_one = |(index, instruction)| thread_instruction(index, instruction, local_count, warm_up);
+        let slots: Box<[Slot]> = body.instructions.iter().enumerate().map(thread_one).collect();
+        let is_plain =
+            code.keyword_only_count == 0 && !code.flags.intersects(CodeFlags::VARARGS | CodeFlags::VAR_KEYWORDS);
+        let entry = Entry {
+            plain_parameters: if is_plain { code.arg_count.into() } else { u32::MAX },
+            register_count: body.register_count.into(),
+            local_count,
+            id: thread.vm().fresh_version(),
+            start: Ip(NonNull::from(&*slots).cast()),
+            constants: body.constants.as_ptr().cast(),
+        };
+        Box::new(Routine { entry, code, body, slots, sites: Default::default() })
+    }
+
+    #[inline(always)]
+    pub fn code(&self) -> &Code {
+        // SAFETY: the code owns this routine.
+        unsafe { &*self.code }
+    }
+
+    pub fn code_object(&self) -> Obj<Code> {
+        // SAFETY: the code lies in an object.
+        unsafe { Obj::from_payload(self.code()) }
+    }
+
+    #[inline(always)]
+    pub fn name(&self, index: u32) -> &Obj<Str> {
+        // SAFETY: name operands are verified.
+        unsafe { self.body.names.get_unchecked(index as usize) }
+    }
+
+    pub fn index_of(&self, ip: Ip) -> usize {
+        (ip.0.addr().get() - self.entry.start.0.addr().get()) / size_of::<Slot>()
+    }
+
+    pub fn ip_at(&self, index: usize) -> Ip {
+        assert!(index < self.slots.len());
+        // SAFETY: just checked.
+        Ip(unsafe { self.entry.start.0.add(index) })
+    }
+
+    pub fn handler_for(&self, ip: Ip) -> Option<&ExceptionHandler> {
+        let (index, handlers) = (self.index_of(ip) as u32, &self.body.handlers);
+        handlers.get(handlers.partition_point(|handler| handler.end <= index)).filter(|handler| handler.start <= index)
+    }
+
+    /// What each instruction has become, and why it was last left generic.
+    pub fn quickened(&self) -> impl Iterator<Item = (Op, Option<super::Refusal>)> {
+        let refusal = |index: usize| self.sites.get()?[index].refusal.get();
+        self.slots.iter().enumerate().map(move |(index, slot)| (slot.op.get(), refusal(index)))
+    }
+}
+
+fn thread_instruction(index: usize, instruction: &Instruction, local_count: u32, warm_up: u8) -> Slot {
+    let &Instruction { opcode, x, accesses, a, b, c } = instruction;
+    let op = Op::initial(opcode);
+    let mut slot = Slot {
+        handler: Cell::new(super::dispatch::EXIT_HANDLER),
+        a,
+        b,
+        c,
+        op: Cell::new(op),
+        x,
+        accesses: Cell::new(accesses),
+        countdown: Cell::new(warm_up),
+        version: Cell::new(0),
+        cache: Cell::new(0),
+    };
+    for (field, role) in Field::ALL.into_iter().zip(opcode.roles()) {
+        match role {
+            Role::Source => {}
+            Role::Dest => slot.mark(field, instruction.field(field) >= local_count),
+            Role::Target => {
+                slot.mark(field, c as usize <= index);
+                slot.c = c.wrapping_sub(index as u32).wrapping_mul(size_of::<Slot>() as u32);
+            }
+            _ => slot.mark(field, false),
+        }
+    }
+    if matches!(opcode, Opcode::JUMP_IF_TRUE | Opcode::JUMP_IF_NONE) {
+        slot.mark(Field::B, x & NEGATED != 0);
+    }
+    match opcode {
+        Opcode::CALL | Opcode::CALL_METHOD => slot.c = instruction.width(Field::B),
+        Opcode::CALL_METHOD_KW => slot.mark(Field::C, true),
+        _ => {}
+    }
+    slot.install(op);
+    slot
+}

@@ -1,0 +1,274 @@
+//! Specializing attributes and methods.
+
+use super::{Choice, Cx, Op, Refusal, Site, remember, variables, version_of};
+use crate::class::{TypeFlags, instance};
+use crate::prelude::*;
+use crate::types::descriptor::{GetSet, Member};
+use crate::types::method::{ClassMethod, StaticMethod};
+use crate::types::{Function, Generator, Property, Super};
+use crate::value::{Header, Word};
+use pyvm_opcodes::Opcode;
+use std::cell::Cell;
+
+/// A site that has been specialized this often is taken to meet several classes.
+const POLYMORPHIC: u8 = 2;
+const TABLE_SIZE: usize = 16;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Plan {
+    /// The instance's own attribute, or else the entry's value as it is.
+    #[default]
+    Value,
+    /// The instance's own attribute, or else the entry's value with the object as its receiver.
+    Method,
+    /// As `Method`, with the object's class as the receiver.
+    ClassMethod,
+    Slot,
+    /// The entry's value is the accessor to call.
+    Property,
+    /// `__class__`.
+    Class,
+}
+
+/// How to reach one attribute on the objects of one class.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    version: u32,
+    pub plan: Plan,
+    /// The place among the inline attributes. Beyond any capacity if there is none.
+    pub key: u8,
+    /// Where the slot or the attributes are in the object. Zero if it has none.
+    pub offset: u16,
+    /// Uncounted. The class keeps it alive for as long as it has this version.
+    value: Option<Word>,
+    /// The version of the value's class, if that could change and make the value a descriptor.
+    pub value_version: u32,
+    /// For an attribute of a class, the version of its metaclass.
+    pub metaclass_version: u32,
+}
+
+impl Entry {
+    const UNUSED: Entry = Entry {
+        version: u32::MAX,
+        plan: Plan::Value,
+        key: u8::MAX,
+        offset: 0,
+        value: None,
+        value_version: 0,
+        metaclass_version: 0,
+    };
+
+    #[inline(always)]
+    pub fn value(&self) -> Option<&Value> {
+        // SAFETY: an entry is found only by a current version.
+        self.value.as_ref().map(|word| unsafe { Value::view(word) })
+    }
+
+    fn with(self, plan: Plan, value: &Value) -> Entry {
+        Entry { plan, value: Some(value.word()), ..self }
+    }
+
+    /// For a class attribute that is not a descriptor.
+    fn with_plain(self, thread: &Thread, value: &Value) -> Result<Entry, Refusal> {
+        let class = value.class();
+        if class.has_special(thread, Special::Get) || ops::is_data_descriptor(thread, value) {
+            return Err(Refusal::Descriptor);
+        }
+        let can_change = class.has(TypeFlags::HEAP) || class.is::<Module>();
+        Ok(Entry {
+            value_version: if can_change { version_of(thread, class)? } else { 0 },
+            ..self.with(Plan::Value, value)
+        })
+    }
+}
+
+/// The entries of a site. Each is in one of the two places that its version picks.
+pub struct Table([Cell<Entry>; TABLE_SIZE + 1]);
+
+impl Table {
+    /// Added to the version of a class whose own attribute an entry is for.
+    pub const OF_CLASS: u32 = 1 << 31;
+
+    #[inline(always)]
+    fn places(&self, version: u32) -> [&Cell<Entry>; 2] {
+        [0, 1].map(|next| &self.0[version as usize % TABLE_SIZE + next])
+    }
+
+    #[inline(always)]
+    pub fn find(&self, version: u32) -> Option<&Entry> {
+        // SAFETY: entries change only in the specializer, which no instruction that holds one can reach.
+        let [first, second] = self.places(version).map(|entry| unsafe { &*entry.as_ptr() });
+        if first.version == version { Some(first) } else { (second.version == version).then_some(second) }
+    }
+
+    /// Says whether the entry is new and displaced no other.
+    fn add(&self, entry: Entry) -> bool {
+        let [first, second] = self.places(entry.version);
+        let place = [first, second].into_iter().find(|place| place.get().version == entry.version);
+        let free = || [first, second].into_iter().find(|place| place.get().version == Entry::UNUSED.version);
+        let place = place.or_else(free).unwrap_or_else(|| {
+            second.set(first.get());
+            first
+        });
+        place.replace(entry).version == Entry::UNUSED.version
+    }
+}
+
+fn add_to_table(cx: Cx, site: &Site, op: Op, entry: Entry) -> Choice {
+    let table = site.table.get_or_init(|| Box::new(Table([const { Cell::new(Entry::UNUSED) }; TABLE_SIZE + 1])));
+    if table.add(entry) {
+        // There is room, so the next class need not wait.
+        cx.slot().countdown.set(0);
+    }
+    remember(cx, op, 0, std::ptr::from_ref(&**table).expose_provenance() as u64)
+}
+
+/// The offset of the word `index` words into the object's extras.
+fn offset_of(object: &Value, index: usize) -> Result<u16, Refusal> {
+    let class = object.class();
+    let is_variable = class.has_payload::<Tuple>()
+        || class.has_payload::<Str>()
+        || class.has_payload::<Bytes>()
+        || class.has_payload::<Generator>();
+    let header = object.header().filter(|_| !is_variable).ok_or(Refusal::VariableSize)?;
+    u16::try_from(instance::extras_offset(header) + index * size_of::<Word>()).map_err(|_| Refusal::VariableSize)
+}
+
+fn instance_entry(cx: Cx, thread: &Thread, opcode: Opcode) -> Result<Entry, Refusal> {
+    let (class, is_store) = (cx.b.class(), opcode == Opcode::STORE_ATTR);
+    let access = if is_store { Special::SetAttr } else { Special::GetAttribute };
+    if !class.inherits(thread, access, Object::class())
+        && !(class.has_payload::<Module>() && class.inherits(thread, access, Module::class()))
+    {
+        return Err(Refusal::CustomAccess);
+    }
+    let found = class.resolve(thread, cx.name());
+    let entry = Entry { version: version_of(thread, class)?, key: found.key.unwrap_or(u8::MAX), ..Entry::UNUSED };
+    if let Some(attribute) = &found.value {
+        if let Some(member) = attribute.exact::<Member>().filter(|member| class.is_subtype(&member.owner)) {
+            return Ok(Entry { plan: Plan::Slot, offset: offset_of(&cx.b, member.index)?, ..entry });
+        } else if let Some(property) = attribute.exact::<Property>().filter(|_| opcode != Opcode::LOAD_METHOD) {
+            let accessor = if is_store { &property.setter } else { &property.getter }
+                .get()
+                .filter(|accessor| accessor.class().is::<Function>());
+            return Ok(entry.with(Plan::Property, &accessor.ok_or(Refusal::Descriptor)?));
+        } else if opcode == Opcode::LOAD_ATTR
+            && attribute.exact::<GetSet>().is_some_and(|accessors| accessors.getter.info.name == "__class__")
+        {
+            return Ok(Entry { plan: Plan::Class, ..entry });
+        }
+    }
+    let has_dict = class.has(TypeFlags::DICT);
+    let entry =
+        Entry { offset: if has_dict { offset_of(&cx.b, class.layout().slot_count as usize)? } else { 0 }, ..entry };
+    match &found.value {
+        _ if is_store && !has_dict => Err(Refusal::Missing),
+        None if has_dict => Ok(entry),
+        None => Err(Refusal::Missing),
+        Some(method) if opcode == Opcode::LOAD_METHOD && ops::takes_receiver(method) => {
+            Ok(entry.with(Plan::Method, method))
+        }
+        Some(attribute) => wrapped_entry(entry, attribute, opcode, Plan::ClassMethod)
+            .map_or_else(|| entry.with_plain(thread, attribute), Ok),
+    }
+}
+
+/// The entry for a static method, or for calling a class method by `plan`.
+fn wrapped_entry(entry: Entry, attribute: &Value, opcode: Opcode, plan: Plan) -> Option<Entry> {
+    match attribute.exact::<StaticMethod>() {
+        Some(method) => Some(entry.with(Plan::Value, &method.function.get())),
+        None => attribute
+            .exact::<ClassMethod>()
+            .filter(|_| opcode == Opcode::LOAD_METHOD)
+            .map(|method| entry.with(plan, &method.function.get())),
+    }
+}
+
+fn class_entry(cx: Cx, thread: &Thread, class: &Type, opcode: Opcode) -> Result<Entry, Refusal> {
+    let metaclass = class.metaclass();
+    if opcode == Opcode::STORE_ATTR || !metaclass.inherits(thread, Special::GetAttribute, Type::class()) {
+        return Err(Refusal::CustomAccess);
+    }
+    if metaclass.lookup(thread, cx.name()).is_some_and(|attribute| !ops::takes_receiver(&attribute)) {
+        return Err(Refusal::Descriptor);
+    }
+    let attribute = class.lookup(thread, cx.name()).ok_or(Refusal::Missing)?;
+    let entry = Entry {
+        version: version_of(thread, class)? | Table::OF_CLASS,
+        metaclass_version: version_of(thread, metaclass)?,
+        ..Entry::UNUSED
+    };
+    if ops::takes_receiver(&attribute) {
+        return Ok(entry.with(Plan::Value, &attribute));
+    }
+    wrapped_entry(entry, &attribute, opcode, Plan::Method).map_or_else(|| entry.with_plain(thread, &attribute), Ok)
+}
+
+/// The instruction that needs no table for this entry, if there is one, and its cache.
+fn monomorphic(object: &Value, entry: Entry, opcode: Opcode) -> Option<(Op, u64)> {
+    let is_inline = usize::from(entry.offset) == size_of::<Header>()
+        && object.attributes().is_some_and(|attributes| !attributes.dict().is_some());
+    let has_key = is_inline && entry.key != u8::MAX && entry.value_version == 0;
+    let is_set = || {
+        object
+            .attributes()
+            .and_then(|attributes| attributes.inline().get(usize::from(entry.key)))
+            .is_some_and(|slot| slot.is_some())
+    };
+    match (opcode, entry.plan) {
+        _ if entry.version & Table::OF_CLASS != 0 => None,
+        (Opcode::LOAD_ATTR, Plan::Value) if has_key && is_set() => Some((Op::LOAD_ATTR_INSTANCE, entry.key.into())),
+        (Opcode::STORE_ATTR, Plan::Value) if has_key => Some((Op::STORE_ATTR_INSTANCE, entry.key.into())),
+        (Opcode::LOAD_ATTR, Plan::Slot) => Some((Op::LOAD_ATTR_SLOT, entry.offset.into())),
+        (Opcode::STORE_ATTR, Plan::Slot) => Some((Op::STORE_ATTR_SLOT, entry.offset.into())),
+        (_, Plan::Method) if entry.offset == 0 => Some((Op::LOAD_METHOD_NO_DICT, entry.value?.bits())),
+        (_, Plan::Method) if is_inline && entry.key == u8::MAX => Some((Op::LOAD_METHOD_INSTANCE, entry.value?.bits())),
+        _ => None,
+    }
+}
+
+pub(super) fn attribute(cx: Cx, thread: &Thread, site: &Site, opcode: Opcode) -> Choice {
+    let entry = match cx.b.downcast::<Type>() {
+        Some(class) => class_entry(cx, thread, class, opcode)?,
+        None => instance_entry(cx, thread, opcode)?,
+    };
+    if site.attempts.get() <= POLYMORPHIC && site.table.get().is_none() {
+        if let Some((op, cache)) = monomorphic(&cx.b, entry, opcode) {
+            return remember(cx, op, entry.version, cache);
+        }
+        if let Some(module) =
+            cx.b.exact::<Module>().filter(|_| opcode == Opcode::LOAD_ATTR && entry.plan == Plan::Value)
+        {
+            let names = module.dict.table.get(thread);
+            let (_, value) = names.find_name(cx.name()).ok_or(Refusal::Missing)?;
+            return remember(
+                cx,
+                Op::LOAD_ATTR_MODULE,
+                variables::keys_version(thread, names)?,
+                variables::address(value),
+            );
+        }
+    }
+    let op = match opcode {
+        Opcode::LOAD_ATTR => Op::LOAD_ATTR_CACHED,
+        Opcode::LOAD_METHOD => Op::LOAD_METHOD_CACHED,
+        _ => Op::STORE_ATTR_CACHED,
+    };
+    add_to_table(cx, site, op, entry)
+}
+
+pub(super) fn super_method(cx: Cx, thread: &Thread, site: &Site) -> Choice {
+    let [_, after, receiver] = cx.b.values(3) else { return Err(Refusal::OperandTypes) };
+    let is_instance = |after: &&Obj<Type>| receiver.downcast::<Type>().is_none() && receiver.class().is_subtype(after);
+    let after = after.downcast::<Type>().filter(is_instance).ok_or(Refusal::OperandTypes)?;
+    let method = Super::lookup(thread, after, receiver.class(), cx.name()).ok_or(Refusal::Missing)?;
+    if !ops::takes_receiver(&method) {
+        return Err(Refusal::Descriptor);
+    }
+    let entry = Entry {
+        version: version_of(thread, receiver.class())?,
+        metaclass_version: version_of(thread, after)?,
+        ..Entry::UNUSED
+    };
+    add_to_table(cx, site, Op::LOAD_SUPER_METHOD_CACHED, entry.with(Plan::Method, &method))
+}

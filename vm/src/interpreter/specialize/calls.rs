@@ -1,0 +1,86 @@
+//! Specializing calls.
+
+use super::{Choice, Cx, Op, Refusal, remember};
+use crate::interpreter::bind::parameter_named;
+use crate::interpreter::generic::calls::{callable_and_arguments, keyword_call_width, plain_initializer};
+use crate::interpreter::routine::Routine;
+use crate::native::{Home, Native};
+use crate::prelude::*;
+use crate::types::{BoundMethod, Function};
+use pyvm_opcodes::{CodeFlags, Field};
+
+/// The function's routine, if it has run before and has no `*` or `**` parameter.
+fn simple_routine<'a>(function: &Function) -> Result<&'a Routine, Refusal> {
+    let collects = CodeFlags::VARARGS | CodeFlags::VAR_KEYWORDS;
+    function.linked_routine().filter(|routine| !routine.code().flags.intersects(collects)).ok_or(Refusal::Signature)
+}
+
+/// Records whether the call, of `width` registers, is a method call without a receiver.
+fn mark_receiver(cx: Cx, width: usize, choice: Choice) -> Choice {
+    choice.inspect(|_| cx.slot().mark(Field::B, callable_and_arguments(cx, width).len() < width))
+}
+
+pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
+    let values = callable_and_arguments(cx, cx.c.index);
+    let (callable, count) = (&values[0], values.len() - 1);
+    let choice = if let Some(function) = callable.exact::<Function>() {
+        simple_routine(function).map(|_| match function.routine_taking(count) {
+            // A site that has had to fill in defaults may have to again.
+            Some(_) if cx.slot().op.get() != Op::CALL_PY_DEFAULTS => {
+                *[Op::CALL_PY_0, Op::CALL_PY_1, Op::CALL_PY_2, Op::CALL_PY_3].get(count).unwrap_or(&Op::CALL_PY)
+            }
+            _ => Op::CALL_PY_DEFAULTS,
+        })
+    } else if let Some(native) = callable.downcast::<Native>() {
+        let is_whole_run = values.len() == cx.c.index && callable.reference_count().is_none();
+        match (native.info.home, native.info.name, &values[1..]) {
+            (Home::Module("builtins"), "len", [value])
+                if is_whole_run && attempts < 3 && ops::plain_len(thread, value).is_some() =>
+            {
+                remember(cx, Op::CALL_LEN, 0, callable.id())
+            }
+            (Home::Class(class), "append", [list, _])
+                if is_whole_run && class.is::<List>() && list.class().is::<List>() =>
+            {
+                remember(cx, Op::CALL_LIST_APPEND, 0, callable.id())
+            }
+            _ => Ok(Op::CALL_NATIVE),
+        }
+    } else if let Some(function) =
+        callable.exact::<BoundMethod>().and_then(|method| method.function.exact::<Function>())
+    {
+        function.routine_taking(1 + count).map(|_| Op::CALL_BOUND_PY).ok_or(Refusal::Signature)
+    } else {
+        let initializer = callable.downcast::<Type>().and_then(|class| plain_initializer(thread, class));
+        initializer
+            .ok_or(Refusal::Callable)
+            .and_then(|initializer| simple_routine(&initializer))
+            .map(|_| Op::CALL_CLASS)
+    };
+    mark_receiver(cx, cx.c.index, choice)
+}
+
+pub(super) fn with_keywords(cx: Cx, _: &Thread) -> Choice {
+    let width = keyword_call_width(cx);
+    let values = callable_and_arguments(cx, width);
+    let routine = simple_routine(values[0].exact::<Function>().ok_or(Refusal::Callable)?)?;
+    let names = cx.constant().exact::<Tuple>().ok_or(Refusal::Signature)?;
+    let positional = (values.len() - 1)
+        .checked_sub(names.len())
+        .filter(|&count| count <= routine.code().arg_count.into())
+        .ok_or(Refusal::Signature)?;
+    let named = names.iter().map(|name| parameter_named(routine, name.downcast()?));
+
+    let mut parameters = Vec::new();
+    for parameter in (0..positional).map(Some).chain(named) {
+        let parameter =
+            parameter.and_then(|index| u8::try_from(index).ok()).filter(|index| !parameters.contains(index));
+        parameters.push(
+            parameter
+                .filter(|_| parameters.len() < size_of::<u64>() && routine.entry.id != 0)
+                .ok_or(Refusal::Signature)?,
+        );
+    }
+    let mapping = parameters.iter().rev().fold(0, |mapping, &parameter| mapping << 8 | u64::from(parameter));
+    mark_receiver(cx, width, remember(cx, Op::CALL_KW_PY, routine.entry.id, mapping))
+}

@@ -1,0 +1,129 @@
+//! Quickening: rewriting a warm site, in place, to the typed instruction that suits its operands.
+//!
+//! A site's countdown runs whenever its generic form does, which is while it warms up and after each miss. At zero
+//! the site is specialized for the operands at hand, and the next countdown is twice as long.
+
+pub mod attributes;
+mod calls;
+mod operators;
+mod variables;
+
+use super::context::{At, Cx};
+use super::table::Op;
+use crate::{Thread, Type, Value};
+use pyvm_opcodes::Opcode;
+use std::cell::{Cell, OnceCell};
+
+/// Why a site was left generic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// No typed instruction takes operands of these types.
+    OperandTypes,
+    /// The class or dict cannot be given a version to guard on.
+    NoVersion,
+    /// The name or attribute is not there.
+    Missing,
+    /// The globals, built-ins or namespace are not the plain dicts of a module.
+    CustomNamespace,
+    /// The class defines `__getattribute__` or `__setattr__`.
+    CustomAccess,
+    /// The attribute is a descriptor that must be called.
+    Descriptor,
+    /// Instances differ in size, so their attributes have no fixed place.
+    VariableSize,
+    /// The callable is not a function, a method, a native function or a plain class.
+    Callable,
+    /// The function has `*` or `**` parameters, or the arguments do not fit it.
+    Signature,
+}
+
+type Choice = Result<Op, Refusal>;
+
+/// What the specializer remembers of a site.
+#[derive(Default)]
+pub struct Site {
+    attempts: Cell<u8>,
+    pub refusal: Cell<Option<Refusal>>,
+    table: OnceCell<Box<attributes::Table>>,
+}
+
+#[inline(always)]
+pub const fn is_adaptive(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(
+        opcode,
+        LOAD_GLOBAL
+            | STORE_GLOBAL
+            | LOAD_NAME
+            | STORE_NAME
+            | LOAD_ATTR
+            | STORE_ATTR
+            | LOAD_METHOD
+            | LOAD_SUPER_METHOD
+            | BINARY_OP
+            | COMPARE_OP
+            | JUMP_IF_COMPARE
+            | JUMP_IF_TRUE
+            | LOAD_SUBSCR
+            | STORE_SUBSCR
+            | FOR_ITER
+            | CALL
+            | CALL_METHOD
+            | CALL_KW
+            | CALL_METHOD_KW
+    )
+}
+
+/// Specializes the instruction at `at`, which is about to run.
+#[cold]
+#[inline(never)]
+pub fn site(thread: &Thread, at: At) {
+    let (slot, routine) = (at.ip.slot(), at.frame.routine());
+    let Some(warm_up) = thread.vm().options.warm_up else { return slot.countdown.set(u8::MAX) };
+    let index = routine.index_of(at.ip);
+    let site =
+        &routine.sites.get_or_init(|| routine.body.instructions.iter().map(|_| Site::default()).collect())[index];
+    let opcode = routine.body.instructions[index].opcode;
+    let cx = Cx::of(at, opcode);
+    let attempts = site.attempts.replace(site.attempts.get().saturating_add(1));
+    slot.countdown.set((u32::from(warm_up) << attempts.min(8)).min(u8::MAX.into()) as u8);
+
+    let choice = match opcode {
+        Opcode::LOAD_GLOBAL | Opcode::STORE_GLOBAL | Opcode::LOAD_NAME | Opcode::STORE_NAME => {
+            variables::global(cx, thread, opcode)
+        }
+        Opcode::LOAD_ATTR | Opcode::STORE_ATTR | Opcode::LOAD_METHOD => attributes::attribute(cx, thread, site, opcode),
+        Opcode::LOAD_SUPER_METHOD => attributes::super_method(cx, thread, site),
+        Opcode::BINARY_OP => operators::binary(cx, thread, attempts),
+        Opcode::COMPARE_OP => operators::comparison(cx),
+        Opcode::JUMP_IF_COMPARE => operators::comparing_jump(cx, thread, attempts),
+        Opcode::JUMP_IF_TRUE => operators::truth(cx, thread),
+        Opcode::LOAD_SUBSCR => operators::load_item(cx, thread),
+        Opcode::STORE_SUBSCR => operators::store_item(cx, thread),
+        Opcode::FOR_ITER => operators::iteration(cx, thread),
+        Opcode::CALL | Opcode::CALL_METHOD => calls::positional(cx, thread, attempts),
+        Opcode::CALL_KW | Opcode::CALL_METHOD_KW => calls::with_keywords(cx, thread),
+        _ => Err(Refusal::OperandTypes),
+    };
+    site.refusal.set(choice.err());
+    // A refusal has changed no cache, so what the site was still serves the operands that it was made for.
+    if let Ok(op) = choice {
+        slot.install(op);
+    }
+}
+
+fn version_of(thread: &Thread, class: &Type) -> Result<u32, Refusal> {
+    Some(class.ensure_version(thread)).filter(|&version| version != 0).ok_or(Refusal::NoVersion)
+}
+
+/// Fills the site's cache for `op`.
+fn remember(cx: Cx, op: Op, version: u32, cache: u64) -> Choice {
+    cx.slot().version.set(version);
+    cx.slot().cache.set(cache);
+    Ok(op)
+}
+
+/// Caches an attribute of `class`, which that keeps alive for as long as it has this version.
+fn remember_method(cx: Cx, thread: &Thread, op: Op, class: &Type, method: &Value) -> Choice {
+    remember(cx, op, version_of(thread, class)?, method.id())
+}

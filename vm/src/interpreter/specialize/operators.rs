@@ -1,0 +1,169 @@
+//! Specializing operators, tests, subscripts and loops.
+
+use super::{Choice, Cx, Op, Refusal, remember, remember_method, version_of};
+use crate::interpreter::generic::operators::{binary_operator, comparison as comparison_of, first_method};
+use crate::native::Native;
+use crate::prelude::*;
+use crate::types::{DictItemIterator, Enumerate, Function, Generator, ListIterator, RangeIterator, TupleIterator, Zip};
+use pyvm_opcodes::{Access, Field, Opcode};
+use std::cmp::Ordering;
+
+/// A site that has been specialized this often takes whatever form covers the most.
+const RESTLESS: u8 = 2;
+/// The version of no class.
+const NO_CLASS: u32 = u32::MAX;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Numbers {
+    Ints,
+    Floats,
+    Mixed,
+}
+
+fn unboxed(lhs: &Value, rhs: &Value) -> Option<Numbers> {
+    (!lhs.word().is_pointer() && !rhs.word().is_pointer()).then(|| match (lhs.as_small_int(), rhs.as_small_int()) {
+        (Some(_), Some(_)) => Numbers::Ints,
+        (None, None) => Numbers::Floats,
+        _ => Numbers::Mixed,
+    })
+}
+
+pub(super) fn binary(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
+    let op = binary_operator(cx).0;
+    let (ints, floats, mixed) = match op {
+        BinaryOp::Add => (Op::ADD_INT, Op::ADD_FLOAT, Op::ADD_NUMBER),
+        BinaryOp::Subtract => (Op::SUBTRACT_INT, Op::SUBTRACT_FLOAT, Op::SUBTRACT_NUMBER),
+        BinaryOp::Multiply => (Op::MULTIPLY_INT, Op::MULTIPLY_FLOAT, Op::MULTIPLY_NUMBER),
+        BinaryOp::TrueDivide => (Op::DIVIDE_INT, Op::DIVIDE_FLOAT, Op::DIVIDE_NUMBER),
+        _ => {
+            let ints = match op {
+                BinaryOp::FloorDivide => Op::FLOOR_DIVIDE_INT,
+                BinaryOp::Remainder => Op::REMAINDER_INT,
+                BinaryOp::ShiftLeft => Op::SHIFT_LEFT_INT,
+                BinaryOp::ShiftRight => Op::SHIFT_RIGHT_INT,
+                BinaryOp::And => Op::AND_INT,
+                BinaryOp::Or => Op::OR_INT,
+                BinaryOp::Xor => Op::XOR_INT,
+                _ => Op::BINARY_OP_NUMERIC,
+            };
+            (ints, Op::BINARY_OP_NUMERIC, Op::BINARY_OP_NUMERIC)
+        }
+    };
+    let is_number = |value: &Value| value.class().is::<Int>() || value.class().is::<Float>();
+    // The outlined form never misses on a number, so a site that has an inline one keeps it, and takes its misses.
+    let current = cx.slot().op.get();
+    match unboxed(&cx.b, &cx.c) {
+        Some(_) if attempts >= RESTLESS && mixed != Op::BINARY_OP_NUMERIC => Ok(mixed),
+        Some(Numbers::Ints) => Ok(ints),
+        Some(Numbers::Floats) => Ok(floats),
+        Some(Numbers::Mixed) => Ok(mixed),
+        None if is_number(&cx.b) && is_number(&cx.c) => {
+            Ok(if [ints, floats, mixed].contains(&current) { current } else { Op::BINARY_OP_NUMERIC })
+        }
+        None if op == BinaryOp::Add && cx.b.class().is::<Str>() && cx.c.class().is::<Str>() => Ok(Op::APPEND_STR),
+        None => special_method(cx, thread, first_method(cx, thread), Op::BINARY_OP_PY, None),
+    }
+}
+
+/// Caches a special method of `b`'s class, for the instruction that suits what it is written in.
+fn special_method(cx: Cx, thread: &Thread, which: Special, in_python: Op, in_rust: Option<Op>) -> Choice {
+    let method = cx.b.class().special(thread, which).ok_or(Refusal::OperandTypes)?;
+    let is_native = method.downcast::<Native>().is_some_and(|native| native.is_unbound_method());
+    let op = if method.class().is::<Function>() { Some(in_python) } else { in_rust.filter(|_| is_native) };
+    remember_method(cx, thread, op.ok_or(Refusal::OperandTypes)?, cx.b.class(), &method)
+}
+
+/// A bit for each of less, equal and greater, set where the instruction's test passes.
+fn outcomes(cx: Cx) -> u64 {
+    let passes = |ordering| u64::from(ops::holds(comparison_of(cx), ordering) != cx.is_negated());
+    passes(Ordering::Less) | passes(Ordering::Equal) << 1 | passes(Ordering::Greater) << 2
+}
+
+pub(super) fn comparison(cx: Cx) -> Choice {
+    unboxed(&cx.b, &cx.c).ok_or(Refusal::OperandTypes).and_then(|_| remember(cx, Op::COMPARE_NUMBER, 0, outcomes(cx)))
+}
+
+pub(super) fn comparing_jump(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
+    let op = match (unboxed(&cx.a, &cx.b), outcomes(cx)) {
+        (None, outcomes) => return equality(cx, thread, outcomes),
+        _ if attempts >= RESTLESS => Op::JUMP_IF_COMPARE_NUMBER,
+        (Some(Numbers::Ints), 0b001) => Op::JUMP_IF_LT_INT,
+        (Some(Numbers::Ints), 0b011) => Op::JUMP_IF_LE_INT,
+        (Some(Numbers::Ints), 0b010) => Op::JUMP_IF_EQ_INT,
+        (Some(Numbers::Ints), 0b101) => Op::JUMP_IF_NE_INT,
+        (Some(Numbers::Ints), 0b100) => Op::JUMP_IF_GT_INT,
+        (Some(Numbers::Ints), 0b110) => Op::JUMP_IF_GE_INT,
+        (Some(Numbers::Floats), 0b001) => Op::JUMP_IF_LT_FLOAT,
+        (Some(Numbers::Floats), 0b011) => Op::JUMP_IF_LE_FLOAT,
+        (Some(Numbers::Floats), 0b100) => Op::JUMP_IF_GT_FLOAT,
+        (Some(Numbers::Floats), 0b110) => Op::JUMP_IF_GE_FLOAT,
+        _ => Op::JUMP_IF_COMPARE_NUMBER,
+    };
+    remember(cx, op, 0, outcomes(cx))
+}
+
+fn equality(cx: Cx, thread: &Thread, outcomes: u64) -> Choice {
+    let class = cx.a.class();
+    let by_identity = [Special::Eq, Special::Ne].iter().all(|&method| class.inherits(thread, method, Object::class()));
+    if !matches!(outcomes, 0b010 | 0b101) || class != cx.b.class() || !by_identity && !class.is::<Str>() {
+        return Err(Refusal::OperandTypes);
+    }
+    remember(
+        cx,
+        Op::JUMP_IF_EQ_OBJECT,
+        if by_identity { version_of(thread, class)? } else { NO_CLASS },
+        outcomes >> 1 & 1,
+    )
+}
+
+pub(super) fn truth(cx: Cx, thread: &Thread) -> Choice {
+    let class = cx.a.class();
+    if !class.has_special(thread, Special::Bool) && !class.has_special(thread, Special::Len) {
+        return remember(cx, Op::JUMP_IF_TRUE_OBJECT, version_of(thread, class)?, 0);
+    }
+    ops::plain_truth(thread, &cx.a)
+        .ok_or(Refusal::OperandTypes)
+        .and_then(|_| remember(cx, Op::JUMP_IF_TRUE_OBJECT, NO_CLASS, 0))
+}
+
+pub(super) fn load_item(cx: Cx, thread: &Thread) -> Choice {
+    match (cx.b.class(), cx.c.as_small_int().is_some()) {
+        (class, true) if class.is::<List>() => Ok(Op::LOAD_SUBSCR_LIST),
+        (class, true) if class.is::<Tuple>() => Ok(Op::LOAD_SUBSCR_TUPLE),
+        (class, true) if class.is::<Str>() => Ok(Op::LOAD_SUBSCR_STR),
+        (class, true) if class.is::<Bytes>() => Ok(Op::LOAD_SUBSCR_BYTES),
+        (class, _) if class.is::<Dict>() => Ok(Op::LOAD_SUBSCR_DICT),
+        _ => special_method(cx, thread, Special::GetItem, Op::LOAD_SUBSCR_PY, Some(Op::LOAD_SUBSCR_NATIVE)),
+    }
+}
+
+pub(super) fn store_item(cx: Cx, thread: &Thread) -> Choice {
+    match cx.b.class() {
+        class if class.is::<List>() && cx.c.as_small_int().is_some() => Ok(Op::STORE_SUBSCR_LIST),
+        class if class.is::<Dict>() => Ok(Op::STORE_SUBSCR_DICT),
+        _ => special_method(cx, thread, Special::SetItem, Op::STORE_SUBSCR_PY, Some(Op::STORE_SUBSCR_NATIVE)),
+    }
+}
+
+pub(super) fn iteration(cx: Cx, thread: &Thread) -> Choice {
+    let routine = cx.at.frame.routine();
+    let first = routine.body.instructions[routine.index_of(cx.at.ip.target())];
+    let unpacks_item =
+        first.opcode == Opcode::UNPACK_PAIR && first.access(Field::C) == Access::Take && first.c as usize == cx.a.index;
+    let gives_pairs = |class: &Type| {
+        class.is::<Enumerate>()
+            || class.is::<DictItemIterator>()
+            || cx.b.exact::<Zip>().is_some_and(|zip| zip.width() == 2)
+    };
+    match cx.b.class() {
+        class if class.is::<ListIterator>() => Ok(Op::FOR_ITER_LIST),
+        class if class.is::<TupleIterator>() => Ok(Op::FOR_ITER_TUPLE),
+        class if class.is::<RangeIterator>() => Ok(Op::FOR_ITER_RANGE),
+        class if class.is::<Generator>() => Ok(Op::FOR_ITER_GENERATOR),
+        class if unpacks_item && gives_pairs(class) => Ok(Op::FOR_ITER_PAIRS),
+        class => {
+            let next = class.special(thread, Special::Next).filter(|_| ops::native_next(thread, class).is_some());
+            remember_method(cx, thread, Op::FOR_ITER_NATIVE, class, &next.ok_or(Refusal::OperandTypes)?)
+        }
+    }
+}

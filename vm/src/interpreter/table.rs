@@ -1,0 +1,297 @@
+//! Every instruction that the interpreter can run: the generic form of each opcode, and the typed ones.
+
+use super::context::{Cx, Flow};
+use super::dispatch::{self, Generic, Handler, Inline, Outlined};
+use super::{generic, typed};
+use crate::{PyResult, Thread};
+use pyvm_opcodes::Opcode;
+
+macro_rules! instructions {
+    (
+        generic { $($opcode:ident $(as $initial:ident)? => $action:path,)+ }
+        inline { $($inline:ident($inline_family:ident: $a:ident, $b:ident, $c:ident) => $inline_action:expr,)+ }
+        outlined { $($outlined:ident($outlined_family:ident) => $outlined_action:expr,)+ }
+    ) => {
+        /// An opcode, or a typed form of one.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        #[repr(u8)]
+        pub enum Op { $($opcode,)+ $($inline,)+ $($outlined,)+ }
+
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        mod definitions {
+            use super::*;
+            $(
+                pub struct $opcode;
+                impl Generic for $opcode {
+                    const OPCODE: Opcode = Opcode::$opcode;
+                    #[inline(always)]
+                    fn run(cx: Cx, thread: &mut Thread) -> PyResult<Flow> { $action(cx, thread) }
+                }
+            )+
+            $(
+                pub struct $inline;
+                impl Inline for $inline {
+                    type Generic = $inline_family;
+                    #[inline(always)]
+                    fn run(cx: Cx, thread: &mut Thread) -> Option<Flow> { $inline_action(cx, thread) }
+                }
+            )+
+            $(
+                pub struct $outlined;
+                impl Outlined for $outlined {
+                    type Generic = $outlined_family;
+                    #[inline(always)]
+                    fn run(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> { $outlined_action(cx, thread) }
+                }
+            )+
+        }
+
+        impl Op {
+            pub const ALL: &[Op] = &[$(Op::$opcode,)+ $(Op::$inline,)+ $(Op::$outlined,)+];
+
+            pub const fn generic(opcode: Opcode) -> Op {
+                match opcode { $(Opcode::$opcode => Op::$opcode,)+ }
+            }
+
+            /// What an instruction starts as: its generic form, or a quick one that needs no warming up.
+            pub const fn initial(opcode: Opcode) -> Op {
+                match opcode { $(Opcode::$opcode => [$(Op::$initial,)? Op::$opcode][0],)+ }
+            }
+
+            pub const fn family(self) -> Opcode {
+                match self {
+                    $(Op::$opcode => Opcode::$opcode,)+
+                    $(Op::$inline => Opcode::$inline_family,)+
+                    $(Op::$outlined => Opcode::$outlined_family,)+
+                }
+            }
+
+            #[cfg(threaded)]
+            pub(super) fn handler(self, accesses: u8) -> Handler {
+                use dispatch::handlers::*;
+                match self {
+                    $(Op::$opcode => dispatch::handlers::generic::<definitions::$opcode>,)+
+                    $(Op::$inline => choose::<definitions::$inline, $a, $b, $c>(accesses),)+
+                    $(Op::$outlined => outlined::<definitions::$outlined>,)+
+                }
+            }
+
+            #[cfg(not(threaded))]
+            pub(super) fn handler(self, _accesses: u8) -> Handler {}
+
+            #[cfg(not(threaded))]
+            pub(super) fn step(self, at: super::context::At, thread: &mut Thread) -> super::context::At {
+                match self {
+                    $(Op::$opcode => dispatch::run_generic::<definitions::$opcode>(at.ip, at.frame, thread),)+
+                    $(Op::$inline => dispatch::run_inline::<definitions::$inline>(at.ip, at.frame, thread),)+
+                    $(Op::$outlined => dispatch::run_outlined::<definitions::$outlined>(at.ip, at.frame, thread),)+
+                }
+            }
+        }
+    };
+}
+
+use typed::arithmetic::{self as math, operator};
+
+// An inline instruction says, for each of its three fields, which accesses get a handler of their own.
+instructions! {
+    generic {
+        NOP as SKIP => generic::control::nothing,
+        MOVE as MOVE_FAST => generic::variables::copy,
+        CLEAR as CLEAR_FAST => generic::variables::clear,
+        CHECK_BOUND as CHECK_BOUND_FAST => generic::variables::check_bound,
+        MAKE_CELL => generic::variables::make_cell,
+        COPY_FREE_VARS as COPY_FREE_VARS_FAST => generic::variables::copy_free_variables,
+        LOAD_DEREF as LOAD_DEREF_FAST => generic::variables::load_cell,
+        STORE_DEREF as STORE_DEREF_FAST => generic::variables::store_cell,
+        DELETE_DEREF => generic::variables::delete_cell,
+        LOAD_GLOBAL => generic::variables::load_global,
+        STORE_GLOBAL => generic::variables::store_global,
+        DELETE_GLOBAL => generic::variables::delete_global,
+        LOAD_NAME => generic::variables::load_name,
+        STORE_NAME => generic::variables::store_name,
+        DELETE_NAME => generic::variables::delete_name,
+        LOAD_FROM_DICT_OR_GLOBALS => generic::variables::load_from_dict_or_globals,
+        LOAD_FROM_DICT_OR_DEREF => generic::variables::load_from_dict_or_cell,
+        LOAD_ATTR => generic::attributes::load,
+        STORE_ATTR => generic::attributes::store,
+        DELETE_ATTR => generic::attributes::delete,
+        LOAD_METHOD => generic::attributes::load_method,
+        LOAD_SUPER_ATTR => generic::attributes::load_super,
+        LOAD_SUPER_METHOD => generic::attributes::load_super_method,
+        LOAD_SPECIAL => generic::attributes::load_context_method,
+        BINARY_OP => generic::operators::binary,
+        UNARY_OP as UNARY_OP_PLAIN => generic::operators::unary,
+        COMPARE_OP => generic::operators::compare,
+        IS_OP as IS_OP_FAST => generic::operators::is,
+        CONTAINS_OP => generic::operators::contains,
+        LOAD_SUBSCR => generic::containers::load_item,
+        STORE_SUBSCR => generic::containers::store_item,
+        DELETE_SUBSCR => generic::containers::delete_item,
+        BUILD_SLICE => generic::containers::build_slice,
+        JUMP as JUMP_FAST => generic::control::jump,
+        JUMP_IF_TRUE as JUMP_IF_TRUE_SCALAR => generic::operators::jump_if_true,
+        JUMP_IF_NONE as JUMP_IF_NONE_FAST => generic::operators::jump_if_none,
+        JUMP_IF_COMPARE => generic::operators::jump_if_compare,
+        JUMP_IF_IS as JUMP_IF_IS_FAST => generic::operators::jump_if_is,
+        JUMP_IF_CONTAINS => generic::operators::jump_if_contains,
+        JUMP_IF_EXC_MATCH => generic::exceptions::jump_if_caught,
+        JUMP_IF_SEQUENCE => generic::patterns::jump_if_sequence,
+        JUMP_IF_MAPPING => generic::patterns::jump_if_mapping,
+        BUILD_TUPLE => generic::containers::build_tuple,
+        BUILD_LIST => generic::containers::build_list,
+        BUILD_SET => generic::containers::build_set,
+        BUILD_MAP => generic::containers::build_dict,
+        BUILD_STRING => generic::containers::build_string,
+        LIST_APPEND as LIST_APPEND_FAST => generic::containers::append_to_list,
+        LIST_EXTEND => generic::containers::extend_list,
+        SET_ADD => generic::containers::add_to_set,
+        SET_UPDATE => generic::containers::update_set,
+        MAP_ADD => generic::containers::add_to_dict,
+        DICT_UPDATE => generic::containers::update_dict,
+        DICT_MERGE => generic::calls::merge_keywords,
+        FORMAT_VALUE => generic::containers::format_value,
+        UNPACK_PAIR as UNPACK_PAIR_SEQUENCE => generic::iteration::unpack_pair,
+        UNPACK_SEQUENCE as UNPACK_SEQUENCE_FAST => generic::iteration::unpack,
+        UNPACK_EX => generic::iteration::unpack_starred,
+        GET_ITER => generic::iteration::get_iterator,
+        FOR_ITER => generic::iteration::advance,
+        GET_AITER => generic::generators::get_async_iterator,
+        GET_ANEXT => generic::generators::get_next_awaitable,
+        GET_AWAITABLE => generic::generators::get_awaitable,
+        GET_YIELD_FROM_ITER => generic::generators::get_delegate,
+        CALL => generic::calls::call,
+        CALL_KW => generic::calls::call_with_keywords,
+        CALL_METHOD => generic::calls::call,
+        CALL_METHOD_KW => generic::calls::call_with_keywords,
+        CALL_FUNCTION_EX => generic::calls::call_spreading,
+        CALL_INTRINSIC => generic::intrinsics::call,
+        RETURN_VALUE as RETURN_VALUE_FAST => generic::control::return_value,
+        MAKE_FUNCTION => generic::control::make_function,
+        SET_FUNCTION_ATTRIBUTE => generic::control::set_function_part,
+        RETURN_GENERATOR => generic::generators::make_generator,
+        YIELD_VALUE as YIELD_VALUE_FAST => generic::generators::yield_value,
+        YIELD_FROM => generic::generators::yield_from,
+        RAISE_VARARGS => generic::exceptions::raise,
+        RERAISE => generic::exceptions::reraise,
+        PUSH_EXC_INFO => generic::exceptions::start_handling,
+        POP_EXCEPT => generic::exceptions::stop_handling,
+        WITH_EXCEPT_START => generic::exceptions::exit_context,
+        END_ASYNC_FOR => generic::exceptions::end_async_for,
+        IMPORT_NAME => generic::imports::import_name,
+        IMPORT_FROM => generic::imports::import_from,
+    }
+    inline {
+        SKIP(NOP: Plain, Plain, Plain) => typed::control::skip,
+        JUMP_FAST(JUMP: Plain, Plain, Marks) => typed::control::jump,
+        RETURN_VALUE_FAST(RETURN_VALUE: Source, Plain, Plain) => typed::control::return_value,
+        YIELD_VALUE_FAST(YIELD_VALUE: Plain, Source, Plain) => typed::control::yield_value,
+
+        MOVE_FAST(MOVE: Marks, Plain, Source) => typed::variables::copy,
+        CLEAR_FAST(CLEAR: Plain, Plain, Plain) => typed::variables::clear,
+        CHECK_BOUND_FAST(CHECK_BOUND: Plain, Plain, Plain) => typed::variables::check_bound,
+        COPY_FREE_VARS_FAST(COPY_FREE_VARS: Plain, Plain, Plain) => typed::variables::copy_free_variables,
+        LOAD_DEREF_FAST(LOAD_DEREF: Marks, Plain, Plain) => typed::variables::load_cell,
+        STORE_DEREF_FAST(STORE_DEREF: Source, Plain, Plain) => typed::variables::store_cell,
+        LOAD_GLOBAL_MODULE(LOAD_GLOBAL: Marks, Plain, Plain) => typed::variables::load_global,
+        LOAD_GLOBAL_BUILTIN(LOAD_GLOBAL: Marks, Plain, Plain) => typed::variables::load_builtin,
+        STORE_GLOBAL_MODULE(STORE_GLOBAL: Source, Plain, Plain) => typed::variables::store_global,
+        LOAD_NAME_MODULE(LOAD_NAME: Marks, Plain, Plain) => typed::variables::at_top_level(typed::variables::load_global),
+        LOAD_NAME_BUILTIN(LOAD_NAME: Marks, Plain, Plain) => typed::variables::at_top_level(typed::variables::load_builtin),
+        STORE_NAME_MODULE(STORE_NAME: Source, Plain, Plain) => typed::variables::at_top_level(typed::variables::store_global),
+
+        ADD_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::Add>,
+        SUBTRACT_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::Subtract>,
+        MULTIPLY_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::Multiply>,
+        DIVIDE_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::TrueDivide>,
+        FLOOR_DIVIDE_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::FloorDivide>,
+        REMAINDER_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::Remainder>,
+        SHIFT_LEFT_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::ShiftLeft>,
+        SHIFT_RIGHT_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::ShiftRight>,
+        AND_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::And>,
+        OR_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::Or>,
+        XOR_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::Xor>,
+        ADD_FLOAT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_floats::<operator::Add>,
+        SUBTRACT_FLOAT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_floats::<operator::Subtract>,
+        MULTIPLY_FLOAT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_floats::<operator::Multiply>,
+        DIVIDE_FLOAT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_floats::<operator::TrueDivide>,
+        ADD_NUMBER(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_numbers::<operator::Add>,
+        SUBTRACT_NUMBER(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_numbers::<operator::Subtract>,
+        MULTIPLY_NUMBER(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_numbers::<operator::Multiply>,
+        DIVIDE_NUMBER(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_numbers::<operator::TrueDivide>,
+        BINARY_OP_PY(BINARY_OP: Plain, Any, Any) => typed::calls::binary_method,
+        UNARY_OP_PLAIN(UNARY_OP: Marks, Source, Plain) => math::unary,
+
+        IS_OP_FAST(IS_OP: Plain, Any, Any) => typed::conditions::is,
+        COMPARE_NUMBER(COMPARE_OP: Marks, Unboxed, Unboxed) => typed::conditions::compare_numbers,
+        JUMP_IF_TRUE_SCALAR(JUMP_IF_TRUE: Unboxed, Marks, Marks) => typed::conditions::jump_if_scalar_true,
+        JUMP_IF_TRUE_OBJECT(JUMP_IF_TRUE: Source, Marks, Marks) => typed::conditions::jump_if_object_true,
+        JUMP_IF_NONE_FAST(JUMP_IF_NONE: Source, Marks, Marks) => typed::conditions::jump_if_none,
+        JUMP_IF_IS_FAST(JUMP_IF_IS: Source, Source, Marks) => typed::conditions::jump_if_is,
+        JUMP_IF_LT_INT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_ints(PartialOrd::lt),
+        JUMP_IF_LE_INT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_ints(PartialOrd::le),
+        JUMP_IF_EQ_INT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_ints(PartialEq::eq),
+        JUMP_IF_NE_INT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_ints(PartialEq::ne),
+        JUMP_IF_GT_INT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_ints(PartialOrd::gt),
+        JUMP_IF_GE_INT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_ints(PartialOrd::ge),
+        JUMP_IF_LT_FLOAT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_floats(PartialOrd::lt),
+        JUMP_IF_LE_FLOAT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_floats(PartialOrd::le),
+        JUMP_IF_GT_FLOAT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_floats(PartialOrd::gt),
+        JUMP_IF_GE_FLOAT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_floats(PartialOrd::ge),
+        JUMP_IF_COMPARE_NUMBER(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_numbers,
+        JUMP_IF_EQ_OBJECT(JUMP_IF_COMPARE: Source, Source, Marks) => typed::conditions::jump_on_equality,
+
+        LOAD_ATTR_INSTANCE(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_inline,
+        LOAD_ATTR_SLOT(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_slot,
+        LOAD_ATTR_MODULE(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_from_module,
+        LOAD_ATTR_CACHED(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_cached,
+        LOAD_METHOD_NO_DICT(LOAD_METHOD: Plain, Source, Plain) => typed::attributes::load_method_without_dict,
+        LOAD_METHOD_INSTANCE(LOAD_METHOD: Plain, Source, Plain) => typed::attributes::load_method_of_instance,
+        LOAD_METHOD_CACHED(LOAD_METHOD: Plain, Source, Plain) => typed::attributes::load_method_cached,
+        LOAD_SUPER_METHOD_CACHED(LOAD_SUPER_METHOD: Plain, Plain, Plain) => typed::attributes::load_super_method,
+        STORE_ATTR_INSTANCE(STORE_ATTR: Source, Source, Plain) => typed::attributes::store_inline,
+        STORE_ATTR_SLOT(STORE_ATTR: Source, Source, Plain) => typed::attributes::store_slot,
+        STORE_ATTR_CACHED(STORE_ATTR: Source, Source, Plain) => typed::attributes::store_cached,
+
+        LOAD_SUBSCR_LIST(LOAD_SUBSCR: Marks, Source, Unboxed) => typed::containers::load_from_list,
+        LOAD_SUBSCR_TUPLE(LOAD_SUBSCR: Marks, Source, Unboxed) => typed::containers::load_from_tuple,
+        LOAD_SUBSCR_STR(LOAD_SUBSCR: Marks, Source, Unboxed) => typed::containers::load_from_str,
+        LOAD_SUBSCR_BYTES(LOAD_SUBSCR: Marks, Source, Unboxed) => typed::containers::load_from_bytes,
+        LOAD_SUBSCR_PY(LOAD_SUBSCR: Plain, Any, Any) => typed::calls::get_item_method,
+        STORE_SUBSCR_LIST(STORE_SUBSCR: Source, Source, Unboxed) => typed::containers::store_in_list,
+        STORE_SUBSCR_PY(STORE_SUBSCR: Any, Any, Any) => typed::calls::set_item_method,
+        LIST_APPEND_FAST(LIST_APPEND: Plain, Source, Plain) => typed::containers::append_to_list,
+        UNPACK_PAIR_SEQUENCE(UNPACK_PAIR: Marks, Marks, Source) => typed::containers::unpack_pair,
+        UNPACK_SEQUENCE_FAST(UNPACK_SEQUENCE: Plain, Source, Plain) => typed::containers::unpack,
+
+        FOR_ITER_LIST(FOR_ITER: Marks, Plain, Marks) => typed::iteration::over_list,
+        FOR_ITER_TUPLE(FOR_ITER: Marks, Plain, Marks) => typed::iteration::over_tuple,
+        FOR_ITER_RANGE(FOR_ITER: Marks, Plain, Marks) => typed::iteration::over_range,
+        FOR_ITER_GENERATOR(FOR_ITER: Plain, Plain, Marks) => typed::iteration::over_generator,
+
+        // Once its callable is found, a method call is like any other, so these also stand for `CALL_METHOD`.
+        CALL_PY_0(CALL: Plain, Marks, Plain) => typed::calls::python_with::<0>,
+        CALL_PY_1(CALL: Plain, Marks, Plain) => typed::calls::python_with::<1>,
+        CALL_PY_2(CALL: Plain, Marks, Plain) => typed::calls::python_with::<2>,
+        CALL_PY_3(CALL: Plain, Marks, Plain) => typed::calls::python_with::<3>,
+        CALL_PY(CALL: Plain, Marks, Plain) => typed::calls::python,
+        CALL_BOUND_PY(CALL: Plain, Marks, Plain) => typed::calls::bound_python,
+        CALL_LEN(CALL: Marks, Plain, Plain) => typed::calls::len,
+        CALL_LIST_APPEND(CALL: Marks, Plain, Plain) => typed::calls::list_append,
+    }
+    outlined {
+        CALL_PY_DEFAULTS(CALL) => typed::calls::python_with_defaults,
+        CALL_NATIVE(CALL) => typed::calls::native,
+        CALL_CLASS(CALL) => typed::calls::class,
+        CALL_KW_PY(CALL_KW) => typed::calls::python_with_keywords,
+        APPEND_STR(BINARY_OP) => typed::containers::append_to_str,
+        BINARY_OP_NUMERIC(BINARY_OP) => math::on_any_numbers,
+        LOAD_SUBSCR_DICT(LOAD_SUBSCR) => typed::containers::load_from_dict,
+        LOAD_SUBSCR_NATIVE(LOAD_SUBSCR) => typed::containers::load_natively,
+        STORE_SUBSCR_DICT(STORE_SUBSCR) => typed::containers::store_in_dict,
+        STORE_SUBSCR_NATIVE(STORE_SUBSCR) => typed::containers::store_natively,
+        FOR_ITER_NATIVE(FOR_ITER) => typed::iteration::over_native,
+        FOR_ITER_PAIRS(FOR_ITER) => typed::iteration::over_pairs,
+    }
+}

@@ -1,0 +1,140 @@
+//! Subscripts, appending and unpacking.
+
+use super::{Cx, Flow, cached, require, unchanged};
+use crate::native::Native;
+use crate::prelude::*;
+use crate::types::slice::position;
+use crate::value::Word;
+
+/// The position that the subscript in `c` means among `len` items.
+#[inline(always)]
+fn subscript(cx: Cx, len: usize) -> Option<usize> {
+    let index = cx.c.as_small_int()? as isize;
+    if (index as usize) < len {
+        return Some(index as usize);
+    }
+    std::hint::cold_path();
+    position(index, len)
+}
+
+#[inline(always)]
+fn item<T: Clone>(cx: Cx, items: &[T]) -> Option<T> {
+    items.get(subscript(cx, items.len())?).cloned()
+}
+
+#[inline(always)]
+pub fn load_from_list(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    Some(cx.store(item(cx, cx.b.exact::<List>()?.items(thread))?))
+}
+
+#[inline(always)]
+pub fn load_from_tuple(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    Some(cx.store(item(cx, cx.b.exact::<Tuple>()?)?))
+}
+
+#[inline(always)]
+pub fn load_from_bytes(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    Some(cx.store(Value::from_i32(item(cx, cx.b.exact::<Bytes>()?)?.into())))
+}
+
+#[inline(always)]
+pub fn load_from_str(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    let text = cx.b.exact::<Str>()?.text();
+    Some(cx.store(Str::from_latin1_char(text.get(subscript(cx, text.len())?)?.try_into().ok()?)))
+}
+
+#[inline(always)]
+pub fn store_in_list(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let list = cx.b;
+    let items = list.exact::<List>()?.0.edit(thread).as_mut_slice();
+    let old = std::mem::replace(items.get_mut(subscript(cx, items.len())?)?, cx.a.own());
+    Some(cx.done_with(Some(old)))
+}
+
+/// Appends to a list that has room.
+#[inline(always)]
+pub fn push(thread: &mut Thread, list: &Value, item: impl FnOnce() -> Value) -> Option<()> {
+    let storage = list.exact::<List>()?.0.edit(thread);
+    // SAFETY: there is room.
+    require(storage.has_room()).map(|()| unsafe { storage.push_unchecked(item()) })
+}
+
+#[inline(always)]
+pub fn append_to_list(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    push(thread, &cx.a, || cx.b.own())?;
+    Some(cx.done())
+}
+
+#[inline(always)]
+fn sequence<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [Value]> {
+    value.exact::<Tuple>().map(|tuple| tuple.items()).or_else(|| Some(value.exact::<List>()?.items(thread)))
+}
+
+#[inline(always)]
+pub fn unpack_pair(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let [first, second] = sequence(thread, &cx.c)? else { return None };
+    let (first, second) = (first.clone(), second.clone());
+    let pair = if cx.c.is_taken() { cx.c.own().into_word() } else { Word::VACANT };
+    Some(Flow::Go(cx.at.next(), [pair, cx.a.write(first), cx.b.write(second)]))
+}
+
+#[inline(always)]
+pub fn unpack(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let source = cx.b;
+    let items = sequence(thread, &source).filter(|items| items.len() == cx.c.index)?;
+    // One of the targets may be all that holds the sequence.
+    let kept = cx.b.own().into_word();
+    cx.a.registers(items.len()).iter().zip(items).for_each(|(target, item)| drop(target.replace(item.clone())));
+    Some(Flow::GoAfterFreeing(cx.at.next(), [kept, Word::VACANT, Word::VACANT]))
+}
+
+/// `b + c` for strings. Where the result replaces the only other reference to `b`, it grows in place.
+#[inline(always)]
+pub fn append_to_str(mut cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    let tail = cx.c;
+    let (tail, is_replaced) =
+        (cx.b.exact::<Str>().and(tail.exact::<Str>())?, !cx.a.marked && cx.a.register().word() == cx.b.word());
+    let mut string = cx.b.own().into_obj::<Str>().ok()?;
+    let gives_up_local = is_replaced && !string.is(tail);
+    if gives_up_local {
+        cx.a.register().clear();
+    }
+    let outcome = Str::append(thread, &mut string, tail);
+    if outcome.is_err() && gives_up_local {
+        cx.a.register().init(string.to_value());
+    }
+    Some(outcome.map(|()| cx.store(string)))
+}
+
+#[inline(always)]
+pub fn load_from_dict(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    let found = cx.b.exact::<Dict>()?.get(thread, &cx.c);
+    Some(found.and_then(|value| {
+        Ok(cx.store(value.ok_or_else(|| thread.raise_with::<exc::KeyError>(std::slice::from_ref(&cx.c)))?))
+    }))
+}
+
+#[inline(always)]
+pub fn store_in_dict(mut cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    let dict = cx.b;
+    Some(dict.exact::<Dict>()?.set(thread, cx.c.own(), cx.a.own()).map(|()| cx.done()))
+}
+
+/// Calls the cached native method, if the class of its first argument is as it was.
+#[inline(always)]
+fn call_cached<const N: usize>(cx: Cx, thread: &mut Thread, args: [&Value; N]) -> Option<PyResult> {
+    unchanged(cx, args[0].class())?;
+    // SAFETY: the specializer cached a native method.
+    let method = unsafe { cached(cx).downcast_unchecked::<Native>() }.function;
+    Some(Value::with_slice(args, |args| method(thread, args, None)))
+}
+
+#[inline(always)]
+pub fn load_natively(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    Some(call_cached(cx, thread, [&cx.b, &cx.c])?.map(|item| cx.store(item)))
+}
+
+#[inline(always)]
+pub fn store_natively(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    Some(call_cached(cx, thread, [&cx.b, &cx.c, &cx.a])?.map(|_| cx.done()))
+}

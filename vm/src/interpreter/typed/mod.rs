@@ -1,0 +1,34 @@
+//! Typed instructions. Each is a guard, spelled with `?`, and then an action.
+
+pub mod arithmetic;
+pub mod attributes;
+pub mod calls;
+pub mod conditions;
+pub mod containers;
+pub mod control;
+pub mod iteration;
+pub mod variables;
+
+use super::context::{Cx, Flow};
+use super::frame::Then;
+use crate::value::Word;
+use crate::{Type, Value};
+
+/// The guard for a plain condition.
+#[inline(always)]
+fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
+}
+
+/// The guard that `class` is as it was when the site was specialized.
+#[inline(always)]
+fn unchanged(cx: Cx, class: &Type) -> Option<()> {
+    require(class.version() == cx.slot().version.get())
+}
+
+/// The value in the site's cache. The guard that vouches for it must have passed.
+#[inline(always)]
+fn cached<'a>(cx: Cx) -> &'a Value {
+    // SAFETY: the specializer put a word there, which is alive for as long as the guard holds.
+    unsafe { Value::view(&*cx.slot().cache.as_ptr().cast::<Word>()) }
+}

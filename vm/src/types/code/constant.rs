@@ -1,0 +1,101 @@
+//! Converting between an image's constants and values.
+
+use super::{Code, malformed};
+use crate::prelude::*;
+use crate::types::{Complex, FrozenSet, Set, Slice};
+use num_bigint::BigInt;
+use pyvm_opcodes::{Constant, Malformed};
+use pyvm_text::TextBuf;
+
+/// A string that could be a name is interned, since it is likely to be used as one.
+pub(super) fn string(thread: &Thread, bytes: &[u8]) -> PyResult {
+    match std::str::from_utf8(bytes) {
+        Ok(text) if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') => {
+            Ok(thread.intern(text).into())
+        }
+        Ok(text) => Ok(thread.value(text)),
+        Err(_) => TextBuf::from_wtf8(bytes)
+            .map(|text| thread.value(text))
+            .ok_or_else(|| malformed(thread, Malformed("invalid string"))),
+    }
+}
+
+pub(super) fn tuple_of(thread: &mut Thread, owner: &Code, constants: &[Constant]) -> PyResult<Obj<Tuple>> {
+    let values = constants.iter().map(|constant| to_value(thread, owner, constant)).collect::<PyResult<_>>()?;
+    Ok(Tuple::from_vec(thread, values))
+}
+
+fn to_value(thread: &mut Thread, owner: &Code, constant: &Constant) -> PyResult {
+    Ok(match constant {
+        Constant::None => Value::default(),
+        Constant::Ellipsis => Value::ellipsis().clone(),
+        Constant::Bool(truth) => Value::from_bool(*truth),
+        Constant::Int(int) => thread.value(*int),
+        Constant::BigInt(bytes) => thread.value(BigInt::from_signed_bytes_le(bytes)),
+        Constant::Float(float) => thread.value(*float),
+        &Constant::Complex(re, im) => thread.make(Complex { re, im }).into(),
+        Constant::Str(bytes) => string(thread, bytes)?,
+        Constant::Bytes(bytes) => thread.value(&**bytes),
+        Constant::Tuple(items) => tuple_of(thread, owner, items)?.into(),
+        Constant::FrozenSet(items) => {
+            tuple_of(thread, owner, items).and_then(|items| Set::frozen_from(thread, &items))?.into()
+        }
+        Constant::Slice(parts) => {
+            let [start, stop, step] = [0, 1, 2].map(|index| to_value(thread, owner, &parts[index]));
+            thread.make(Slice { start: start?, stop: stop?, step: step? }).into()
+        }
+        Constant::Code(image) => {
+            Code::decode(thread, owner.image_of(image), &owner.filename.get(), owner.foreign)?.into()
+        }
+    })
+}
+
+pub(super) fn to_format(thread: &mut Thread, value: &Value) -> PyResult<Constant<'static>> {
+    convert(thread, value, to_format)?.ok_or_else(|| raise!(thread, ValueError, "unmarshallable object"))
+}
+
+/// As [`to_format`], for the verifier, to which a value that no image can hold is just some value.
+pub(super) fn to_outline(thread: &mut Thread, value: &Value) -> PyResult<Constant<'static>> {
+    match value.exact::<Code>() {
+        Some(code) => Ok(Constant::Code(pyvm_opcodes::encode(&code.head(), &Default::default()).into())),
+        None => Ok(convert(thread, value, to_outline)?.unwrap_or(Constant::None)),
+    }
+}
+
+fn convert(thread: &mut Thread, value: &Value, part: super::ConstantConverter) -> PyResult<Option<Constant<'static>>> {
+    thread.check_stack()?;
+    let class = value.class();
+    let mut parts = |values: &[Value]| values.iter().map(|value| part(thread, value)).collect::<PyResult<Vec<_>>>();
+    Ok(Some(if value.is_none() {
+        Constant::None
+    } else if value.is_ellipsis() {
+        Constant::Ellipsis
+    } else if let Some(truth) = value.as_bool() {
+        Constant::Bool(truth)
+    } else if let Some(int) = value.as_int().filter(|_| class.is::<Int>()) {
+        i64::try_from(int.saturate())
+            .map_or_else(|_| Constant::BigInt(int.to_big().to_signed_bytes_le().into()), Constant::Int)
+    } else if let Some(float) = value.as_float().filter(|_| class.is::<Float>()) {
+        Constant::Float(float)
+    } else if let Some(complex) = value.exact::<Complex>() {
+        Constant::Complex(complex.re, complex.im)
+    } else if let Some(string) = value.exact::<Str>() {
+        let mut bytes = Vec::new();
+        string.text().to_wtf8(&mut bytes);
+        Constant::Str(bytes.into())
+    } else if let Some(bytes) = value.exact::<Bytes>() {
+        Constant::Bytes(bytes.to_vec().into())
+    } else if let Some(tuple) = value.exact::<Tuple>() {
+        Constant::Tuple(parts(tuple)?)
+    } else if let Some(slice) = value.exact::<Slice>() {
+        Constant::Slice(Box::new([part(thread, &slice.start)?, part(thread, &slice.stop)?, part(thread, &slice.step)?]))
+    } else if class.is::<FrozenSet>() {
+        Constant::FrozenSet(
+            ops::collect(thread, value)?.iter().map(|value| part(thread, value)).collect::<PyResult<_>>()?,
+        )
+    } else if let Some(code) = value.exact::<Code>() {
+        Constant::Code(code.to_image(thread)?.into())
+    } else {
+        return Ok(None);
+    }))
+}

@@ -1,0 +1,235 @@
+//! Frames as Python sees them. One is made only when something looks, and takes over the locals if it outlives the call.
+#![allow(unsafe_code)]
+
+mod locals;
+
+pub use locals::LocalsProxy;
+
+use crate::Visitor;
+use crate::interpreter::frame::{Frame, Register};
+use crate::prelude::*;
+use crate::types::generator::{Generator, State};
+use crate::types::{CellObject, Code};
+use crate::value::Word;
+use pyvm_opcodes::{CodeFlags, Instruction, LocalKind};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::mem::MaybeUninit;
+
+/// One call of a function, or one run of a module's or a class's body.
+#[class(name = "frame", manual_trace)]
+pub struct FrameObject {
+    /// The frame that owns this object, or once that has ended, what `remains` of it.
+    frame: Cell<Frame>,
+    remains: OnceCell<Box<[MaybeUninit<Word>]>>,
+    pub code: Obj<Code>,
+    /// The caller of a frame that has ended.
+    caller: Field<Option<Obj<FrameObject>>>,
+    /// Names put into `f_locals` that are not variables.
+    extra_locals: Field<Option<Obj<Dict>>>,
+    /// Values overwritten through `f_locals`, which an instruction in progress may be borrowing.
+    overwritten: RefCell<Vec<Value>>,
+}
+
+impl FrameObject {
+    pub(crate) fn new(thread: &Thread, frame: Frame) -> Obj<FrameObject> {
+        let (remains, caller, extra_locals, overwritten) = Default::default();
+        thread.make(FrameObject {
+            frame: Cell::new(frame),
+            remains,
+            code: frame.routine().code_object(),
+            caller,
+            extra_locals,
+            overwritten,
+        })
+    }
+
+    pub(crate) fn follow(&self, moved: Frame) {
+        self.frame.set(moved);
+    }
+
+    /// Takes over the locals and the function of a frame that has ended.
+    ///
+    /// # Safety
+    /// `frame` is this object's, holds nothing else, and is not used again.
+    pub(crate) unsafe fn adopt(&self, frame: Frame, caller: Option<Obj<FrameObject>>) {
+        let locals = frame.locals().len();
+        let mut memory = Box::new_uninit_slice(Frame::HEADER_WORDS + locals);
+        // SAFETY: as the caller promises, and the memory has the room.
+        self.frame.set(unsafe { frame.move_to(memory.as_mut_ptr().cast(), locals) });
+        self.remains.get_or_init(|| memory);
+        self.caller.set(caller);
+        self.overwritten.take();
+    }
+
+    fn has_ended(&self) -> bool {
+        self.remains.get().is_some()
+    }
+
+    /// The generator that holds the frame, if one does.
+    fn generator(&self) -> Option<&Generator> {
+        let frame = self.frame.get();
+        (!self.has_ended() && frame.then().is_generators()).then(|| Generator::of(frame))
+    }
+
+    /// The cell in the local at `index`, if that is a shared variable.
+    fn cell(frame: Frame, index: usize) -> Option<Obj<CellObject>> {
+        let is_shared = frame.routine().body.local_kinds[index].intersects(LocalKind::CELL | LocalKind::FREE);
+        frame.register(index).get().filter(|_| is_shared)?.into_obj().ok()
+    }
+
+    /// The value of the variable in the local at `index`.
+    pub(crate) fn variable(frame: Frame, index: usize) -> Option<Value> {
+        FrameObject::cell(frame, index).map_or_else(|| frame.register(index).get(), |cell| cell.contents.get())
+    }
+
+    /// Whether the frame's names are variables rather than entries of a namespace.
+    fn has_variables(frame: Frame) -> bool {
+        let in_comprehension =
+            |(register, kind): (&Register, &LocalKind)| kind.contains(LocalKind::HIDDEN) && !register.is_unbound();
+        frame.routine().code().flags.contains(CodeFlags::OPTIMIZED)
+            || frame.locals().iter().zip(&frame.routine().body.local_kinds).any(in_comprehension)
+    }
+
+    pub(crate) fn namespace(frame: Frame) -> Value {
+        frame.function().namespace.clone().unwrap_or_else(|| frame.function().globals.to_value())
+    }
+
+    fn index(&self) -> usize {
+        let frame = self.frame.get();
+        frame.routine().index_of(frame.ip.get())
+    }
+}
+
+impl Thread {
+    /// `locals()`
+    pub fn current_locals(&mut self) -> PyResult {
+        let Some(frame) = self.stack.frame else { bail!(self, SystemError, "frame does not exist") };
+        if !FrameObject::has_variables(frame) {
+            return Ok(FrameObject::namespace(frame));
+        }
+        let snapshot = Dict::new(self);
+        if !frame.routine().code().flags.contains(CodeFlags::OPTIMIZED) {
+            snapshot.merge(self, &FrameObject::namespace(frame))?;
+        }
+        locals::copy_into(self, frame, frame.existing_object().map(|object| &**object), &snapshot)?;
+        Ok(snapshot.into())
+    }
+}
+
+#[methods]
+impl FrameObject {
+    fn __repr__(this: &Obj<Self>, thread: &mut Thread) -> PyResult<String> {
+        let (file, line) = (ops::repr(thread, this.code.filename.get().as_value())?, this.f_lineno().unwrap_or(0));
+        Ok(format!("<frame at {:#x}, file {file}, line {line}, code {}>", this.as_value().id(), this.code.name))
+    }
+
+    /// Release the frame's locals.
+    fn clear(&self, thread: &mut Thread) -> PyResult<()> {
+        match self.generator().map(|generator| (generator, generator.state.get())) {
+            Some((generator, State::Created)) => generator.finish(None),
+            Some((_, State::Yielded | State::Delegating)) => {
+                bail!(thread, RuntimeError, "cannot clear a suspended frame")
+            }
+            _ if !self.has_ended() => bail!(thread, RuntimeError, "cannot clear an executing frame"),
+            _ => {}
+        }
+        self.frame.get().locals().iter().for_each(Register::clear);
+        self.extra_locals.set(None);
+        Ok(())
+    }
+
+    #[getter]
+    pub fn f_back(&self, thread: &Thread) -> Option<Obj<FrameObject>> {
+        if self.has_ended() || self.generator().is_some_and(|generator| generator.state.get() != State::Running) {
+            return self.caller.get();
+        }
+        self.frame.get().previous.get().map(|caller| caller.object(thread))
+    }
+
+    #[getter]
+    fn f_code(&self) -> Obj<Code> {
+        self.code.clone()
+    }
+
+    #[getter]
+    pub fn f_globals(&self) -> Obj<Dict> {
+        self.frame.get().function().globals.clone()
+    }
+
+    #[getter]
+    fn f_builtins(&self) -> Value {
+        self.frame.get().function().builtins.clone()
+    }
+
+    #[getter]
+    fn f_locals(this: Obj<Self>, thread: &mut Thread) -> Value {
+        let frame = this.frame.get();
+        if FrameObject::has_variables(frame) {
+            thread.make(LocalsProxy(this)).into()
+        } else {
+            FrameObject::namespace(frame)
+        }
+    }
+
+    #[getter]
+    fn f_lasti(&self) -> usize {
+        self.index() * Instruction::SIZE
+    }
+
+    #[getter]
+    pub fn f_lineno(&self) -> Option<u32> {
+        let is_new = self.generator().is_some_and(|generator| generator.state.get() == State::Created);
+        if is_new {
+            Some(self.code.first_line)
+        } else {
+            self.code.position_of(self.index()).map(|position| position.line)
+        }
+    }
+
+    #[getter]
+    fn f_generator(&self) -> Option<Obj<Generator>> {
+        // SAFETY: a generator lies in an object.
+        self.generator().map(|generator| unsafe { Obj::from_payload(generator) })
+    }
+
+    /// The frame's trace function. There is none, since tracing is not implemented.
+    #[getter]
+    fn f_trace(&self) {}
+
+    #[setter]
+    fn set_f_trace(&self, thread: &mut Thread, #[default(None)] function: Option<&Value>) -> PyResult<()> {
+        function.map_or(Ok(()), |_| Err(raise!(thread, NotImplementedError, "pyvm does not support tracing yet")))
+    }
+}
+
+impl Drop for FrameObject {
+    fn drop(&mut self) {
+        if self.has_ended() {
+            // SAFETY: this object owns what remains of the frame.
+            unsafe { self.frame.get().release_locals() }
+        }
+    }
+}
+
+impl Trace for FrameObject {
+    const HOLDS_VALUES: bool = true;
+
+    fn trace(&self, visitor: &mut Visitor) {
+        self.code.trace(visitor);
+        self.caller.trace(visitor);
+        self.extra_locals.trace(visitor);
+        self.overwritten.trace(visitor);
+        if self.has_ended() {
+            self.frame.get().trace(self.frame.get().locals().len(), visitor);
+        }
+    }
+
+    fn sever(&mut self) {
+        self.caller.sever();
+        self.extra_locals.sever();
+        self.overwritten.sever();
+        if self.has_ended() {
+            self.frame.get().locals().iter().for_each(Register::clear);
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! Generators, and the payload that they share with coroutines and asynchronous generators: a frame of their own.
+#![allow(unsafe_code)]
+
+mod asynchronous;
+mod coroutine;
+mod protocol;
+
+pub use asynchronous::{AsyncGenerator, AsyncHooks};
+pub use coroutine::{Coroutine, awaitable_iterator};
+pub use protocol::Step;
+
+use crate::Visitor;
+use crate::interpreter::frame::{Frame, Register, Then};
+use crate::prelude::*;
+use crate::types::Code;
+use crate::value::{Header, Word};
+use pyvm_opcodes::CodeFlags;
+use std::{cell::Cell, ptr};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum State {
+    /// Suspended at a `yield`.
+    Yielded,
+    /// Suspended in a `yield from` or an `await`.
+    Delegating,
+    Created,
+    Running,
+    /// The frame is gone.
+    Done,
+}
+
+#[class(name = "generator", weakrefs, finalizer, manual_trace, groups = [naming, resuming])]
+#[repr(C)]
+pub struct Generator {
+    pub(crate) state: Cell<State>,
+    asynchronous: asynchronous::Progress,
+    registers: u32,
+    code: Obj<Code>,
+    /// The names, where they are not the code's.
+    name: Field<Option<Obj<Str>>>,
+    qualname: Field<Option<Obj<Str>>>,
+    /// What closes an asynchronous generator that is dropped unfinished.
+    finalizer: Field<Option<Value>>,
+}
+
+impl Generator {
+    /// The object of the kind that the frame's code asks for.
+    ///
+    /// # Safety
+    /// `frame` is not used again, other than to pop it.
+    #[inline]
+    pub(crate) unsafe fn adopt(thread: &Thread, frame: Frame) -> Obj<Generator> {
+        let (code, registers) = (frame.routine().code_object(), frame.routine().entry.register_count);
+        let class = match code.flags {
+            flags if flags.contains(CodeFlags::COROUTINE) => Coroutine::class(),
+            flags if flags.contains(CodeFlags::ASYNC_GENERATOR) => AsyncGenerator::class(),
+            _ => <Generator as Class>::class(),
+        };
+        let (name, qualname) = frame.function().assigned_names();
+        let (name, qualname, finalizer) = (Field::new(name), Field::new(qualname), Field::default());
+        let payload = Generator {
+            state: Cell::new(State::Created),
+            asynchronous: Default::default(),
+            registers,
+            code,
+            name,
+            qualname,
+            finalizer,
+        };
+        let size = payload.trailing_size();
+        // SAFETY: the frame fills the room asked for.
+        unsafe {
+            let generator = thread.make_with_items(class, payload, size);
+            frame.move_to(generator.frame().memory(), registers as usize).set_then(Then::Suspend);
+            generator
+        }
+    }
+
+    /// The generator that holds `frame`, which is a generator's.
+    #[inline(always)]
+    pub(crate) fn of<'a>(frame: Frame) -> &'a Generator {
+        // SAFETY: the frame follows the payload, and whatever resumed the generator keeps it alive.
+        unsafe { &*ptr::with_exposed_provenance(frame.memory().addr() - size_of::<Generator>()) }
+    }
+
+    /// Meaningless once the generator is done.
+    #[inline(always)]
+    pub(crate) fn frame(&self) -> Frame {
+        // SAFETY: the frame follows the payload.
+        unsafe { Frame::at(ptr::with_exposed_provenance_mut(ptr::from_ref(self).addr() + size_of::<Generator>())) }
+    }
+
+    pub(crate) fn kind(&self) -> &Type {
+        // SAFETY: a `Generator` is only ever made inside an object.
+        unsafe { Header::of(self) }.class()
+    }
+
+    /// Whether `sent` can be sent in with nothing more to check.
+    #[inline(always)]
+    pub(crate) fn accepts(&self, sent: &Value) -> bool {
+        match self.state.get() {
+            State::Yielded | State::Delegating => true,
+            State::Created => sent.is_none(),
+            State::Running | State::Done => false,
+        }
+    }
+
+    /// `iterator` as a generator or coroutine that the loop can resume with `sent`.
+    #[inline(always)]
+    pub(crate) fn delegate_accepting<'a>(iterator: &'a Value, sent: &Value) -> Option<&'a Generator> {
+        iterator.downcast::<Generator>().map(|inner| &**inner).filter(|inner| inner.accepts(sent))
+    }
+
+    /// Empties the frame, unless that has been done. `thread` is given if the frame has just been unlinked.
+    #[inline]
+    pub(crate) fn finish(&self, thread: Option<&Thread>) {
+        if self.state.replace(State::Done) != State::Done {
+            // SAFETY: the state now says that the frame is gone.
+            unsafe { self.frame().finish(thread) }
+        }
+    }
+
+    /// The iterator of the `yield from` or `await` that it is suspended in.
+    fn delegate(&self) -> Option<Value> {
+        let frame = (self.state.get() == State::Delegating).then(|| self.frame())?;
+        frame.register(frame.ip.get().slot().b.into()).get()
+    }
+
+    /// Whether closing it where it stands would run any of its code.
+    fn has_cleanup(&self) -> bool {
+        match self.state.get() {
+            State::Yielded => self.frame().routine().handler_for(self.frame().ip.get()).is_some(),
+            state => state == State::Delegating,
+        }
+    }
+}
+
+impl Drop for Generator {
+    #[inline]
+    fn drop(&mut self) {
+        self.finish(None);
+    }
+}
+
+impl Trace for Generator {
+    const HOLDS_VALUES: bool = true;
+
+    fn trace(&self, visitor: &mut Visitor) {
+        self.code.trace(visitor);
+        self.finalizer.trace(visitor);
+        if !matches!(self.state.get(), State::Running | State::Done) {
+            self.frame().trace(self.registers as usize, visitor);
+        }
+    }
+
+    fn sever(&mut self) {
+        self.finalizer.sever();
+        if self.state.get() != State::Done {
+            self.frame().registers_from(0).iter().for_each(Register::clear);
+        }
+    }
+
+    #[inline(always)]
+    fn trailing_size(&self) -> usize {
+        (Frame::HEADER_WORDS + self.registers as usize) * size_of::<Word>()
+    }
+
+    #[inline]
+    fn needs_finalizer(&self) -> bool {
+        match self.state.get() {
+            State::Done => false,
+            State::Created => self.kind().is::<Coroutine>(),
+            _ => self.has_cleanup() || self.finalizer.is_some(),
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Tracebacks.
+
+use crate::interpreter::{Ip, frame::Frame};
+use crate::prelude::*;
+use crate::types::{BaseException, FrameObject};
+use pyvm_opcodes::Instruction;
+use std::cell::Cell;
+
+/// One frame that an exception passed through, and the frames inside it.
+#[class(name = "traceback")]
+pub struct Traceback {
+    pub next: Field<Option<Obj<Traceback>>>,
+    pub frame: Obj<FrameObject>,
+    /// In bytes of `co_code`.
+    offset: i32,
+    /// Set only where the program gave one.
+    line: Cell<Option<i32>>,
+}
+
+impl Traceback {
+    pub(crate) fn add(thread: &Thread, exception: &BaseException, frame: Frame, ip: Ip) {
+        let next = Field::new(exception.traceback.take().and_then(|inner| inner.into_obj().ok()));
+        let offset = (frame.routine().index_of(ip) * Instruction::SIZE) as i32;
+        exception.traceback.set(Some(
+            thread.make(Traceback { next, frame: frame.object(thread), offset, line: Cell::new(None) }).into(),
+        ));
+    }
+}
+
+#[methods]
+impl Traceback {
+    fn __new__(
+        _class: &Type,
+        thread: &mut Thread,
+        #[named] tb_next: Option<Obj<Traceback>>,
+        tb_frame: Obj<FrameObject>,
+        tb_lasti: i32,
+        tb_lineno: i32,
+    ) -> Obj<Traceback> {
+        thread.make(Traceback {
+            next: Field::new(tb_next),
+            frame: tb_frame,
+            offset: tb_lasti,
+            line: Cell::new(Some(tb_lineno).filter(|&line| line != -1)),
+        })
+    }
+
+    #[getter]
+    fn tb_frame(&self) -> Obj<FrameObject> {
+        self.frame.clone()
+    }
+
+    #[getter]
+    fn tb_lasti(&self) -> i32 {
+        self.offset
+    }
+
+    #[getter]
+    pub fn tb_lineno(&self) -> Option<i32> {
+        self.line.get().or_else(|| {
+            Some(self.frame.code.position_of(usize::try_from(self.offset).ok()? / Instruction::SIZE)?.line as i32)
+        })
+    }
+
+    #[getter]
+    fn tb_next(&self) -> Option<Obj<Traceback>> {
+        self.next.get()
+    }
+
+    #[setter]
+    fn set_tb_next(this: &Obj<Self>, thread: &mut Thread, next: Option<Obj<Traceback>>) -> PyResult<()> {
+        if std::iter::successors(next.clone(), |entry| entry.next.get()).any(|entry| entry.is(this)) {
+            bail!(thread, ValueError, "traceback loop detected");
+        }
+        this.next.set(next);
+        Ok(())
+    }
+}
