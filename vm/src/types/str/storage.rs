@@ -244,7 +244,7 @@ impl Str {
         unsafe {
             let string = Str::allocate(thread, Str::class(), len, self.bound, 0);
             string.write(0, self.text());
-            let (start, size, mut written) = (string.start::<u8>(), string.trailing_size(), self.trailing_size());
+            let (start, size, mut written) = (string.start::<u8>(), string.memory().len(), self.memory().len());
             while written < size {
                 start.copy_to_nonoverlapping(start.add(written), written.min(size - written));
                 written *= 2;
