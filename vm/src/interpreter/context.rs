@@ -58,7 +58,7 @@ impl From<At> for Flow {
 #[inline(always)]
 pub fn release(spent: Spent) {
     // SAFETY: spent words are owned.
-    spent.into_iter().for_each(|word| drop(unsafe { Value::from_word(word) }));
+    drop(unsafe { (Value::from_word(spent[0]), Value::from_word(spent[1]), Value::from_word(spent[2])) });
 }
 
 impl Flow {
@@ -249,6 +249,13 @@ impl Cx {
         Flow::Go(self.at.next(), [b, c, self.a.write(result.into())])
     }
 
+    /// As [`store`](Self::store), for a word that the instruction owns.
+    #[inline(always)]
+    pub fn store_word(self, result: Word) -> Flow {
+        // SAFETY: the word is owned.
+        self.store(unsafe { Value::from_word(result) })
+    }
+
     /// As [`store`](Self::store), after releasing the `count` values of the run.
     #[inline(always)]
     pub fn store_after_run(self, count: usize, result: impl Into<Value>) -> Flow {
@@ -260,11 +267,12 @@ impl Cx {
     #[inline(always)]
     pub fn store_method(mut self, callable: Value, receiver: Option<Value>) -> Flow {
         let spent = self.b.spend();
-        let words = receiver
-            .map(Value::into_word)
-            .map_or([Word::UNBOUND, callable.word()], |receiver| [callable.word(), receiver]);
-        std::mem::forget(callable);
-        self.a.registers(2).iter().zip(words).for_each(|(register, word)| _ = register.swap(word));
+        let (first, second) = match receiver {
+            Some(receiver) => (callable.into_word(), receiver.into_word()),
+            None => (Word::UNBOUND, callable.into_word()),
+        };
+        self.a.register().swap(first);
+        self.at.frame.register(self.a.index + 1).swap(second);
         Flow::Go(self.at.next(), [spent, Word::VACANT, Word::VACANT])
     }
 

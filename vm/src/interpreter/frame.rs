@@ -249,7 +249,9 @@ impl Frame {
     pub unsafe fn release_locals(self) {
         // SAFETY: the frame owns these references, and is done with them.
         unsafe {
-            self.locals().iter().for_each(|register| drop(Value::from_word(register.word())));
+            for register in self.locals() {
+                drop(Value::from_word(register.word()));
+            }
             drop(Obj::<Function>::from_value(Value::from_word(self.function)));
         }
     }

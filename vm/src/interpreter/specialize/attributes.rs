@@ -91,13 +91,15 @@ impl Table {
 
     #[inline(always)]
     fn places(&self, version: u32) -> [&Cell<Entry>; 2] {
-        [0, 1].map(|next| &self.0[version as usize % TABLE_SIZE + next])
+        let first = version as usize % TABLE_SIZE;
+        [&self.0[first], &self.0[first + 1]]
     }
 
     #[inline(always)]
     pub fn find(&self, version: u32) -> Option<&Entry> {
+        let [first, second] = self.places(version);
         // SAFETY: entries change only in the specializer, which no instruction that holds one can reach.
-        let [first, second] = self.places(version).map(|entry| unsafe { &*entry.as_ptr() });
+        let (first, second) = unsafe { (&*first.as_ptr(), &*second.as_ptr()) };
         if first.version == version { Some(first) } else { (second.version == version).then_some(second) }
     }
 

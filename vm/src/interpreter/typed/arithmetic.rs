@@ -54,12 +54,6 @@ pub mod operator {
     }
 }
 
-#[inline(always)]
-fn store_unboxed(cx: Cx, result: Word) -> Flow {
-    // SAFETY: the word is an int or a float, and owns nothing.
-    cx.store(unsafe { Value::from_word(result) })
-}
-
 /// An unboxed float, or a small int as the float that mixed arithmetic takes it for.
 #[inline(always)]
 pub fn as_float(value: &Value) -> Option<f64> {
@@ -68,12 +62,12 @@ pub fn as_float(value: &Value) -> Option<f64> {
 
 #[inline(always)]
 pub fn on_ints<O: OnInts>(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    Some(store_unboxed(cx, O::on_ints(cx.b.word().small_int()?, cx.c.word().small_int()?)?))
+    Some(cx.store_word(O::on_ints(cx.b.word().small_int()?, cx.c.word().small_int()?)?))
 }
 
 #[inline(always)]
 pub fn on_floats<O: OnFloats>(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    Some(store_unboxed(cx, Word::from_float(O::on_floats(cx.b.word().float()?, cx.c.word().float()?)?)?))
+    Some(cx.store_word(Word::from_float(O::on_floats(cx.b.word().float()?, cx.c.word().float()?)?)?))
 }
 
 /// For ints and floats in any mixture.
@@ -82,7 +76,7 @@ pub fn on_numbers<O: OnFloats>(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     if cx.b.as_small_int().is_some() && cx.c.as_small_int().is_some() {
         return on_ints::<O>(cx, thread);
     }
-    Some(store_unboxed(cx, Word::from_float(O::on_floats(as_float(&cx.b)?, as_float(&cx.c)?)?)?))
+    Some(cx.store_word(Word::from_float(O::on_floats(as_float(&cx.b)?, as_float(&cx.c)?)?)?))
 }
 
 /// For any operator on exact ints and floats, boxed or not.
@@ -102,5 +96,5 @@ pub fn unary(cx: Cx, thread: &mut Thread) -> Option<Flow> {
         (UnaryOp::Invert, int) => SmallInt::wrapping(!int?).word(),
         (UnaryOp::Positive, _) => as_float(&cx.b).map(|_| cx.b.word())?,
     };
-    Some(store_unboxed(cx, result))
+    Some(cx.store_word(result))
 }

@@ -134,7 +134,10 @@ fn function_of(entry: &Entry) -> Option<&Obj<Function>> {
 pub fn load_cached(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let entry = entry_for(cx, &cx.b)?;
     let value = if entry.plan == Plan::Value {
-        own_attribute(cx, thread, cx.b, entry)?.map_or_else(|| entry.value().cloned(), Register::get)?
+        match own_attribute(cx, thread, cx.b, entry)? {
+            Some(own) => own.get()?,
+            None => entry.value()?.clone(),
+        }
     } else if entry.plan == Plan::Slot {
         // SAFETY: the entry has the slot's offset.
         unsafe { part::<Slot>(&cx.b, entry.offset.into()) }.get()?

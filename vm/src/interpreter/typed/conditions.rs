@@ -25,7 +25,7 @@ fn test_numbers(cx: Cx, lhs: &Value, rhs: &Value) -> Option<bool> {
     let exactly = |value: &Value| value.as_small_int().map_or_else(|| value.word().float(), small::exact_float);
     let (above, not_below) = match (lhs.word().small_int(), rhs.word().small_int()) {
         (Some(lhs), Some(rhs)) => (lhs > rhs, lhs >= rhs),
-        _ => exactly(lhs).zip(exactly(rhs)).map(|(lhs, rhs)| (lhs > rhs, lhs >= rhs))?,
+        _ => (exactly(lhs)? > exactly(rhs)?, exactly(lhs)? >= exactly(rhs)?),
     };
     Some(cx.slot().cache.get() >> (u8::from(above) + u8::from(not_below)) & 1 != 0)
 }

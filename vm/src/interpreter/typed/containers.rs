@@ -19,7 +19,7 @@ fn subscript(cx: Cx, len: usize) -> Option<usize> {
 
 #[inline(always)]
 fn item<T: Clone>(cx: Cx, items: &[T]) -> Option<T> {
-    items.get(subscript(cx, items.len())?).cloned()
+    Some(items.get(subscript(cx, items.len())?)?.clone())
 }
 
 #[inline(always)]
@@ -84,7 +84,9 @@ pub fn unpack(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let items = sequence(thread, &source).filter(|items| items.len() == cx.c.index)?;
     // One of the targets may be all that holds the sequence.
     let kept = cx.b.own().into_word();
-    cx.a.registers(items.len()).iter().zip(items).for_each(|(target, item)| drop(target.replace(item.clone())));
+    for (index, item) in items.iter().enumerate() {
+        drop(cx.at.frame.register(cx.a.index + index).replace(item.clone()));
+    }
     Some(Flow::GoAfterFreeing(cx.at.next(), [kept, Word::VACANT, Word::VACANT]))
 }
 

@@ -33,27 +33,23 @@ pub fn return_value(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     require(stores || exits || constructs() || operates() || ends(Then::Discard))?;
     let then = frame.then();
     // The frame is ending, so even a local gives up its reference.
-    let result = if cx.a.marked { Value::clone(&cx.a) } else { cx.a.register().take() };
+    let result = if cx.a.marked { Value::clone(&cx.a) } else { cx.a.register().take() }.into_word();
     thread.stack.unlink(frame);
     thread.stack.pop_within_chunk(frame);
     let caller = frame.previous.get();
     // SAFETY: the frame is popped, and nothing overwrites it before this is done.
     unsafe { frame.release_locals() };
     if exits {
-        return Some(Flow::Exit(result.into_word()));
+        return Some(Flow::Exit(result));
     }
     // SAFETY: an instruction of the caller linked the frame.
     let at = At::saved_in(unsafe { caller.unwrap_unchecked() });
     let local = |index: u16| at.frame.register(index.into());
     let spent = match then {
-        Then::Store => local(at.ip.slot().a).replace(result).into_word(),
-        Then::Construct => {
-            // It is `None`, which is immortal.
-            std::mem::forget(result);
-            local(at.ip.slot().a).replace(local(at.ip.slot().b).take()).into_word()
-        }
-        Then::Operate => return Some(Cx::of(at, pyvm_opcodes::Opcode::BINARY_OP).store(result).after_freeing()),
-        _ => result.into_word(),
+        Then::Store => local(at.ip.slot().a).swap(result),
+        Then::Construct => local(at.ip.slot().a).swap(local(at.ip.slot().b).swap(Word::VACANT)),
+        Then::Operate => return Some(Cx::of(at, pyvm_opcodes::Opcode::BINARY_OP).store_word(result).after_freeing()),
+        _ => result,
     };
     Some(Flow::GoAfterFreeing(at.next(), [spent, Word::VACANT, Word::VACANT]))
 }

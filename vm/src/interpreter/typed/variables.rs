@@ -25,7 +25,10 @@ pub fn check_bound(cx: Cx, _: &mut Thread) -> Option<Flow> {
 #[inline(always)]
 pub fn copy_free_variables(cx: Cx, _: &mut Thread) -> Option<Flow> {
     let cells = cx.at.frame.function().closure.as_ref().map_or(&[][..], |closure| closure.items());
-    cx.at.frame.locals().iter().rev().zip(cells.iter().rev()).for_each(|(local, cell)| local.init(cell.clone()));
+    let first = cx.at.frame.locals().len().checked_sub(cells.len())?;
+    for (index, cell) in cells.iter().enumerate() {
+        cx.at.frame.register(first + index).init(cell.clone());
+    }
     Some(cx.done())
 }
 
