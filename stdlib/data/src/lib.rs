@@ -4,6 +4,7 @@
 mod bisect;
 mod call_text;
 mod collections;
+mod functools;
 mod heapq;
 mod itertools;
 mod math;
@@ -15,6 +16,7 @@ use pyvm_vm::native::NativeModule;
 pub static MODULES: &[&NativeModule] = &[
     &bisect::MODULE,
     &collections::MODULE,
+    &functools::MODULE,
     &heapq::MODULE,
     &itertools::MODULE,
     &math::MODULE,
