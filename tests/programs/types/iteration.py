@@ -6,7 +6,10 @@ from collections import Counter, defaultdict, deque
 from functools import Placeholder, lru_cache, partial
 
 print(["".join(p) for p in itertools.permutations("abcd", 2)], list(itertools.combinations(range(4), 3)))
-print([(key, len(list(group))) for key, group in itertools.groupby("aaabccaa")], list(itertools.batched("abcde", 2)))
+print(
+    [(key, len(list(group))) for key, group in itertools.groupby("aaabccaa")],
+    list(itertools.batched("abcde", 2, strict=False)),
+)
 print([sum(copy) for copy in itertools.tee(range(200), 3)], list(itertools.islice(itertools.count(5, 2), 1, 9, 3)))
 
 recent = deque(range(9), maxlen=4)
