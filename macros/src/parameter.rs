@@ -112,6 +112,7 @@ fn python_spelling(default: &Expr) -> String {
         ("false", _) => "False".into(),
         ("None" | "Value :: none ()" | "Value::none()", _) => "None".into(),
         (_, Expr::Lit(_)) => text,
+        (_, Expr::Paren(inner)) => python_spelling(&inner.expr),
         (_, Expr::MethodCall(call)) if call.method == "into" => python_spelling(&call.receiver),
         (_, Expr::Unary(_)) => text.replace(' ', ""),
         _ => "<unrepresentable>".into(),

@@ -173,6 +173,19 @@ impl TextBuf {
         Ok(())
     }
 
+    /// Writes `text` at `position`, over what is there. A gap before it is filled with NULs.
+    pub fn try_write_at(&mut self, position: usize, text: Text<'_>) -> Result<(), TryReserveError> {
+        self.try_push_repeated(0, position.saturating_sub(self.len()))?;
+        let overlap = text.len().min(self.len() - position);
+        if overlap > 0 {
+            self.try_reserve_for(0, text.max_char_bound())?;
+            with_storage!(&mut self.0, units => {
+                units[position..].iter_mut().zip(text.chars()).for_each(|(unit, code)| *unit = Unit::truncate(code));
+            });
+        }
+        self.try_push_text(text.slice(overlap..text.len()))
+    }
+
     fn push_non_ascii(&mut self, string: &str) {
         let max_char = match string.bytes().max() {
             Some(0xf0..) => 0x10_ffff,

@@ -1,0 +1,367 @@
+//! `FileIO`: a raw stream over a file descriptor.
+
+use crate::DEFAULT_BUFFER_SIZE;
+use crate::base::{IoBase, RawBase};
+use crate::errors::{finally, system_error, unpicklable, unsupported};
+use crate::layer::{Size, shown_attribute};
+use crate::system::{Descriptor, restarting, transfer};
+use pyvm_vm::buffer::{Buffer, WritableBuffer};
+use pyvm_vm::codecs::{self, Label};
+use pyvm_vm::prelude::*;
+use pyvm_vm::types::stringlike::OrRaise;
+use rustix::fd::IntoRawFd;
+use rustix::fs::{self, FileType, OFlags};
+use rustix::io::{Errno, FdFlags};
+use std::cell::Cell;
+
+#[derive(Clone, Copy, Default)]
+struct Mode {
+    /// `r`, `w`, `x` or `a`.
+    letter: u8,
+    updates: bool,
+}
+
+impl Mode {
+    fn parse(thread: &Thread, text: &str) -> PyResult<Mode> {
+        if !text.bytes().all(|letter| b"rwxab+".contains(&letter)) {
+            bail!(thread, ValueError, "invalid mode: {text}");
+        }
+        let mut letters = text.bytes().filter(|letter| b"rwxa".contains(letter));
+        match (letters.next(), letters.next(), text.matches('+').count()) {
+            (Some(letter), None, pluses @ ..2) => Ok(Mode { letter, updates: pluses == 1 }),
+            _ => bail!(thread, ValueError, "Must have exactly one of create/read/write/append mode and at most one plus"),
+        }
+    }
+
+    fn reads(self) -> bool {
+        self.updates || self.letter == b'r'
+    }
+
+    fn writes(self) -> bool {
+        self.updates || self.letter != b'r'
+    }
+
+    fn flags(self) -> OFlags {
+        let access = match (self.reads(), self.writes()) {
+            (true, true) => OFlags::RDWR,
+            (true, false) => OFlags::RDONLY,
+            (false, _) => OFlags::WRONLY,
+        };
+        let creation = match self.letter {
+            b'w' => OFlags::CREATE | OFlags::TRUNC,
+            b'x' => OFlags::CREATE | OFlags::EXCL,
+            b'a' => OFlags::CREATE | OFlags::APPEND,
+            _ => OFlags::empty(),
+        };
+        access | creation | OFlags::CLOEXEC
+    }
+}
+
+/// A file, read and written without a buffer.
+#[class(name = "_io.FileIO", base = RawBase, subclassable)]
+#[derive(Default)]
+pub struct FileIo {
+    /// `None` once the file is closed.
+    descriptor: Cell<Option<Descriptor>>,
+    mode: Cell<Mode>,
+    owns_descriptor: Cell<bool>,
+    seekable: Cell<Option<bool>>,
+    block_size: Cell<usize>,
+    is_device: Cell<bool>,
+    pub wrappers: Cell<usize>,
+}
+
+impl Drop for FileIo {
+    fn drop(&mut self) {
+        // Nobody is left to hear of a failure.
+        let _ = self.let_go();
+    }
+}
+
+/// `os.fspath(path)`
+pub fn file_system_path(thread: &mut Thread, path: &Value) -> PyResult {
+    let is_plain = |path: &Value| path.is_instance::<Str>() || path.is_instance::<Bytes>();
+    if is_plain(path) {
+        return Ok(path.clone());
+    }
+    let Some(method) = path.class().lookup(thread, name!(thread, "__fspath__")).filter(|method| !method.is_none()) else {
+        bail!(thread, TypeError, "expected str, bytes or os.PathLike object, not {}", path.class().name(thread));
+    };
+    let plain = ops::call_bound(thread, &method, path, [])?;
+    if !is_plain(&plain) {
+        let (class, found) = (path.class().name(thread), plain.class().name(thread));
+        bail!(thread, TypeError, "expected {class}.__fspath__() to return str or bytes, not {found}");
+    }
+    Ok(plain)
+}
+
+fn open_path(thread: &mut Thread, file: &Value, flags: OFlags, opener: Option<&Value>) -> PyResult<Descriptor> {
+    let path: Obj<Bytes> = match file_system_path(thread, file)?.into_obj::<Str>() {
+        Ok(text) => codecs::encode(thread, &text, "utf-8", "surrogateescape")?,
+        Err(bytes) => bytes.to(thread)?,
+    };
+    if path.contains(&0) {
+        bail!(thread, ValueError, "embedded null byte");
+    }
+    let number = match opener {
+        None => restarting(thread, |_| fs::open(path.as_slice(), flags, fs::Mode::from_raw_mode(0o666)))?
+            .map_err(|errno| system_error(thread, errno, Some(file)))?
+            .into_raw_fd(),
+        Some(opener) => match ops::call(thread, opener, [file, &thread.value(flags.bits())])? {
+            number if number.as_int().is_some() => number.to(thread)?,
+            _ => bail!(thread, TypeError, "expected integer from opener"),
+        },
+    };
+    let descriptor = Descriptor::new(number).ok_or_else(|| raise!(thread, ValueError, "opener returned {number}"))?;
+    if opener.is_some() {
+        rustix::io::fcntl_setfd(descriptor.borrow(), FdFlags::CLOEXEC).map_err(|errno| system_error(thread, errno, None))?;
+    }
+    Ok(descriptor)
+}
+
+impl FileIo {
+    #[inline]
+    pub fn is_closed(&self) -> bool {
+        self.descriptor.get().is_none()
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.is_device.get() && self.descriptor.get().is_some_and(|file| rustix::termios::isatty(file.borrow()))
+    }
+
+    pub fn best_buffer_size(&self) -> usize {
+        self.block_size.get().clamp(DEFAULT_BUFFER_SIZE, 8 << 20)
+    }
+
+    fn let_go(&self) -> rustix::io::Result<()> {
+        self.descriptor.take().filter(|_| self.owns_descriptor.get()).map_or(Ok(()), Descriptor::close)
+    }
+
+    fn open(&self, thread: &Thread) -> PyResult<Descriptor> {
+        self.descriptor.get().ok_or_else(|| raise!(thread, ValueError, "I/O operation on closed file"))
+    }
+
+    fn for_reading(&self, thread: &mut Thread) -> PyResult<Descriptor> {
+        let descriptor = self.open(thread)?;
+        if self.mode.get().reads() { Ok(descriptor) } else { Err(unsupported(thread, "File not open for reading")) }
+    }
+
+    fn for_writing(&self, thread: &mut Thread) -> PyResult<Descriptor> {
+        let descriptor = self.open(thread)?;
+        if self.mode.get().writes() { Ok(descriptor) } else { Err(unsupported(thread, "File not open for writing")) }
+    }
+
+    /// Appends up to `most` bytes to `out`. `None` if that would block.
+    pub fn read_into(&self, thread: &mut Thread, out: &mut Vec<u8>, most: usize) -> PyResult<Option<usize>> {
+        let descriptor = self.for_reading(thread)?;
+        out.try_reserve(most).or_raise(thread)?;
+        transfer(thread, |_| descriptor.read_into(out, most))
+    }
+
+    /// Writes some of `bytes`. `None` if that would block.
+    pub fn write_some(&self, thread: &mut Thread, bytes: &[u8]) -> PyResult<Option<usize>> {
+        let descriptor = self.for_writing(thread)?;
+        transfer(thread, |_| rustix::io::write(descriptor.borrow(), bytes))
+    }
+
+    fn move_to(&self, descriptor: Descriptor, offset: i64, whence: i32) -> rustix::io::Result<i64> {
+        let outcome = descriptor.seek(offset, whence);
+        self.seekable.update(|known| known.or(Some(outcome.is_ok())));
+        outcome
+    }
+
+    /// Checks what `descriptor` leads to, and takes it on.
+    fn adopt(this: &Obj<FileIo>, thread: &mut Thread, descriptor: Descriptor, name: &Value) -> PyResult<()> {
+        match fs::fstat(descriptor.borrow()).map(|status| (FileType::from_raw_mode(status.st_mode), status.st_blksize)) {
+            Ok((FileType::Directory, _)) => return Err(system_error(thread, Errno::ISDIR, Some(name))),
+            Ok((kind, block_size)) => {
+                this.is_device.set(kind == FileType::CharacterDevice);
+                this.block_size.set(block_size as usize);
+            }
+            Err(Errno::BADF) => return Err(system_error(thread, Errno::BADF, None)),
+            Err(_) => {}
+        }
+        ops::set_attr(thread, this.as_value(), name!(thread, "name"), name.clone())?;
+        if this.mode.get().letter == b'a'
+            && let Err(errno) = this.move_to(descriptor, 0, libc::SEEK_END)
+            && errno != Errno::SPIPE
+        {
+            return Err(system_error(thread, errno, None));
+        }
+        this.descriptor.set(Some(descriptor));
+        Ok(())
+    }
+}
+
+#[methods]
+impl FileIo {
+    fn __new__(class: &Type, thread: &mut Thread, _args: Args) -> Obj<FileIo> {
+        thread.make_as(class, FileIo::default())
+    }
+
+    pub fn __init__(
+        this: &Obj<FileIo>,
+        thread: &mut Thread,
+        #[named] file: &Value,
+        #[default("r".into())] mode: Label,
+        #[default(true)] closefd: bool,
+        #[default(None)] opener: Option<&Value>,
+    ) -> PyResult<()> {
+        this.let_go().map_err(|errno| system_error(thread, errno, None))?;
+        if file.as_bool().is_some() {
+            thread.warn::<exc::RuntimeWarning>(1, "bool is used as a file descriptor")?;
+        }
+        let number = match file.class().has_special(thread, Special::Index) {
+            true => file.to::<i32>(thread).catch::<exc::OverflowError>(thread)?,
+            false => None,
+        };
+        let mode = Mode::parse(thread, &mode)?;
+        let descriptor = match number.map(Descriptor::new) {
+            Some(Some(descriptor)) => descriptor,
+            Some(None) => bail!(thread, ValueError, "negative file descriptor"),
+            None if closefd => open_path(thread, file, mode.flags(), opener)?,
+            None => bail!(thread, ValueError, "Cannot use closefd=False with file name"),
+        };
+        this.mode.set(mode);
+        this.seekable.set(None);
+        this.owns_descriptor.set(closefd);
+        FileIo::adopt(this, thread, descriptor, file).inspect_err(|_| drop(number.is_none().then(|| descriptor.close())))
+    }
+
+    /// Close the file.
+    fn close(this: &Obj<FileIo>, thread: &mut Thread) -> PyResult<()> {
+        let flushed = IoBase::close(this.as_value(), thread);
+        finally(thread, flushed, |thread| this.let_go().map_err(|errno| system_error(thread, errno, None)))
+    }
+
+    fn _dealloc_warn(&self, thread: &mut Thread, source: &Value) -> PyResult<()> {
+        if self.is_closed() || !self.owns_descriptor.get() {
+            return Ok(());
+        }
+        let message = format!("unclosed file {}", ops::repr(thread, source)?);
+        let (warn, category) = (thread.import_from("_warnings", "warn")?, exc::ResourceWarning::class().to_value());
+        ops::call(thread, &warn, [&thread.value(message), &category, &Value::from_i32(1), source]).map(drop)
+    }
+
+    /// Up to size bytes from one system call, or all that remain. None if reading would block.
+    fn read(&self, thread: &mut Thread, #[default((-1).into())] size: Size) -> PyResult<Option<Vec<u8>>> {
+        self.for_reading(thread)?;
+        let Some(most) = size.limit() else { return self.readall(thread) };
+        let mut bytes = Vec::new();
+        Ok(self.read_into(thread, &mut bytes, most)?.map(|_| bytes))
+    }
+
+    /// All the bytes that remain. None if reading would block at once.
+    fn readall(&self, thread: &mut Thread) -> PyResult<Option<Vec<u8>>> {
+        let (descriptor, mut all) = (self.for_reading(thread)?, Vec::new());
+        let mut expected = fs::fstat(descriptor.borrow()).map_or(0, |status| status.st_size);
+        if expected > DEFAULT_BUFFER_SIZE as i64 {
+            expected -= descriptor.seek(0, libc::SEEK_CUR).unwrap_or(0);
+        }
+        // One byte more lets the end be found without growing.
+        let mut room = if expected > 0 { expected as usize + 1 } else { 8192 };
+        loop {
+            thread.check_size(all.len() + room, 1)?;
+            match self.read_into(thread, &mut all, room)? {
+                None if all.is_empty() => return Ok(None),
+                None | Some(0) => return Ok(Some(all)),
+                Some(count) => room = if count < room { room - count } else { all.len() },
+            }
+        }
+    }
+
+    /// Read into the buffer with one system call, and return the count. None if reading would block.
+    fn readinto(&self, thread: &mut Thread, buffer: WritableBuffer) -> PyResult<Option<usize>> {
+        let descriptor = self.for_reading(thread)?;
+        transfer(thread, |thread| rustix::io::read(descriptor.borrow(), buffer.bytes_mut(thread)))
+    }
+
+    /// Write with one system call, and return the count. None if writing would block.
+    fn write(&self, thread: &mut Thread, b: Buffer) -> PyResult<Option<usize>> {
+        let descriptor = self.for_writing(thread)?;
+        transfer(thread, |thread| rustix::io::write(descriptor.borrow(), b.bytes(thread)))
+    }
+
+    /// Move to pos, counted from the start (0), the present position (1) or the end (2).
+    fn seek(&self, thread: &mut Thread, pos: i64, #[default(0)] whence: i32) -> PyResult<i64> {
+        self.move_to(self.open(thread)?, pos, whence).map_err(|errno| system_error(thread, errno, None))
+    }
+
+    /// The present position.
+    fn tell(&self, thread: &mut Thread) -> PyResult<i64> {
+        self.seek(thread, 0, libc::SEEK_CUR)
+    }
+
+    /// Give the file this size, or cut it at the present position.
+    fn truncate(&self, thread: &mut Thread, #[default(None)] size: Option<i64>) -> PyResult<i64> {
+        let descriptor = self.for_writing(thread)?;
+        let size = size.map_or_else(|| self.tell(thread), Ok)?;
+        fs::ftruncate(descriptor.borrow(), size as u64).map(|()| size).map_err(|errno| system_error(thread, errno, None))
+    }
+
+    /// Whether the file can be read.
+    fn readable(&self, thread: &mut Thread) -> PyResult<bool> {
+        self.open(thread).map(|_| self.mode.get().reads())
+    }
+
+    /// Whether the file can be written.
+    fn writable(&self, thread: &mut Thread) -> PyResult<bool> {
+        self.open(thread).map(|_| self.mode.get().writes())
+    }
+
+    /// Whether the file has positions.
+    fn seekable(&self, thread: &mut Thread) -> PyResult<bool> {
+        let descriptor = self.open(thread)?;
+        Ok(self.seekable.get().unwrap_or_else(|| self.move_to(descriptor, 0, libc::SEEK_CUR).is_ok()))
+    }
+
+    /// The file descriptor.
+    fn fileno(&self, thread: &mut Thread) -> PyResult<i32> {
+        self.open(thread).map(Descriptor::number)
+    }
+
+    /// Whether the file is a terminal.
+    fn isatty(&self, thread: &mut Thread) -> PyResult<bool> {
+        self.open(thread).map(|descriptor| rustix::termios::isatty(descriptor.borrow()))
+    }
+
+    fn _isatty_open_only(&self) -> bool {
+        self.is_terminal()
+    }
+
+    /// Whether the file is closed.
+    #[getter]
+    fn closed(&self) -> bool {
+        self.is_closed()
+    }
+
+    /// Whether closing the file closes its descriptor.
+    #[getter]
+    fn closefd(&self) -> bool {
+        self.owns_descriptor.get()
+    }
+
+    /// How the file was opened.
+    #[getter]
+    fn mode(&self) -> String {
+        let Mode { letter, updates } = self.mode.get();
+        format!("{}b{}", char::from(if letter == 0 { b'w' } else { letter }), if updates { "+" } else { "" })
+    }
+
+    #[getter]
+    fn _blksize(&self) -> usize {
+        Some(self.block_size.get()).filter(|&size| size > 1).unwrap_or(DEFAULT_BUFFER_SIZE)
+    }
+
+    fn __repr__(this: &Obj<FileIo>, thread: &mut Thread) -> PyResult<String> {
+        let class = this.as_value().class();
+        let Some(descriptor) = this.descriptor.get() else { return Ok(format!("<{class} [closed]>")) };
+        let name = shown_attribute(thread, this.as_value(), name!(thread, "name"))?;
+        let identity = name.map_or_else(|| format!("fd={}", descriptor.number()), |name| format!("name={name}"));
+        Ok(format!("<{class} {identity} mode='{}' closefd={}>", this.mode(), if this.closefd() { "True" } else { "False" }))
+    }
+
+    fn __getstate__(this: &Value, thread: &mut Thread) -> PyResult {
+        Err(unpicklable(thread, this))
+    }
+}
