@@ -58,7 +58,9 @@ fn closed_mark(thread: &Thread) -> &'static Obj<Str> {
 }
 
 fn returned_bytes(thread: &Thread, value: Value, method: &str) -> PyResult<Obj<Bytes>> {
-    value.into_obj().map_err(|other| raise!(thread, OSError, "{method}() should have returned a bytes object, not '{}'", other.class()))
+    value.into_obj().map_err(|other| {
+        raise!(thread, OSError, "{method}() should have returned a bytes object, not '{}'", other.class())
+    })
 }
 
 #[methods]
@@ -188,7 +190,8 @@ impl IoBase {
             if let Some(peek) = &peek {
                 let ahead = retrying(thread, |thread| ops::call(thread, peek, [&Value::from_i32(1)]))?;
                 let ahead = returned_bytes(thread, ahead, "peek")?;
-                count = memchr::memchr(b'\n', &ahead).map_or(ahead.len(), |end| end + 1).clamp(1, size.most() - line.len());
+                count =
+                    memchr::memchr(b'\n', &ahead).map_or(ahead.len(), |end| end + 1).clamp(1, size.most() - line.len());
             }
             let piece = retrying(thread, |thread| invoke!(thread, this, "read", &thread.value(count)))?;
             match returned_bytes(thread, piece, "read")?.as_slice() {
@@ -217,7 +220,9 @@ impl IoBase {
     /// Write each item. No line breaks are added.
     fn writelines(this: &Value, thread: &mut Thread, lines: &Value) -> PyResult<()> {
         IoBase::check_open(this, thread)?;
-        ops::for_each(thread, lines, |thread, line| retrying(thread, |thread| invoke!(thread, this, "write", &line)).map(drop))
+        ops::for_each(thread, lines, |thread, line| {
+            retrying(thread, |thread| invoke!(thread, this, "write", &line)).map(drop)
+        })
     }
 }
 
@@ -228,7 +233,8 @@ impl RawBase {
         let Ok(size) = usize::try_from(size) else { return invoke!(thread, this, "readall") };
         thread.check_size(size, 1)?;
         let target = ByteArray::new(thread, vec![0; size]);
-        let Some(count) = invoke!(thread, this, "readinto", target.as_value())?.to::<Option<ClampedIndex>>(thread)? else {
+        let Some(count) = invoke!(thread, this, "readinto", target.as_value())?.to::<Option<ClampedIndex>>(thread)?
+        else {
             return Ok(Value::default());
         };
         let filled = usize::try_from(count.0).ok().and_then(|count| target.bytes(thread).get(..count));

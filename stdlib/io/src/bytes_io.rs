@@ -55,7 +55,13 @@ impl BytesIo {
         thread.make_as(class, BytesIo::default())
     }
 
-    fn __init__(&self, thread: &mut Thread, #[named] #[default(None)] initial_bytes: Option<Buffer>) -> PyResult<()> {
+    fn __init__(
+        &self,
+        thread: &mut Thread,
+        #[named]
+        #[default(None)]
+        initial_bytes: Option<Buffer>,
+    ) -> PyResult<()> {
         self.empty(thread)?;
         self.is_closed.set(false);
         initial_bytes.map_or(Ok(()), |initial| self.store.splice(thread, 0..0, &initial))
@@ -95,7 +101,8 @@ impl BytesIo {
 
     /// The remaining lines, or the first that together reach this size.
     fn readlines(&self, thread: &mut Thread, #[default(None)] size: Option<IntRef>) -> PyResult<Vec<Value>> {
-        let (mut room, mut lines) = (size.map(IntRef::saturate).filter(|&size| size > 0).unwrap_or(i128::MAX), Vec::new());
+        let (mut room, mut lines) =
+            (size.map(IntRef::saturate).filter(|&size| size > 0).unwrap_or(i128::MAX), Vec::new());
         while room > 0
             && let line @ [_, ..] = self.line(thread, usize::MAX)?
         {
@@ -146,7 +153,8 @@ impl BytesIo {
             2 => self.store.len(thread),
             _ => bail!(thread, ValueError, "invalid whence ({whence}, should be 0, 1 or 2)"),
         };
-        let position = pos.checked_add_unsigned(origin).ok_or_else(|| raise!(thread, OverflowError, "new position too large"))?;
+        let position =
+            pos.checked_add_unsigned(origin).ok_or_else(|| raise!(thread, OverflowError, "new position too large"))?;
         self.position.set(position.max(0) as usize);
         Ok(self.position.get())
     }

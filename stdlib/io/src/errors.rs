@@ -14,8 +14,10 @@ pub fn unsupported_operation(thread: &mut Thread) -> PyResult<Obj<Type>> {
     }
     let namespace = Dict::new(thread);
     namespace.define(thread, "__module__", "io");
-    let (name, bases) = (thread.value("UnsupportedOperation"), thread.value((exc::OSError::class(), exc::ValueError::class())));
-    let class: Obj<Type> = ops::call(thread, &Type::class().to_value(), [&name, &bases, namespace.as_value()])?.to(thread)?;
+    let (name, bases) =
+        (thread.value("UnsupportedOperation"), thread.value((exc::OSError::class(), exc::ValueError::class())));
+    let class: Obj<Type> =
+        ops::call(thread, &Type::class().to_value(), [&name, &bases, namespace.as_value()])?.to(thread)?;
     known.set(Some(class.clone()));
     Ok(class)
 }
@@ -42,7 +44,11 @@ pub fn would_block(thread: &mut Thread, written: usize) -> Raised {
 }
 
 /// Runs `cleanup` whatever `outcome` is. If both fail, the first exception is the context of the second.
-pub fn finally<T>(thread: &mut Thread, outcome: PyResult<()>, cleanup: impl FnOnce(&mut Thread) -> PyResult<T>) -> PyResult<T> {
+pub fn finally<T>(
+    thread: &mut Thread,
+    outcome: PyResult<()>,
+    cleanup: impl FnOnce(&mut Thread) -> PyResult<T>,
+) -> PyResult<T> {
     let Some(first) = outcome.err().map(|raised| thread.take_exception(raised)) else { return cleanup(thread) };
     let Err(raised) = cleanup(thread) else { return Err(thread.restore(first)) };
     let second = thread.take_exception(raised);

@@ -29,7 +29,9 @@ impl Mode {
         let mut letters = text.bytes().filter(|letter| b"rwxa".contains(letter));
         match (letters.next(), letters.next(), text.matches('+').count()) {
             (Some(letter), None, pluses @ ..2) => Ok(Mode { letter, updates: pluses == 1 }),
-            _ => bail!(thread, ValueError, "Must have exactly one of create/read/write/append mode and at most one plus"),
+            _ => {
+                bail!(thread, ValueError, "Must have exactly one of create/read/write/append mode and at most one plus")
+            }
         }
     }
 
@@ -84,7 +86,8 @@ pub fn file_system_path(thread: &mut Thread, path: &Value) -> PyResult {
     if is_plain(path) {
         return Ok(path.clone());
     }
-    let Some(method) = path.class().lookup(thread, name!(thread, "__fspath__")).filter(|method| !method.is_none()) else {
+    let Some(method) = path.class().lookup(thread, name!(thread, "__fspath__")).filter(|method| !method.is_none())
+    else {
         bail!(thread, TypeError, "expected str, bytes or os.PathLike object, not {}", path.class().name(thread));
     };
     let plain = ops::call_bound(thread, &method, path, [])?;
@@ -114,7 +117,8 @@ fn open_path(thread: &mut Thread, file: &Value, flags: OFlags, opener: Option<&V
     };
     let descriptor = Descriptor::new(number).ok_or_else(|| raise!(thread, ValueError, "opener returned {number}"))?;
     if opener.is_some() {
-        rustix::io::fcntl_setfd(descriptor.borrow(), FdFlags::CLOEXEC).map_err(|errno| system_error(thread, errno, None))?;
+        rustix::io::fcntl_setfd(descriptor.borrow(), FdFlags::CLOEXEC)
+            .map_err(|errno| system_error(thread, errno, None))?;
     }
     Ok(descriptor)
 }
@@ -172,7 +176,8 @@ impl FileIo {
 
     /// Checks what `descriptor` leads to, and takes it on.
     fn adopt(this: &Obj<FileIo>, thread: &mut Thread, descriptor: Descriptor, name: &Value) -> PyResult<()> {
-        match fs::fstat(descriptor.borrow()).map(|status| (FileType::from_raw_mode(status.st_mode), status.st_blksize)) {
+        match fs::fstat(descriptor.borrow()).map(|status| (FileType::from_raw_mode(status.st_mode), status.st_blksize))
+        {
             Ok((FileType::Directory, _)) => return Err(system_error(thread, Errno::ISDIR, Some(name))),
             Ok((kind, block_size)) => {
                 this.is_device.set(kind == FileType::CharacterDevice);
@@ -225,7 +230,12 @@ impl FileIo {
         this.mode.set(mode);
         this.seekable.set(None);
         this.owns_descriptor.set(closefd);
-        FileIo::adopt(this, thread, descriptor, file).inspect_err(|_| drop(number.is_none().then(|| descriptor.close())))
+        FileIo::adopt(this, thread, descriptor, file).inspect_err(|_| {
+            if number.is_none() {
+                // The first failure is the one to report.
+                let _ = descriptor.close();
+            }
+        })
     }
 
     /// Close the file.
@@ -296,7 +306,9 @@ impl FileIo {
     fn truncate(&self, thread: &mut Thread, #[default(None)] size: Option<i64>) -> PyResult<i64> {
         let descriptor = self.for_writing(thread)?;
         let size = size.map_or_else(|| self.tell(thread), Ok)?;
-        fs::ftruncate(descriptor.borrow(), size as u64).map(|()| size).map_err(|errno| system_error(thread, errno, None))
+        fs::ftruncate(descriptor.borrow(), size as u64)
+            .map(|()| size)
+            .map_err(|errno| system_error(thread, errno, None))
     }
 
     /// Whether the file can be read.
@@ -358,7 +370,11 @@ impl FileIo {
         let Some(descriptor) = this.descriptor.get() else { return Ok(format!("<{class} [closed]>")) };
         let name = shown_attribute(thread, this.as_value(), name!(thread, "name"))?;
         let identity = name.map_or_else(|| format!("fd={}", descriptor.number()), |name| format!("name={name}"));
-        Ok(format!("<{class} {identity} mode='{}' closefd={}>", this.mode(), if this.closefd() { "True" } else { "False" }))
+        Ok(format!(
+            "<{class} {identity} mode='{}' closefd={}>",
+            this.mode(),
+            if this.closefd() { "True" } else { "False" }
+        ))
     }
 
     fn __getstate__(this: &Value, thread: &mut Thread) -> PyResult {

@@ -39,7 +39,14 @@ fn check_mode(thread: &Thread, mode: &str, options: TextOptions) -> PyResult<()>
 }
 
 /// Wraps `top`, which starts as `raw`, in one layer after another.
-fn stack(thread: &mut Thread, top: &mut Value, raw: &FileIo, mode: &str, buffering: i32, options: TextOptions) -> PyResult<()> {
+fn stack(
+    thread: &mut Thread,
+    top: &mut Value,
+    raw: &FileIo,
+    mode: &str,
+    buffering: i32,
+    options: TextOptions,
+) -> PyResult<()> {
     let is_binary = mode.contains('b');
     let size = match buffering {
         0 if is_binary => return Ok(()),
@@ -87,7 +94,8 @@ impl Io {
         let options = [encoding, errors, newline];
         check_mode(thread, &mode, options)?;
         if buffering == 1 && mode.contains('b') {
-            let message = "line buffering (buffering=1) isn't supported in binary mode, the default buffer size will be used";
+            let message =
+                "line buffering (buffering=1) isn't supported in binary mode, the default buffer size will be used";
             thread.warn::<exc::RuntimeWarning>(1, message)?;
         }
         let raw = thread.make(FileIo::default());

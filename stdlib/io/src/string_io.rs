@@ -28,12 +28,21 @@ impl StringIo {
 
     #[inline]
     fn open(&self, thread: &Thread) -> PyResult<Newline> {
-        if self.is_closed.get() { bail!(thread, ValueError, "I/O operation on closed file") } else { self.initialized(thread) }
+        if self.is_closed.get() {
+            bail!(thread, ValueError, "I/O operation on closed file")
+        } else {
+            self.initialized(thread)
+        }
     }
 
     /// Reads up to `most` characters, of which `measure` says how many to take.
     #[inline]
-    fn take(&self, thread: &Thread, most: usize, measure: impl FnOnce(Newline, Text) -> Option<usize>) -> PyResult<Obj<Str>> {
+    fn take(
+        &self,
+        thread: &Thread,
+        most: usize,
+        measure: impl FnOnce(Newline, Text) -> Option<usize>,
+    ) -> PyResult<Obj<Str>> {
         let (newline, contents) = (self.open(thread)?, self.contents.borrow());
         let start = self.position.get().min(contents.len());
         let ahead = contents.as_text().slice(start..start + most.min(contents.len() - start));
@@ -80,7 +89,9 @@ impl StringIo {
     ) -> PyResult<()> {
         let newline = match newline.map(|value| (value, value.downcast::<Str>())) {
             None => Newline::LineFeed,
-            Some((value, None)) if !value.is_none() => bail!(thread, TypeError, "newline must be str or None, not {}", value.class()),
+            Some((value, None)) if !value.is_none() => {
+                bail!(thread, TypeError, "newline must be str or None, not {}", value.class())
+            }
             Some((value, text)) => match Newline::parse(text) {
                 Some(newline) => newline,
                 None => {
@@ -208,7 +219,8 @@ impl StringIo {
         if this.is_closed.get() {
             this.open(thread)?;
         }
-        let Some([contents, newline, position, attributes, ..]) = state.downcast::<Tuple>().map(|state| state.items()) else {
+        let Some([contents, newline, position, attributes, ..]) = state.downcast::<Tuple>().map(|state| state.items())
+        else {
             let class = this.as_value().class();
             bail!(thread, TypeError, "{class}.__setstate__ argument should be 4-tuple, got {}", state.class());
         };

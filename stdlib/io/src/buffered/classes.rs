@@ -299,7 +299,12 @@ const DEFAULT: isize = DEFAULT_BUFFER_SIZE as isize;
 
 #[methods]
 impl Reader {
-    fn __init__(this: This, thread: &mut Thread, #[named] raw: &Value, #[default(DEFAULT)] buffer_size: isize) -> PyResult<()> {
+    fn __init__(
+        this: This,
+        thread: &mut Thread,
+        #[named] raw: &Value,
+        #[default(DEFAULT)] buffer_size: isize,
+    ) -> PyResult<()> {
         Buffered::attach(this, thread, raw, buffer_size, &["readable"])
     }
 
@@ -310,14 +315,24 @@ impl Reader {
 
 #[methods]
 impl Writer {
-    fn __init__(this: This, thread: &mut Thread, #[named] raw: &Value, #[default(DEFAULT)] buffer_size: isize) -> PyResult<()> {
+    fn __init__(
+        this: This,
+        thread: &mut Thread,
+        #[named] raw: &Value,
+        #[default(DEFAULT)] buffer_size: isize,
+    ) -> PyResult<()> {
         Buffered::attach(this, thread, raw, buffer_size, &["writable"])
     }
 }
 
 #[methods]
 impl Random {
-    fn __init__(this: This, thread: &mut Thread, #[named] raw: &Value, #[default(DEFAULT)] buffer_size: isize) -> PyResult<()> {
+    fn __init__(
+        this: This,
+        thread: &mut Thread,
+        #[named] raw: &Value,
+        #[default(DEFAULT)] buffer_size: isize,
+    ) -> PyResult<()> {
         Buffered::attach(this, thread, raw, buffer_size, &["seekable", "readable", "writable"])
     }
 }

@@ -92,7 +92,13 @@ impl State {
     }
 
     /// Appends up to `most` bytes straight from the raw stream, when nothing is unread.
-    fn read_through(&mut self, thread: &mut Thread, raw: &Value, out: &mut Vec<u8>, most: usize) -> PyResult<Option<usize>> {
+    fn read_through(
+        &mut self,
+        thread: &mut Thread,
+        raw: &Value,
+        out: &mut Vec<u8>,
+        most: usize,
+    ) -> PyResult<Option<usize>> {
         self.flush(thread, raw)?;
         self.forget_fetched();
         let count = raw::read(thread, raw, out, most)?;
@@ -148,7 +154,11 @@ impl State {
             let bytes = piece.downcast::<Bytes>().map_or(&[][..], |bytes| bytes);
             if read_all.is_some() || bytes.is_empty() {
                 let parts = [&all, bytes];
-                return Ok(if all.is_empty() { piece } else { Bytes::concat_as(thread, Bytes::class(), &parts).into() });
+                return Ok(if all.is_empty() {
+                    piece
+                } else {
+                    Bytes::concat_as(thread, Bytes::class(), &parts).into()
+                });
             }
             all.extend_from_slice(bytes);
         }

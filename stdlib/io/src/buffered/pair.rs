@@ -27,7 +27,13 @@ impl Pair {
         thread.make_as(class, Pair::default())
     }
 
-    fn __init__(&self, thread: &mut Thread, reader: &Value, writer: &Value, #[default(DEFAULT_BUFFER_SIZE as isize)] buffer_size: isize) -> PyResult<()> {
+    fn __init__(
+        &self,
+        thread: &mut Thread,
+        reader: &Value,
+        writer: &Value,
+        #[default(DEFAULT_BUFFER_SIZE as isize)] buffer_size: isize,
+    ) -> PyResult<()> {
         require(thread, reader, "readable")?;
         require(thread, writer, "writable")?;
         let size = thread.value(buffer_size);

@@ -15,7 +15,11 @@ fn transfer(thread: &mut Thread, raw: &Value, method: &Obj<Str>, memory: Buffer)
         Ok(None) => Ok(None),
         Ok(Some(count)) if count as usize <= len => Ok(Some(count as usize)),
         Ok(Some(count)) => {
-            bail!(thread, OSError, "raw {method}() returned invalid length {count} (should have been between 0 and {len})")
+            bail!(
+                thread,
+                OSError,
+                "raw {method}() returned invalid length {count} (should have been between 0 and {len})"
+            )
         }
         Err(raised) => {
             let cause = thread.take_exception(raised);

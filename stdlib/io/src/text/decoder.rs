@@ -63,7 +63,9 @@ impl NewlineDecoder {
             Source::Object(decoder) => invoke!(thread, &decoder, "decode", input, &Value::from_bool(is_final))?,
             _ => input.clone(),
         };
-        decoded.into_obj().map_err(|other| raise!(thread, TypeError, "decoder should return a string result, not '{}'", other.class()))
+        decoded.into_obj().map_err(|other| {
+            raise!(thread, TypeError, "decoder should return a string result, not '{}'", other.class())
+        })
     }
 
     pub fn restore(&self, thread: &mut Thread, (undecoded, mut flags): DecoderState) -> PyResult<()> {
@@ -85,7 +87,12 @@ fn parse_state(thread: &mut Thread, state: &Value) -> PyResult<DecoderState> {
     match state.downcast::<Tuple>().map(|state| state.items()) {
         Some([undecoded, flags]) if undecoded.is_instance::<Bytes>() => Ok((undecoded.to(thread)?, flags.to(thread)?)),
         Some([other, _]) => {
-            bail!(thread, TypeError, "illegal decoder state: the first item should be a bytes object, not '{}'", other.class())
+            bail!(
+                thread,
+                TypeError,
+                "illegal decoder state: the first item should be a bytes object, not '{}'",
+                other.class()
+            )
         }
         _ => bail!(thread, TypeError, "illegal decoder state"),
     }
@@ -105,7 +112,12 @@ impl NewlineDecoder {
     }
 
     /// The text for the next piece of input, which is the last if final is true.
-    pub fn decode(&self, thread: &mut Thread, #[named] input: &Value, #[default(false)] r#final: bool) -> PyResult<Obj<Str>> {
+    pub fn decode(
+        &self,
+        thread: &mut Thread,
+        #[named] input: &Value,
+        #[default(false)] r#final: bool,
+    ) -> PyResult<Obj<Str>> {
         let mut decoded = self.decode_characters(thread, input, r#final)?;
         if !self.newline.get().is_universal() {
             return Ok(decoded);
@@ -126,10 +138,15 @@ impl NewlineDecoder {
     /// The input that is not decoded yet, and a number for all else that the decoder remembers.
     pub fn getstate(&self, thread: &mut Thread) -> PyResult<DecoderState> {
         let (undecoded, flags) = match self.source(thread)? {
-            Source::Object(decoder) => invoke!(thread, &decoder, "getstate").and_then(|state| parse_state(thread, &state))?,
+            Source::Object(decoder) => {
+                invoke!(thread, &decoder, "getstate").and_then(|state| parse_state(thread, &state))?
+            }
             _ => (Bytes::new(thread, &self.undecoded.borrow()), 0),
         };
-        Ok((undecoded, if self.newline.get().is_universal() { flags << 1 | u64::from(self.holds_return.get()) } else { flags }))
+        Ok((
+            undecoded,
+            if self.newline.get().is_universal() { flags << 1 | u64::from(self.holds_return.get()) } else { flags },
+        ))
     }
 
     /// Return to a state from getstate().

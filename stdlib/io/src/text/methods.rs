@@ -73,7 +73,10 @@ impl TextWrapper {
     ) -> PyResult<()> {
         let changes_codec = encoding.is_some() || errors.is_some() || newline.is_some();
         if changes_codec && this.decoded.is_some() {
-            return Err(unsupported(thread, "It is not possible to set the encoding or newline of stream after the first read"));
+            return Err(unsupported(
+                thread,
+                "It is not possible to set the encoding or newline of stream after the first read",
+            ));
         }
         let newline = newline.map_or(Ok(this.newline.get()), |text| parse_newline(thread, text))?;
         invoke!(thread, this.as_value(), "flush")?;

@@ -86,14 +86,23 @@ impl TextWrapper {
     }
 
     /// Sets up the decoder and encoder that `buffer` can use.
-    fn set_codec(&self, thread: &mut Thread, buffer: &Value, mut encoding: Obj<Str>, errors: Obj<Str>, newline: Newline) -> PyResult<()> {
+    fn set_codec(
+        &self,
+        thread: &mut Thread,
+        buffer: &Value,
+        mut encoding: Obj<Str>,
+        errors: Obj<Str>,
+        newline: Newline,
+    ) -> PyResult<()> {
         if *encoding == *"locale" {
             encoding = thread.str(&locale_encoding());
         }
         errors.as_value().to::<Label>(thread)?;
         let name: Label = encoding.as_value().to(thread)?;
-        let builtin = codecs::builtin(&name).filter(|codec| matches!(codec, Codec::Utf8 | Codec::Ascii | Codec::Latin1));
-        let info = if builtin.is_none() { registry::lookup_text(thread, &name, None)?.into() } else { Value::default() };
+        let builtin =
+            codecs::builtin(&name).filter(|codec| matches!(codec, Codec::Utf8 | Codec::Ascii | Codec::Latin1));
+        let info =
+            if builtin.is_none() { registry::lookup_text(thread, &name, None)?.into() } else { Value::default() };
         let (mut decoder, mut encoder) = (None, None);
         if invoke!(thread, buffer, "readable")?.to(thread)? {
             let source = match builtin {

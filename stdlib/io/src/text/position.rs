@@ -18,7 +18,8 @@ struct Cookie {
 impl Cookie {
     fn pack(&self) -> BigInt {
         let (low, high) = (self.start as u32, (self.start >> 32) as u32);
-        let digits = [low, high, self.decoder_flags, self.bytes_to_feed, self.characters_to_skip, self.feeds_end.into()];
+        let digits =
+            [low, high, self.decoder_flags, self.bytes_to_feed, self.characters_to_skip, self.feeds_end.into()];
         BigInt::from_slice(Sign::Plus, &digits)
     }
 
@@ -26,7 +27,10 @@ impl Cookie {
         let number = ops::call(thread, &Int::class().to_value(), [value])?;
         let mut digits = [0; 6];
         let given = number.to::<IntRef>(thread)?.to_big().to_u32_digits().1;
-        digits.get_mut(..given.len()).ok_or_else(|| raise!(thread, OverflowError, "int too big to convert"))?.copy_from_slice(&given);
+        digits
+            .get_mut(..given.len())
+            .ok_or_else(|| raise!(thread, OverflowError, "int too big to convert"))?
+            .copy_from_slice(&given);
         let [low, high, decoder_flags, bytes_to_feed, characters_to_skip, feeds_end] = digits;
         let start = u64::from(high) << 32 | u64::from(low);
         Ok(Cookie { start, decoder_flags, bytes_to_feed, characters_to_skip, feeds_end: feeds_end != 0 })
@@ -44,7 +48,14 @@ impl Cookie {
     }
 
     /// Moves on by `skip` characters of the text that `input` decodes to, of which there are `total`.
-    fn advance(&mut self, thread: &mut Thread, decoder: &NewlineDecoder, input: &[u8], mut skip: usize, total: usize) -> PyResult<()> {
+    fn advance(
+        &mut self,
+        thread: &mut Thread,
+        decoder: &NewlineDecoder,
+        input: &[u8],
+        mut skip: usize,
+        total: usize,
+    ) -> PyResult<()> {
         let feed = |thread: &mut Thread, bytes: &[u8], is_final| {
             decoder.decode(thread, &thread.value(bytes), is_final).map(|text| text.len())
         };
@@ -58,7 +69,9 @@ impl Cookie {
             let count = feed(thread, &input[..guess], false)?;
             match decoder.getstate(thread)? {
                 _ if count > skip => (guess, back_off) = (guess.saturating_sub(back_off), back_off * 2),
-                (undecoded, _) if !undecoded.is_empty() => (guess, back_off) = (guess.saturating_sub(undecoded.len()), 1),
+                (undecoded, _) if !undecoded.is_empty() => {
+                    (guess, back_off) = (guess.saturating_sub(undecoded.len()), 1)
+                }
                 (_, flags) => {
                     (self.decoder_flags, skip) = (flags as u32, skip - count);
                     break;
@@ -91,7 +104,9 @@ impl Cookie {
 impl TextWrapper {
     /// The present position, given that of the buffer.
     pub(super) fn position(&self, thread: &mut Thread, buffer_position: Value) -> PyResult {
-        let (Some(decoder), Some(input)) = (self.decoder.get(), self.snapshot.get()) else { return Ok(buffer_position) };
+        let (Some(decoder), Some(input)) = (self.decoder.get(), self.snapshot.get()) else {
+            return Ok(buffer_position);
+        };
         let start = (buffer_position.to::<i64>(thread)?.max(0) as u64).saturating_sub(input.len() as u64);
         let mut cookie = Cookie { start, decoder_flags: self.snapshot_flags.get() as u32, ..Cookie::default() };
         if let (Some(decoded), used @ 1..) = (self.decoded.get(), self.used.get()) {
@@ -110,9 +125,15 @@ impl TextWrapper {
         let mut input = Bytes::new(thread, b"");
         if let skip @ 1.. = cookie.characters_to_skip as usize {
             let decoder = self.readable_decoder(thread)?;
-            input = invoke!(thread, buffer, "read", &thread.value(cookie.bytes_to_feed))?.into_obj().map_err(|other| {
-                raise!(thread, TypeError, "underlying read() should have returned a bytes object, not '{}'", other.class())
-            })?;
+            input =
+                invoke!(thread, buffer, "read", &thread.value(cookie.bytes_to_feed))?.into_obj().map_err(|other| {
+                    raise!(
+                        thread,
+                        TypeError,
+                        "underlying read() should have returned a bytes object, not '{}'",
+                        other.class()
+                    )
+                })?;
             let decoded = decoder.decode(thread, input.as_value(), cookie.feeds_end)?;
             if decoded.len() < skip {
                 bail!(thread, OSError, "can't restore logical file position");

@@ -11,9 +11,9 @@ use pyvm_vm::types::stringlike::OrRaise;
 
 /// `stream.readline()`, for the iteration of a subclass.
 pub fn read_overridden_line(thread: &mut Thread, stream: &Value) -> PyResult<Obj<Str>> {
-    invoke!(thread, stream, "readline")?
-        .into_obj()
-        .map_err(|other| raise!(thread, OSError, "readline() should have returned a str object, not '{}'", other.class()))
+    invoke!(thread, stream, "readline")?.into_obj().map_err(|other| {
+        raise!(thread, OSError, "readline() should have returned a str object, not '{}'", other.class())
+    })
 }
 
 impl TextWrapper {
@@ -29,13 +29,22 @@ impl TextWrapper {
         let size = thread.value(self.chunk_size.get().max(least.min(1 << 20)));
         let chunk = retrying(thread, |thread| ops::call_method(thread, buffer, method, [&size]))?;
         let Some(input) = Buffer::of(thread, &chunk)?.map(|input| input.to_bytes(thread)) else {
-            bail!(thread, TypeError, "underlying {method}() should have returned a bytes-like object, not '{}'", chunk.class());
+            bail!(
+                thread,
+                TypeError,
+                "underlying {method}() should have returned a bytes-like object, not '{}'",
+                chunk.class()
+            );
         };
         let decoded = decoder.decode(thread, input.as_value(), input.is_empty())?;
         let has_more = !input.is_empty() || !decoded.is_empty();
         self.set_decoded(Some(decoded));
         if let Some((undecoded, flags)) = state {
-            let whole = if undecoded.is_empty() { input } else { Bytes::concat_as(thread, Bytes::class(), &[&undecoded, &input]) };
+            let whole = if undecoded.is_empty() {
+                input
+            } else {
+                Bytes::concat_as(thread, Bytes::class(), &[&undecoded, &input])
+            };
             self.snapshot.set(Some(whole));
             self.snapshot_flags.set(flags);
         }
