@@ -1,0 +1,86 @@
+//! What every system call needs: descriptors, retrying after a signal, and errors.
+#![allow(unsafe_code)]
+
+use pyvm_vm::prelude::*;
+use rustix::fd::{AsFd, BorrowedFd};
+use rustix::io::Errno;
+
+/// Defines integer constants of `libc` in a module, under their own names.
+macro_rules! constants {
+    ($thread:expr, $module:expr; $($name:ident)+) => {
+        let values = [$(libc::$name as i64),+];
+        for (name, value) in stringify!($($name)+).split_ascii_whitespace().zip(values) {
+            $module.dict.define($thread, name, value);
+        }
+    };
+}
+pub(crate) use constants;
+
+/// A descriptor that the program named, which need not be open.
+#[derive(Clone, Copy)]
+pub struct Fd(pub i32);
+
+impl Fd {
+    /// What a relative path starts from when no folder is given.
+    pub const CURRENT_FOLDER: Fd = Fd(libc::AT_FDCWD);
+
+    pub fn or_current(folder: Option<Fd>) -> Fd {
+        folder.unwrap_or(Fd::CURRENT_FOLDER)
+    }
+}
+
+impl AsFd for Fd {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        // Rust reserves negative descriptors. The kernel refuses the largest one in the same way.
+        let raw = if self.0 < 0 && self.0 != libc::AT_FDCWD { i32::MAX } else { self.0 };
+        // SAFETY: the descriptor only goes to the kernel, which checks it.
+        unsafe { BorrowedFd::borrow_raw(raw) }
+    }
+}
+
+impl FromValue<'_> for Fd {
+    fn from_value(thread: &mut Thread, value: &Value, _: Parameter) -> PyResult<Fd> {
+        value.to(thread).map(Fd)
+    }
+}
+
+/// A descriptor, or an object with a `fileno` method.
+#[derive(Clone, Copy)]
+pub struct FileLike(pub Fd);
+
+impl FromValue<'_> for FileLike {
+    fn from_value(thread: &mut Thread, value: &Value, _: Parameter) -> PyResult<FileLike> {
+        let number = match ops::lookup_attr(thread, value, name!(thread, "fileno"))? {
+            _ if value.as_int().is_some() => value.clone(),
+            Some(fileno) => ops::call(thread, &fileno, [])?,
+            None => bail!(thread, TypeError, "argument must be an int, or have a fileno() method."),
+        };
+        if number.as_int().is_none() {
+            bail!(thread, TypeError, "fileno() returned a non-integer");
+        }
+        match number.to(thread)? {
+            negative @ ..0 => bail!(thread, ValueError, "file descriptor cannot be a negative integer ({negative})"),
+            fd => Ok(FileLike(Fd(fd))),
+        }
+    }
+}
+
+/// Makes a system call, again after each signal whose handler does not raise. An error names `filename`.
+pub fn retry<T>(thread: &mut Thread, filename: Option<&Value>, mut call: impl FnMut() -> Result<T, Errno>) -> PyResult<T> {
+    loop {
+        match call() {
+            Ok(result) => return Ok(result),
+            Err(Errno::INTR) => thread.check_interrupts()?,
+            Err(errno) => return Err(thread.os_error(errno.into(), filename)),
+        }
+    }
+}
+
+/// The result of a C function that returns -1 and sets `errno` when it fails.
+pub fn checked<T: PartialEq + From<i8>>(result: T) -> Result<T, Errno> {
+    if result == T::from(-1) { Err(last_errno()) } else { Ok(result) }
+}
+
+pub fn last_errno() -> Errno {
+    Errno::from_io_error(&std::io::Error::last_os_error()).unwrap_or(Errno::IO)
+}

@@ -1,0 +1,126 @@
+//! What the system knows about a file.
+
+use crate::call::{Fd, retry};
+use crate::path::{Path, Target};
+use pyvm_vm::prelude::*;
+use pyvm_vm::struct_sequence;
+use rustix::fs::{self, Access, AtFlags, Stat};
+
+struct_sequence! {
+    /// The status of a file.
+    pub struct StatResult = "os.stat_result"
+        ["st_mode", "st_ino", "st_dev", "st_nlink", "st_uid", "st_gid", "st_size", "", "", ""]
+        hidden ["st_atime", "st_mtime", "st_ctime", "st_atime_ns", "st_mtime_ns", "st_ctime_ns", "st_blksize", "st_blocks", "st_rdev"]
+}
+
+struct_sequence! {
+    /// The status of a file system.
+    pub struct StatVfsResult = "os.statvfs_result"
+        ["f_bsize", "f_frsize", "f_blocks", "f_bfree", "f_bavail", "f_files", "f_ffree", "f_favail", "f_flag", "f_namemax"]
+        hidden ["f_fsid"]
+}
+
+pub fn stat_result(thread: &Thread, stat: &Stat) -> Value {
+    let int = |number: i128| thread.value(number);
+    let times: [(i128, i128); 3] = [
+        (stat.st_atime.into(), stat.st_atime_nsec.into()),
+        (stat.st_mtime.into(), stat.st_mtime_nsec.into()),
+        (stat.st_ctime.into(), stat.st_ctime_nsec.into()),
+    ];
+    let mut values = Vec::with_capacity(19);
+    values.extend([stat.st_mode.into(), stat.st_ino.into(), stat.st_dev.into(), stat.st_nlink.into()].map(int));
+    values.extend([stat.st_uid.into(), stat.st_gid.into(), stat.st_size.into()].map(int));
+    values.extend(times.map(|(seconds, _)| int(seconds)));
+    values.extend(times.map(|(seconds, nanoseconds)| thread.value(seconds as f64 + 1e-9 * nanoseconds as f64)));
+    values.extend(times.map(|(seconds, nanoseconds)| int(seconds * 1_000_000_000 + nanoseconds)));
+    values.extend([stat.st_blksize.into(), stat.st_blocks.into(), stat.st_rdev.into()].map(int));
+    StatResult::create(thread, &values)
+}
+
+pub fn following(follow_symlinks: bool) -> AtFlags {
+    if follow_symlinks { AtFlags::empty() } else { AtFlags::SYMLINK_NOFOLLOW }
+}
+
+/// Refuses the options that mean nothing for a file that is already open.
+pub fn check_options(thread: &Thread, function: &str, path: &Target, folder: Option<Fd>, follow: bool) -> PyResult<()> {
+    match path {
+        Target::Open(..) if folder.is_some() => bail!(thread, ValueError, "{function}: can't specify both dir_fd and fd"),
+        Target::Open(..) if !follow => bail!(thread, ValueError, "{function}: cannot use fd and follow_symlinks together"),
+        _ => Ok(()),
+    }
+}
+
+pub struct Status;
+
+#[functions("posix")]
+impl Status {
+    /// Return the status of a file.
+    fn stat(
+        thread: &mut Thread,
+        #[named] path: Target,
+        #[keyword] #[default(None)] dir_fd: Option<Fd>,
+        #[default(true)] follow_symlinks: bool,
+    ) -> PyResult {
+        check_options(thread, "stat", &path, dir_fd, follow_symlinks)?;
+        let stat = retry(thread, path.object(), || match &path {
+            Target::Named(path) => fs::statat(Fd::or_current(dir_fd), path.name(), following(follow_symlinks)),
+            Target::Open(fd, _) => fs::fstat(fd),
+        })?;
+        Ok(stat_result(thread, &stat))
+    }
+
+    /// Return the status of a file, or of the link itself if it is one.
+    fn lstat(thread: &mut Thread, #[named] path: Path, #[keyword] #[default(None)] dir_fd: Option<Fd>) -> PyResult {
+        Status::stat(thread, Target::Named(path), dir_fd, false)
+    }
+
+    /// Return the status of an open file.
+    fn fstat(thread: &mut Thread, #[named] fd: Fd) -> PyResult {
+        retry(thread, None, || fs::fstat(fd)).map(|stat| stat_result(thread, &stat))
+    }
+
+    /// Return the status of the file system that holds a file.
+    fn statvfs(thread: &mut Thread, #[named] path: Target) -> PyResult {
+        let system = retry(thread, path.object(), || match &path {
+            Target::Named(path) => fs::statvfs(path.name()),
+            Target::Open(fd, _) => fs::fstatvfs(fd),
+        })?;
+        let fs::StatVfs { f_bsize, f_frsize, f_blocks, f_bfree, f_bavail, f_files, f_ffree, f_favail, .. } = system;
+        let counts = [f_bsize, f_frsize, f_blocks, f_bfree, f_bavail, f_files, f_ffree, f_favail];
+        let fields = counts.into_iter().chain([system.f_flag.bits(), system.f_namemax, system.f_fsid]);
+        Ok(StatVfsResult::create(thread, &fields.map(|field| thread.value(field)).collect::<Vec<_>>()))
+    }
+
+    /// Return the status of the file system that holds an open file.
+    fn fstatvfs(thread: &mut Thread, fd: Fd) -> PyResult {
+        Status::statvfs(thread, Target::Open(fd, thread.value(fd.0)))
+    }
+
+    /// Say whether the file may be used in the ways that mode names.
+    fn access(
+        #[named] path: Path,
+        mode: i32,
+        #[keyword] #[default(None)] dir_fd: Option<Fd>,
+        #[default(false)] effective_ids: bool,
+        #[default(true)] follow_symlinks: bool,
+    ) -> bool {
+        let mut flags = following(follow_symlinks);
+        flags.set(AtFlags::EACCESS, effective_ids);
+        fs::accessat(Fd::or_current(dir_fd), path.name(), Access::from_bits_retain(mode as _), flags).is_ok()
+    }
+
+    /// Return the major part of a device number.
+    fn major(device: u64) -> u32 {
+        fs::major(device)
+    }
+
+    /// Return the minor part of a device number.
+    fn minor(device: u64) -> u32 {
+        fs::minor(device)
+    }
+
+    /// Make a device number from its two parts.
+    fn makedev(major: u32, minor: u32) -> u64 {
+        fs::makedev(major, minor)
+    }
+}

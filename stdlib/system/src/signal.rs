@@ -1,0 +1,267 @@
+//! The `_signal` module. A signal's C handler only takes note; the program's handler runs between instructions.
+#![allow(unsafe_code)]
+
+use crate::call::{Fd, checked, constants, retry};
+use pyvm_vm::heap::Interrupts;
+use pyvm_vm::prelude::*;
+use pyvm_vm::types::Set;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ffi::CStr;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicI32, AtomicU8, AtomicU64, Ordering::SeqCst};
+
+pub static MODULE: NativeModule = NativeModule {
+    name: "_signal",
+    doc: "Handlers for the signals that the process receives.",
+    functions: &[Signals::functions],
+    classes: &[ItimerError::TYPE],
+    setup,
+};
+
+const LIMIT: i32 = 65;
+
+/// A bit for each signal that has arrived, from signal 1 up.
+static ARRIVED: AtomicU64 = AtomicU64::new(0);
+static WAKEUP_FD: AtomicI32 = AtomicI32::new(-1);
+/// The interrupt flags of the VM that takes the process's signals.
+static INTERRUPTS: OnceLock<&'static AtomicU8> = OnceLock::new();
+
+#[derive(Default)]
+struct Handlers(RefCell<HashMap<i32, Value>>);
+
+extern "C" fn note_arrival(signal: i32) {
+    ARRIVED.fetch_or(1 << (signal - 1), SeqCst);
+    if let Some(flags) = INTERRUPTS.get() {
+        flags.fetch_or(Interrupts::SIGNAL.bits(), SeqCst);
+    }
+    if let fd @ 0.. = WAKEUP_FD.load(SeqCst) {
+        // A full pipe already holds a wake-up. This call leaves `errno` alone.
+        let _ = rustix::io::write(Fd(fd), &[signal as u8]);
+    }
+}
+
+/// Acts as if `signal` had arrived, if the program handles it.
+pub fn simulate(thread: &mut Thread, signal: i32) -> PyResult<()> {
+    note_arrival(in_range(thread, signal)?);
+    thread.check_interrupts()
+}
+
+fn run_handlers(thread: &mut Thread) -> PyResult<()> {
+    while let arrived @ 1.. = ARRIVED.load(SeqCst) {
+        let bit = arrived.trailing_zeros();
+        ARRIVED.fetch_and(!(1 << bit), SeqCst);
+        let signal = bit as i32 + 1;
+        let handler = thread.state::<Handlers>().0.borrow().get(&signal).cloned();
+        if let Some(handler) = handler.filter(|handler| ops::is_callable(thread, handler)) {
+            let frame = thread.value(thread.frame_at(0));
+            // Signals that are still waiting get their turn after the exception.
+            ops::call(thread, &handler, [&Value::from_i32(signal), &frame])
+                .inspect_err(|_| thread.heap().interrupt(Interrupts::SIGNAL))?;
+        }
+    }
+    Ok(())
+}
+
+/// Returns what the process does on `signal`, after changing that to `action` if one is given.
+fn exchange_action(signal: i32, action: Option<libc::sighandler_t>) -> Result<libc::sighandler_t, rustix::io::Errno> {
+    // SAFETY: zeros make a valid `sigaction`, and an action is `SIG_DFL`, `SIG_IGN` or `note_arrival`.
+    unsafe {
+        let (mut new, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
+        (new.sa_sigaction, new.sa_flags) = (action.unwrap_or_default(), libc::SA_ONSTACK);
+        checked(libc::sigaction(signal, action.map_or(std::ptr::null(), |_| &raw const new), &mut old))?;
+        Ok(old.sa_sigaction)
+    }
+}
+
+/// Gives this VM the process's signals: Ctrl-C raises `KeyboardInterrupt`, and a broken pipe is an error.
+pub fn take_over(thread: &mut Thread) -> PyResult<()> {
+    if INTERRUPTS.set(thread.heap().interrupt_flags()).is_err() {
+        return Ok(());
+    }
+    thread.signal_hook = Some(run_handlers);
+    for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
+        retry(thread, None, || exchange_action(signal, Some(libc::SIG_IGN)))?;
+    }
+    let interrupt = Signals::functions().iter().find(|function| function.info.name == "default_int_handler");
+    if let (Ok(libc::SIG_DFL), Some(interrupt)) = (exchange_action(libc::SIGINT, None), interrupt) {
+        Signals::signal(thread, libc::SIGINT, interrupt.to_obj().into())?;
+    }
+    Ok(())
+}
+
+/// Ends the process as an unhandled Ctrl-C would, so that the shell that started it stops too.
+pub fn exit_interrupted() -> ! {
+    if exchange_action(libc::SIGINT, Some(libc::SIG_DFL)).is_ok() {
+        // SAFETY: the call takes no pointers.
+        unsafe { libc::raise(libc::SIGINT) };
+    }
+    std::process::exit(128 + libc::SIGINT)
+}
+
+fn in_range(thread: &Thread, signal: i32) -> PyResult<i32> {
+    if (1..LIMIT).contains(&signal) { Ok(signal) } else { bail!(thread, ValueError, "signal number out of range") }
+}
+
+fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
+    constants!(thread, module;
+        SIG_DFL SIG_IGN SIG_BLOCK SIG_UNBLOCK SIG_SETMASK ITIMER_REAL ITIMER_VIRTUAL ITIMER_PROF SIGHUP SIGINT SIGQUIT
+        SIGILL SIGTRAP SIGABRT SIGIOT SIGBUS SIGFPE SIGKILL SIGUSR1 SIGSEGV SIGUSR2 SIGPIPE SIGALRM SIGTERM SIGSTKFLT
+        SIGCHLD SIGCONT SIGSTOP SIGTSTP SIGTTIN SIGTTOU SIGURG SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGWINCH SIGIO SIGPOLL
+        SIGPWR SIGSYS
+    );
+    for (name, number) in [("NSIG", LIMIT), ("SIGRTMIN", libc::SIGRTMIN()), ("SIGRTMAX", libc::SIGRTMAX())] {
+        module.dict.define(thread, name, number);
+    }
+    Ok(())
+}
+
+fn to_signal_set(thread: &mut Thread, signals: &Value) -> PyResult<libc::sigset_t> {
+    // SAFETY: zeros make the empty set.
+    let mut set = unsafe { std::mem::zeroed() };
+    for signal in ops::collect(thread, signals)? {
+        let ClampedIndex(signal) = signal.to(thread)?;
+        if !(1..LIMIT as isize).contains(&signal) {
+            bail!(thread, ValueError, "signal number {signal} out of range [1; {}]", LIMIT - 1);
+        }
+        // SAFETY: `set` is valid to write.
+        unsafe { libc::sigaddset(&mut set, signal as i32) };
+    }
+    Ok(set)
+}
+
+fn from_signal_set(thread: &mut Thread, set: &libc::sigset_t) -> PyResult<Obj<Set>> {
+    let signals = Set::new(thread);
+    // SAFETY: `set` is valid to read.
+    let mut members = (1..LIMIT).filter(|&signal| unsafe { libc::sigismember(set, signal) } == 1);
+    members.try_for_each(|signal| signals.add(thread, Value::from_i32(signal))).map(|()| signals)
+}
+
+fn timer_seconds(timer: libc::itimerval) -> (f64, f64) {
+    [timer.it_value, timer.it_interval].map(|time| time.tv_sec as f64 + time.tv_usec as f64 / 1e6).into()
+}
+
+const STOPPED_TIMER: libc::itimerval = {
+    let zero = libc::timeval { tv_sec: 0, tv_usec: 0 };
+    libc::itimerval { it_interval: zero, it_value: zero }
+};
+
+#[class(name = "signal.ItimerError", base = exc::OSError, payload = exc::BaseException, subclassable)]
+struct ItimerError;
+
+struct Signals;
+
+#[functions("_signal")]
+impl Signals {
+    /// Raise KeyboardInterrupt. This is the handler that SIGINT starts with.
+    fn default_int_handler(thread: &mut Thread, _signalnum: i32, _frame: &Value) -> PyResult<()> {
+        Err(thread.raise_with::<exc::KeyboardInterrupt>(&[]))
+    }
+
+    /// Choose what a signal does, and return what it did before.
+    fn signal(thread: &mut Thread, signalnum: i32, handler: Value) -> PyResult {
+        if thread.signal_hook.is_none() {
+            bail!(thread, ValueError, "signal only works in main thread of the main interpreter");
+        }
+        let former = Signals::getsignal(thread, signalnum)?;
+        let action = match handler.as_small_int() {
+            Some(0) => libc::SIG_DFL,
+            Some(1) => libc::SIG_IGN,
+            _ if ops::is_callable(thread, &handler) => note_arrival as *const () as libc::sighandler_t,
+            _ => bail!(thread, TypeError, "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object"),
+        };
+        thread.check_interrupts()?;
+        retry(thread, None, || exchange_action(signalnum, Some(action)))?;
+        thread.state::<Handlers>().0.borrow_mut().insert(signalnum, handler);
+        Ok(former)
+    }
+
+    /// Return what a signal does: SIG_DFL, SIG_IGN, a handler, or None for a handler that Python did not set.
+    fn getsignal(thread: &mut Thread, signalnum: i32) -> PyResult {
+        let handler = thread.state::<Handlers>().0.borrow().get(&in_range(thread, signalnum)?).cloned();
+        Ok(handler.unwrap_or_else(|| thread.value(exchange_action(signalnum, None).ok().filter(|&action| action <= libc::SIG_IGN))))
+    }
+
+    /// Send a signal to this process.
+    fn raise_signal(thread: &mut Thread, signalnum: i32) -> PyResult<()> {
+        // SAFETY: the call takes no pointers.
+        retry(thread, None, || checked(unsafe { libc::raise(signalnum) }))?;
+        thread.check_interrupts()
+    }
+
+    /// Return the system's description of a signal.
+    fn strsignal(thread: &mut Thread, signalnum: i32) -> PyResult<Option<String>> {
+        // SAFETY: the result is null or a C string, which is copied at once.
+        let text = unsafe { libc::strsignal(in_range(thread, signalnum)?).as_ref().map(|text| CStr::from_ptr(text)) };
+        Ok(text.map(|text| text.to_string_lossy().into_owned()).filter(|text| !text.starts_with("Unknown signal")))
+    }
+
+    /// Return the set of signals that a program may use.
+    fn valid_signals(thread: &mut Thread) -> PyResult<Obj<Set>> {
+        // SAFETY: zeros make a valid set, which is valid to write.
+        let all = unsafe {
+            let mut all = std::mem::zeroed();
+            libc::sigfillset(&mut all);
+            all
+        };
+        from_signal_set(thread, &all)
+    }
+
+    /// Change which signals this thread holds back, and return those that it held back before.
+    fn pthread_sigmask(thread: &mut Thread, how: i32, mask: &Value) -> PyResult<Obj<Set>> {
+        let new = to_signal_set(thread, mask)?;
+        let mut old = new;
+        // SAFETY: both sets are valid.
+        if let code @ 1.. = unsafe { libc::pthread_sigmask(how, &new, &mut old) } {
+            return Err(thread.os_error(std::io::Error::from_raw_os_error(code), None));
+        }
+        thread.check_interrupts()?;
+        from_signal_set(thread, &old)
+    }
+
+    /// Have SIGALRM arrive after so many seconds. Return what was left of the alarm before.
+    fn alarm(seconds: i32) -> u32 {
+        // SAFETY: the call takes no pointers.
+        unsafe { libc::alarm(seconds as u32) }
+    }
+
+    /// Start or stop a timer, and return its former delay and interval.
+    fn setitimer(thread: &mut Thread, which: i32, seconds: &Value, #[optional] interval: Option<&Value>) -> PyResult<(f64, f64)> {
+        let (mut new, mut old) = (STOPPED_TIMER, STOPPED_TIMER);
+        for (field, value) in [(&mut new.it_value, Some(seconds)), (&mut new.it_interval, interval)] {
+            let nanoseconds = value.map_or(Ok(0), |value| crate::time::nanoseconds(thread, value, f64::ceil))?;
+            let time = crate::time::timespec(thread, nanoseconds.saturating_add(999))?;
+            *field = libc::timeval { tv_sec: time.tv_sec, tv_usec: time.tv_nsec / 1000 };
+        }
+        // SAFETY: both timers are valid.
+        let result = checked(unsafe { libc::syscall(libc::SYS_setitimer, which, &raw const new, &raw mut old) });
+        result.map(|_| timer_seconds(old)).map_err(|errno| timer_error(thread, errno))
+    }
+
+    /// Return a timer's delay and interval.
+    fn getitimer(thread: &mut Thread, which: i32) -> PyResult<(f64, f64)> {
+        let mut timer = STOPPED_TIMER;
+        // SAFETY: the timer is valid to write.
+        let result = checked(unsafe { libc::syscall(libc::SYS_getitimer, which, &raw mut timer) });
+        result.map(|_| timer_seconds(timer)).map_err(|errno| timer_error(thread, errno))
+    }
+
+    /// Wait for a signal.
+    fn pause(thread: &mut Thread) -> PyResult<()> {
+        rustix::event::pause();
+        thread.check_interrupts()
+    }
+
+    /// Have each signal write its number to a descriptor, or to none for -1. Return the former one.
+    fn set_wakeup_fd(thread: &mut Thread, fd: i32, #[keyword] #[default(true)] _warn_on_full_buffer: bool) -> PyResult<i32> {
+        if fd != -1 && !retry(thread, None, || rustix::fs::fcntl_getfl(Fd(fd)))?.contains(rustix::fs::OFlags::NONBLOCK) {
+            bail!(thread, ValueError, "the fd {fd} must be in non-blocking mode");
+        }
+        Ok(WAKEUP_FD.swap(fd, SeqCst))
+    }
+}
+
+fn timer_error(thread: &mut Thread, errno: rustix::io::Errno) -> Raised {
+    let message = pyvm_vm::types::exception::os::describe(&errno.into());
+    thread.raise_call(ItimerError::class(), &[Value::from_i32(errno.raw_os_error()), thread.value(message)])
+}

@@ -1,0 +1,143 @@
+//! The `time` module: clocks here, and dates in `calendar`.
+
+mod calendar;
+
+use crate::call::{checked, constants, retry};
+use pyvm_vm::prelude::*;
+use rustix::io::Errno;
+use rustix::thread::clock_nanosleep_absolute;
+use rustix::time::{ClockId, Timespec, clock_getres, clock_gettime};
+
+pub static MODULE: NativeModule = NativeModule {
+    name: "time",
+    doc: "Clocks, sleeping, and conversions between seconds and dates.",
+    functions: &[Clocks::functions, calendar::Calendar::functions],
+    classes: &[calendar::StructTime::TYPE],
+    setup,
+};
+
+const BILLION: i128 = 1_000_000_000;
+
+fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
+    constants!(thread, module;
+        CLOCK_REALTIME CLOCK_MONOTONIC CLOCK_MONOTONIC_RAW CLOCK_PROCESS_CPUTIME_ID CLOCK_THREAD_CPUTIME_ID
+        CLOCK_BOOTTIME CLOCK_TAI
+    );
+    module.dict.define(thread, "_STRUCT_TM_ITEMS", 11);
+    calendar::define_zone(thread, module)
+}
+
+/// An int or float of seconds, in nanoseconds.
+pub fn nanoseconds(thread: &mut Thread, seconds: &Value, round: fn(f64) -> f64) -> PyResult<i128> {
+    match seconds.as_float() {
+        Some(seconds) if seconds.is_nan() => bail!(thread, ValueError, "Invalid value NaN (not a number)"),
+        Some(seconds) => Ok((seconds as i128).saturating_mul(BILLION).saturating_add(round(seconds.fract() * 1e9) as i128)),
+        None => Ok(ops::index(thread, seconds)?.to::<IntRef>(thread)?.saturate().saturating_mul(BILLION)),
+    }
+}
+
+pub fn timespec(thread: &Thread, nanoseconds: i128) -> PyResult<Timespec> {
+    match i64::try_from(nanoseconds.div_euclid(BILLION)) {
+        Ok(tv_sec) => Ok(Timespec { tv_sec, tv_nsec: nanoseconds.rem_euclid(BILLION) as i64 }),
+        Err(_) => bail!(thread, OverflowError, "timestamp out of range for platform time_t"),
+    }
+}
+
+#[inline]
+fn count(time: Timespec) -> i64 {
+    time.tv_sec.wrapping_mul(BILLION as i64).wrapping_add(time.tv_nsec)
+}
+
+#[inline]
+pub fn now(clock: ClockId) -> i64 {
+    count(clock_gettime(clock))
+}
+
+#[inline]
+fn seconds(nanoseconds: i64) -> f64 {
+    nanoseconds as f64 / 1e9
+}
+
+/// Asks `query`, which is `clock_gettime` or `clock_getres`, about a clock that the program chose.
+#[allow(unsafe_code)]
+fn ask(thread: &mut Thread, query: unsafe extern "C" fn(i32, *mut libc::timespec) -> i32, clock: i32) -> PyResult<i64> {
+    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: `time` is valid to write.
+    retry(thread, None, || checked(unsafe { query(clock, &mut time) }))?;
+    Ok(count(Timespec { tv_sec: time.tv_sec, tv_nsec: time.tv_nsec }))
+}
+
+macro_rules! clocks {
+    ($($doc:literal $name:ident $name_ns:ident $clock:ident $constant:literal;)+ { $($others:tt)+ }) => {
+        const CLOCKS: &[(&str, ClockId, &str)] = &[$((stringify!($name), ClockId::$clock, $constant)),+];
+
+        struct Clocks;
+
+        #[functions("time")]
+        impl Clocks {
+            $(
+                #[doc = $doc]
+                fn $name() -> f64 {
+                    seconds(now(ClockId::$clock))
+                }
+
+                /// The same clock as the function without the suffix, in whole nanoseconds.
+                fn $name_ns() -> i64 {
+                    now(ClockId::$clock)
+                }
+            )+
+            $($others)+
+        }
+    };
+}
+
+clocks! {
+    "Return the seconds since 1970 began." time time_ns Realtime "REALTIME";
+    "Return the seconds on a clock that never goes back." monotonic monotonic_ns Monotonic "MONOTONIC";
+    "Return the seconds on the finest clock for measuring." perf_counter perf_counter_ns Monotonic "MONOTONIC";
+    "Return the processor time that this process has used." process_time process_time_ns ProcessCPUTime "PROCESS_CPUTIME_ID";
+    "Return the processor time that this thread has used." thread_time thread_time_ns ThreadCPUTime "THREAD_CPUTIME_ID";
+    {
+        /// Wait for so many seconds.
+        fn sleep(thread: &mut Thread, seconds: &Value) -> PyResult<()> {
+            let length = nanoseconds(thread, seconds, |fraction| fraction.abs().ceil().copysign(fraction))?;
+            if i64::try_from(length).is_err() {
+                bail!(thread, OverflowError, "timestamp too large to convert to C PyTime_t");
+            }
+            if length < 0 {
+                bail!(thread, ValueError, "sleep length must be non-negative");
+            }
+            let deadline = timespec(thread, i128::from(now(ClockId::Monotonic)) + length)?;
+            retry(thread, None, || -> Result<(), Errno> { clock_nanosleep_absolute(ClockId::Monotonic, &deadline) })
+        }
+
+        /// Return the seconds on one of the system's clocks.
+        fn clock_gettime(thread: &mut Thread, clk_id: i32) -> PyResult<f64> {
+            ask(thread, libc::clock_gettime, clk_id).map(seconds)
+        }
+
+        /// Return the nanoseconds on one of the system's clocks.
+        fn clock_gettime_ns(thread: &mut Thread, clk_id: i32) -> PyResult<i64> {
+            ask(thread, libc::clock_gettime, clk_id)
+        }
+
+        /// Return the smallest step of one of the system's clocks.
+        fn clock_getres(thread: &mut Thread, clk_id: i32) -> PyResult<f64> {
+            ask(thread, libc::clock_getres, clk_id).map(seconds)
+        }
+
+        /// Describe the clock behind one of this module's functions.
+        fn get_clock_info(thread: &mut Thread, name: &Str) -> PyResult {
+            let Some(&(_, clock, constant)) = CLOCKS.iter().find(|clock| *name == *clock.0) else {
+                bail!(thread, ValueError, "unknown clock");
+            };
+            let facts = Dict::new(thread);
+            facts.define(thread, "adjustable", clock == ClockId::Realtime);
+            facts.define(thread, "implementation", format!("clock_gettime(CLOCK_{constant})"));
+            facts.define(thread, "monotonic", clock != ClockId::Realtime);
+            facts.define(thread, "resolution", seconds(count(clock_getres(clock))));
+            let namespace = thread.import_from("_types", "SimpleNamespace")?;
+            ops::call_with_dict(thread, &namespace, &[], &facts)
+        }
+    }
+}
