@@ -6,8 +6,9 @@ mod errno;
 pub mod path;
 mod posix;
 pub mod signal;
+mod thread;
 mod time;
 
 use pyvm_vm::native::NativeModule;
 
-pub static MODULES: &[&NativeModule] = &[&errno::MODULE, &posix::MODULE, &signal::MODULE, &time::MODULE];
+pub static MODULES: &[&NativeModule] = &[&errno::MODULE, &posix::MODULE, &signal::MODULE, &thread::MODULE, &time::MODULE];

@@ -40,6 +40,7 @@ pub mod super_object;
 pub mod traceback;
 pub mod tuple;
 pub mod union;
+pub mod weakref;
 
 pub use self::str::Str;
 pub use bytearray::ByteArray;

@@ -1,0 +1,234 @@
+//! The `sys` module. Whoever starts the VM adds what depends on the command line, such as `argv` and `stdout`.
+
+pub mod facts;
+pub mod hooks;
+
+use pyvm_vm::prelude::*;
+use pyvm_vm::types::{BaseException, FrameObject};
+use std::cell::{Cell, RefCell};
+
+pub static MODULE: NativeModule = NativeModule {
+    name: "sys",
+    doc: "The interpreter's own variables and functions.",
+    functions: &[Sys::functions, hooks::Hooks::functions],
+    setup,
+    ..NativeModule::EMPTY
+};
+
+#[derive(Default)]
+pub struct State {
+    /// Whether the program has ended and its objects are being finalized.
+    pub is_finalizing: Cell<bool>,
+    switch_interval: Cell<Option<f64>>,
+    origin_tracking_depth: Cell<i32>,
+    audit_hooks: RefCell<Vec<Value>>,
+}
+
+fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
+    let names = &module.dict;
+    facts::define(thread, names);
+    names.define(thread, "modules", thread.modules());
+    names.define(thread, "path_importer_cache", Dict::new(thread));
+    for list in ["meta_path", "path_hooks"] {
+        names.define(thread, list, Vec::<Value>::new());
+    }
+    for hook in ["breakpointhook", "displayhook", "excepthook", "unraisablehook"] {
+        let original = attribute(thread, hook);
+        names.define(thread, &format!("__{hook}__"), original);
+    }
+    thread.unraisable_hook = Some(hooks::report_unraisable);
+    Ok(())
+}
+
+/// A variable of `sys`, unless it is missing or `None`.
+pub fn attribute(thread: &Thread, name: &str) -> Option<Value> {
+    thread.sys().get_name(thread, &thread.intern(name)).filter(|value| !value.is_none()).cloned()
+}
+
+/// The class, the exception and its traceback.
+pub fn exception_triple(exception: &Obj<BaseException>) -> [Value; 3] {
+    [exception.as_value().class().to_value(), exception.to_value(), exception.traceback.get().unwrap_or_default()]
+}
+
+fn refuse_tracing(thread: &Thread, function: &str, tracer: Option<&Value>) -> PyResult<()> {
+    if tracer.is_some() {
+        bail!(thread, NotImplementedError, "sys.{function}() is not supported yet");
+    }
+    Ok(())
+}
+
+struct Sys;
+
+#[functions("sys")]
+impl Sys {
+    /// End the program, by raising SystemExit.
+    fn exit(thread: &mut Thread, #[default(None)] status: Option<&Value>) -> PyResult<()> {
+        let args = match status {
+            Some(status) => status.downcast::<Tuple>().map_or(std::slice::from_ref(status), |tuple| tuple.items()),
+            None => &[],
+        };
+        Err(thread.raise_call(exc::SystemExit::class(), args))
+    }
+
+    /// Return the exception that is being handled, or None.
+    fn exception(thread: &mut Thread) -> Option<Obj<BaseException>> {
+        thread.handled_exception()
+    }
+
+    /// Return the class, value and traceback of the exception that is being handled.
+    fn exc_info(thread: &mut Thread) -> Obj<Tuple> {
+        Tuple::new(thread, thread.handled_exception().as_ref().map(exception_triple).unwrap_or_default())
+    }
+
+    /// Return the frame that is so many calls out.
+    fn _getframe(thread: &mut Thread, #[default(0)] depth: i32) -> PyResult<Obj<FrameObject>> {
+        thread.frame_at(depth.max(0) as usize).ok_or_else(|| raise!(thread, ValueError, "call stack is not deep enough"))
+    }
+
+    /// Return the name of the module whose code is so many calls out, or None.
+    fn _getframemodulename(thread: &mut Thread, #[named] #[default(0)] depth: i32) -> Option<Value> {
+        thread.frame_at(depth.max(0) as usize)?.f_globals().get_name(thread, name!(thread, "__name__")).cloned()
+    }
+
+    /// Return how deeply calls may nest.
+    fn getrecursionlimit(thread: &mut Thread) -> i32 {
+        thread.recursion_limit()
+    }
+
+    /// Set how deeply calls may nest.
+    fn setrecursionlimit(thread: &mut Thread, limit: i32) -> PyResult<()> {
+        if limit < 1 {
+            bail!(thread, ValueError, "recursion limit must be greater or equal than 1");
+        }
+        thread.set_recursion_limit(limit)
+    }
+
+    /// Return the one string with this text that compares by identity.
+    fn intern(thread: &mut Thread, string: &Obj<Str>) -> PyResult<Obj<Str>> {
+        if !string.as_value().class().is::<Str>() {
+            bail!(thread, TypeError, "can't intern subclass of string");
+        }
+        Ok(thread.intern_str(string))
+    }
+
+    fn _is_interned(string: &Str) -> bool {
+        string.is_interned()
+    }
+
+    /// Return how many references the object has. Objects that are never freed give a very large number.
+    fn getrefcount(object: &Value) -> u32 {
+        object.reference_count().unwrap_or(3 << 30)
+    }
+
+    /// Return how many bytes the object takes, without the objects that it refers to.
+    fn getsizeof(thread: &mut Thread, #[named] object: &Value, #[optional] default: Option<Value>) -> PyResult {
+        let size = match object.class().lookup(thread, name!(thread, "__sizeof__")) {
+            Some(method) => ops::call_bound(thread, &method, object, []).and_then(|size| size.to::<isize>(thread)),
+            None => Err(raise!(thread, TypeError, "Type {} doesn't define __sizeof__", object.class())),
+        };
+        match (size, default) {
+            (Ok(..0), _) => bail!(thread, ValueError, "__sizeof__() should return >= 0"),
+            (Ok(size), _) => Ok(thread.value(size)),
+            (Err(raised), Some(default)) => thread.catch::<exc::TypeError>(raised).map(|_| default),
+            (Err(raised), None) => Err(raised),
+        }
+    }
+
+    /// Return the encoding that str.encode uses by default.
+    fn getdefaultencoding() -> &'static str {
+        "utf-8"
+    }
+
+    /// Return the encoding of file names.
+    fn getfilesystemencoding() -> &'static str {
+        "utf-8"
+    }
+
+    /// Return the error handler for file names.
+    fn getfilesystemencodeerrors() -> &'static str {
+        "surrogateescape"
+    }
+
+    /// Return the most digits that conversion between int and str accepts.
+    fn get_int_max_str_digits(thread: &mut Thread) -> usize {
+        thread.vm().int_max_str_digits.get()
+    }
+
+    /// Set the most digits that conversion between int and str accepts. Zero means no limit.
+    fn set_int_max_str_digits(thread: &mut Thread, #[named] maxdigits: i32) -> PyResult<()> {
+        if maxdigits != 0 && maxdigits < facts::FEWEST_DIGITS {
+            bail!(thread, ValueError, "maxdigits must be >= {} or 0", facts::FEWEST_DIGITS);
+        }
+        thread.vm().int_max_str_digits.set(maxdigits as usize);
+        Ok(())
+    }
+
+    /// Return how many seconds a thread may run before another gets a turn.
+    fn getswitchinterval(thread: &mut Thread) -> f64 {
+        thread.state::<State>().switch_interval.get().unwrap_or(0.005)
+    }
+
+    /// Set how many seconds a thread may run before another gets a turn.
+    fn setswitchinterval(thread: &mut Thread, interval: f64) -> PyResult<()> {
+        if interval <= 0.0 {
+            bail!(thread, ValueError, "switch interval must be strictly positive");
+        }
+        thread.state::<State>().switch_interval.set(Some(interval));
+        Ok(())
+    }
+
+    /// Return how many frames a coroutine is asked to remember of where it was made.
+    fn get_coroutine_origin_tracking_depth(thread: &mut Thread) -> i32 {
+        thread.state::<State>().origin_tracking_depth.get()
+    }
+
+    /// Ask coroutines to remember so many frames of where they were made.
+    fn set_coroutine_origin_tracking_depth(thread: &mut Thread, #[named] depth: i32) -> PyResult<()> {
+        if depth < 0 {
+            bail!(thread, ValueError, "depth must be >= 0");
+        }
+        thread.state::<State>().origin_tracking_depth.set(depth);
+        Ok(())
+    }
+
+    /// Say whether the program has ended and its objects are being finalized.
+    fn is_finalizing(thread: &mut Thread) -> bool {
+        thread.state::<State>().is_finalizing.get()
+    }
+
+    fn _is_gil_enabled() -> bool {
+        true
+    }
+
+    /// Return the trace function, which is always None.
+    fn gettrace() {}
+
+    /// Return the profile function, which is always None.
+    fn getprofile() {}
+
+    /// Set the trace function. Only None is supported.
+    fn settrace(thread: &mut Thread, function: Option<&Value>) -> PyResult<()> {
+        refuse_tracing(thread, "settrace", function)
+    }
+
+    /// Set the profile function. Only None is supported.
+    fn setprofile(thread: &mut Thread, function: Option<&Value>) -> PyResult<()> {
+        refuse_tracing(thread, "setprofile", function)
+    }
+
+    /// Have a function called for each event that is passed to sys.audit. Native code raises no events.
+    fn addaudithook(thread: &mut Thread, #[named] hook: Value) -> PyResult<()> {
+        if Sys::audit(thread, &thread.str("sys.addaudithook"), &[]).catch::<exc::Exception>(thread)?.is_some() {
+            thread.state::<State>().audit_hooks.borrow_mut().push(hook);
+        }
+        Ok(())
+    }
+
+    /// Pass an event to the audit hooks.
+    fn audit(thread: &mut Thread, event: &Obj<Str>, #[rest] args: &[Value]) -> PyResult<()> {
+        let hooks = thread.state::<State>().audit_hooks.borrow().clone();
+        hooks.iter().try_for_each(|hook| {
+            ops::call(thread, hook, [event.as_value(), Tuple::from_slice(thread, args).as_value()]).map(drop)
+        })
+    }
+}
