@@ -1,1 +1,24 @@
-fn main() {}
+//! The `pyvm` command.
+
+mod command_line;
+
+use pyvm::{Exit, Interpreter};
+use std::process;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ! {
+    let (config, program) = command_line::parse();
+    let exit = match Interpreter::start(config) {
+        Ok(mut interpreter) => {
+            let exit = interpreter.run(&program);
+            interpreter.finish(exit)
+        }
+        Err(exit) => exit,
+    };
+    match exit {
+        Exit::Code(code) => process::exit(code),
+        Exit::Interrupted => pyvm_stdlib::system::signal::exit_interrupted(),
+    }
+}

@@ -85,7 +85,8 @@ impl Knowledge {
 }
 
 fn is_abstract(thread: &mut Thread, attribute: &Value) -> PyResult<bool> {
-    ops::lookup_attr(thread, attribute, name!(thread, "__isabstractmethod__"))?.map_or(Ok(false), |flag| flag.to(thread))
+    ops::lookup_attr(thread, attribute, name!(thread, "__isabstractmethod__"))?
+        .map_or(Ok(false), |flag| flag.to(thread))
 }
 
 fn abstract_methods(thread: &mut Thread, class: &Type) -> PyResult<Obj<Set>> {
@@ -121,7 +122,9 @@ fn take_pattern(thread: &mut Thread, class: &Type) -> PyResult<()> {
     let name = name!(thread, "__abc_tpflags__");
     let Some(flags) = class.own_attribute(thread, name) else { return Ok(()) };
     match flags.as_small_int().map(|flags| (flags & 1 << 5 != 0, flags & 1 << 6 != 0)) {
-        Some((true, true)) => bail!(thread, TypeError, "__abc_tpflags__ cannot be both Py_TPFLAGS_SEQUENCE and Py_TPFLAGS_MAPPING"),
+        Some((true, true)) => {
+            bail!(thread, TypeError, "__abc_tpflags__ cannot be both Py_TPFLAGS_SEQUENCE and Py_TPFLAGS_MAPPING")
+        }
         Some((true, false)) => set_pattern(class, TypeFlags::SEQUENCE),
         Some((false, true)) => set_pattern(class, TypeFlags::MAPPING),
         _ => {}
@@ -137,7 +140,9 @@ fn derives(thread: &mut Thread, base: &Value, knowledge: &Knowledge, subclass: &
     if !answer.is_not_implemented() {
         bail!(thread, AssertionError, "__subclasshook__ must return either False, True, or NotImplemented");
     }
-    if base.downcast::<Type>().is_some_and(|base| subclass.is_subtype(base)) || knowledge.registered.contains(subclass.as_value()) {
+    if base.downcast::<Type>().is_some_and(|base| subclass.is_subtype(base))
+        || knowledge.registered.contains(subclass.as_value())
+    {
         return Ok(true);
     }
     let any_includes = |thread: &mut Thread, classes: Vec<Value>| {
@@ -192,17 +197,24 @@ impl Abc {
 
     fn _abc_instancecheck(thread: &mut Thread, base: &Value, instance: &Value) -> PyResult {
         let knowledge = Knowledge::of(thread, base)?;
-        let (claimed, real) = (ops::get_attr(thread, instance, name!(thread, "__class__"))?, instance.class().to_value());
+        let (claimed, real) =
+            (ops::get_attr(thread, instance, name!(thread, "__class__"))?, instance.class().to_value());
         if let Some(answer) = knowledge.cached(thread, &claimed).filter(|&answer| answer || claimed.is(&real)) {
             return Ok(Value::from_bool(answer));
         }
         let check = name!(thread, "__subclasscheck__");
         let answer = ops::call_method(thread, base, check, [&claimed])?;
-        if claimed.is(&real) || ops::is_true(thread, &answer)? { Ok(answer) } else { ops::call_method(thread, base, check, [&real]) }
+        if claimed.is(&real) || ops::is_true(thread, &answer)? {
+            Ok(answer)
+        } else {
+            ops::call_method(thread, base, check, [&real])
+        }
     }
 
     fn _abc_subclasscheck(thread: &mut Thread, base: &Value, subclass: &Value) -> PyResult<bool> {
-        let Some(class) = subclass.downcast::<Type>() else { bail!(thread, TypeError, "issubclass() arg 1 must be a class") };
+        let Some(class) = subclass.downcast::<Type>() else {
+            bail!(thread, TypeError, "issubclass() arg 1 must be a class")
+        };
         let knowledge = Knowledge::of(thread, base)?;
         if let Some(answer) = knowledge.cached(thread, subclass) {
             return Ok(answer);
@@ -213,7 +225,12 @@ impl Abc {
 
     fn _get_dump(thread: &mut Thread, base: &Value) -> PyResult<(Obj<Set>, Obj<Set>, Obj<Set>, u64)> {
         let known = Knowledge::of(thread, base)?;
-        Ok((known.registered.to_set(thread)?, known.accepted.to_set(thread)?, known.refused.to_set(thread)?, known.refused_at.get()))
+        Ok((
+            known.registered.to_set(thread)?,
+            known.accepted.to_set(thread)?,
+            known.refused.to_set(thread)?,
+            known.refused_at.get(),
+        ))
     }
 
     fn _reset_registry(thread: &mut Thread, base: &Value) -> PyResult<()> {

@@ -50,7 +50,8 @@ impl AtExit {
         if !ops::is_callable(thread, function) {
             bail!(thread, TypeError, "the first argument must be callable");
         }
-        let call = Call { function: function.clone(), positional: positional.to_vec(), keywords: args.keyword_dict(thread) };
+        let call =
+            Call { function: function.clone(), positional: positional.to_vec(), keywords: args.keyword_dict(thread) };
         calls(thread).borrow_mut().push(Rc::new(call));
         Ok(function.clone())
     }

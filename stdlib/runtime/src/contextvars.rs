@@ -104,7 +104,12 @@ impl Context {
     }
 
     /// Return a variable's value here, or the default.
-    fn get(&self, thread: &mut Thread, key: &Value, #[default(None)] default: Option<Value>) -> PyResult<Option<Value>> {
+    fn get(
+        &self,
+        thread: &mut Thread,
+        key: &Value,
+        #[default(None)] default: Option<Value>,
+    ) -> PyResult<Option<Value>> {
         Ok(self.find(thread, key)?.or(default))
     }
 
@@ -165,8 +170,17 @@ impl ContextVar {
 
 #[methods]
 impl ContextVar {
-    fn __new__(_class: &Type, thread: &mut Thread, name: &Value, #[keyword] #[optional] default: Option<Value>) -> PyResult<Obj<Self>> {
-        let Some(text) = name.downcast() else { bail!(thread, TypeError, "context variable name must be a str") };
+    fn __new__(
+        _class: &Type,
+        thread: &mut Thread,
+        name: &Value,
+        #[keyword]
+        #[optional]
+        default: Option<Value>,
+    ) -> PyResult<Obj<Self>> {
+        let Some(text) = name.downcast::<Str>() else {
+            bail!(thread, TypeError, "context variable name must be a str")
+        };
         ops::hash(thread, name)?;
         Ok(thread.make(ContextVar { name: text.clone(), default }))
     }
@@ -192,8 +206,12 @@ impl ContextVar {
                 bail!(thread, TypeError, "expected an instance of Token, got {found}")
             }
             Some(token) if token.is_used.get() => (exc::RuntimeError::class(), "has already been used once"),
-            Some(token) if !token.variable.is(this) => (exc::ValueError::class(), "was created by a different ContextVar"),
-            Some(token) if !token.context.is(&current(thread)) => (exc::ValueError::class(), "was created in a different Context"),
+            Some(token) if !token.variable.is(this) => {
+                (exc::ValueError::class(), "was created by a different ContextVar")
+            }
+            Some(token) if !token.context.is(&current(thread)) => {
+                (exc::ValueError::class(), "was created in a different Context")
+            }
             Some(token) => {
                 token.is_used.set(true);
                 return token.context.assign(thread, this.as_value(), token.old_value.clone());
@@ -269,7 +287,8 @@ impl Token {
     }
 
     fn __repr__(this: &Obj<Self>, thread: &mut Thread) -> PyResult<String> {
-        let (used, variable) = (if this.is_used.get() { " used" } else { "" }, ops::repr(thread, this.variable.as_value())?);
+        let (used, variable) =
+            (if this.is_used.get() { " used" } else { "" }, ops::repr(thread, this.variable.as_value())?);
         Ok(format!("<Token{used} var={variable} at {:#x}>", this.as_value().id()))
     }
 

@@ -21,7 +21,12 @@ struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { enabled: true.into(), thresholds: [2000, 10, 10].into(), debug: 0.into(), callbacks: Field::default() }
+        Settings {
+            enabled: true.into(),
+            thresholds: [2000, 10, 10].into(),
+            debug: 0.into(),
+            callbacks: Field::default(),
+        }
     }
 }
 
@@ -80,8 +85,15 @@ impl Gc {
     }
 
     /// Free the unreachable cycles, and return how many objects they held. Generations 0 and 1 look at young objects only.
-    fn collect(thread: &mut Thread, #[named] #[default(2)] generation: i32) -> PyResult<usize> {
-        let Ok(generation @ 0..=2) = usize::try_from(generation) else { bail!(thread, ValueError, "invalid generation") };
+    fn collect(
+        thread: &mut Thread,
+        #[named]
+        #[default(2)]
+        generation: i32,
+    ) -> PyResult<usize> {
+        let Ok(generation @ 0..=2) = usize::try_from(generation) else {
+            bail!(thread, ValueError, "invalid generation")
+        };
         announce(thread, "start", generation, 0);
         let collected = thread.collect(generation == 2);
         announce(thread, "stop", generation, collected);
@@ -94,8 +106,14 @@ impl Gc {
     }
 
     /// Set the thresholds. Zero for the first stops automatic collection; other values have no effect on its pace.
-    fn set_threshold(thread: &mut Thread, threshold0: i32, #[optional] threshold1: Option<i32>, #[optional] threshold2: Option<i32>) {
-        let merge = |[_, second, third]: [i32; 3]| [threshold0, threshold1.unwrap_or(second), threshold2.unwrap_or(third)];
+    fn set_threshold(
+        thread: &mut Thread,
+        threshold0: i32,
+        #[optional] threshold1: Option<i32>,
+        #[optional] threshold2: Option<i32>,
+    ) {
+        let merge =
+            |[_, second, third]: [i32; 3]| [threshold0, threshold1.unwrap_or(second), threshold2.unwrap_or(third)];
         change(thread, |settings| settings.thresholds.update(merge));
     }
 
@@ -122,10 +140,19 @@ impl Gc {
     }
 
     /// Return every object that the collector knows.
-    fn get_objects(thread: &mut Thread, #[named] #[default(None)] generation: Option<isize>) -> PyResult<Vec<Value>> {
+    fn get_objects(
+        thread: &mut Thread,
+        #[named]
+        #[default(None)]
+        generation: Option<isize>,
+    ) -> PyResult<Vec<Value>> {
         match generation {
             Some(..-1) => bail!(thread, ValueError, "generation parameter cannot be negative"),
-            Some(3..) => bail!(thread, ValueError, "generation parameter must be less than the number of available generations (3)"),
+            Some(3..) => bail!(
+                thread,
+                ValueError,
+                "generation parameter must be less than the number of available generations (3)"
+            ),
             _ => Ok(thread.traced_objects()),
         }
     }
@@ -138,7 +165,8 @@ impl Gc {
     /// Return the objects that refer directly to any of the given ones.
     fn get_referrers(thread: &mut Thread, #[rest] objs: &[Value]) -> Vec<Value> {
         let mut referrers = thread.traced_objects();
-        referrers.retain(|referrer| thread.referents(referrer).iter().any(|held| objs.iter().any(|object| object.is(held))));
+        referrers
+            .retain(|referrer| thread.referents(referrer).iter().any(|held| objs.iter().any(|object| object.is(held))));
         referrers
     }
 

@@ -27,7 +27,8 @@ struct Settings {
 fn settings(thread: &Thread) -> &'static Settings {
     thread.state::<OnceCell<Settings>>().get_or_init(|| {
         let filter = |action: &str, class: &Type, module: Option<&str>| {
-            let fields = [thread.value(action), Value::default(), class.to_value(), thread.value(module), thread.value(0)];
+            let fields =
+                [thread.value(action), Value::default(), class.to_value(), thread.value(module), thread.value(0)];
             Tuple::new(thread, fields).into()
         };
         let filters: Vec<Value> = vec![
@@ -107,12 +108,17 @@ fn action_for(thread: &mut Thread, category: &Value, text: &Value, origin: &Orig
         Some(context) => ops::get_attr(thread, &context, name!(thread, "_filters"))?,
         None => variable(thread, name!(thread, "filters"), &settings.filters)?,
     };
-    let Some(filters) = filters.downcast::<List>() else { bail!(thread, ValueError, "_warnings.filters must be a list") };
+    let Some(filters) = filters.downcast::<List>() else {
+        bail!(thread, ValueError, "_warnings.filters must be a list")
+    };
     for (index, filter) in filters.items(thread).to_vec().iter().enumerate() {
-        let Some([action, message, class, module, line]) = filter.downcast::<Tuple>().map(|filter| filter.items()) else {
+        let Some([action, message, class, module, line]) = filter.downcast::<Tuple>().map(|filter| filter.items())
+        else {
             bail!(thread, ValueError, "_warnings.filters item {index} isn't a 5-tuple");
         };
-        let Some(action) = action.downcast() else { bail!(thread, TypeError, "action must be a string, not '{}'", action.class()) };
+        let Some(action) = action.downcast::<Str>() else {
+            bail!(thread, TypeError, "action must be a string, not '{}'", action.class())
+        };
         if matches(thread, message, text)?
             && matches(thread, module, &origin.module)?
             && ops::is_subclass(thread, category, class)?
@@ -122,10 +128,18 @@ fn action_for(thread: &mut Thread, category: &Value, text: &Value, origin: &Orig
         }
     }
     let action = variable(thread, name!(thread, "defaultaction"), &settings.default_action)?;
-    action.into_obj().map_err(|other| raise!(thread, TypeError, "_warnings.defaultaction must be a string, not '{}'", other.class()))
+    action
+        .into_obj()
+        .map_err(|other| raise!(thread, TypeError, "_warnings.defaultaction must be a string, not '{}'", other.class()))
 }
 
-fn issue(thread: &mut Thread, message: &Value, category: &Value, origin: Origin, source: Option<&Value>) -> PyResult<()> {
+fn issue(
+    thread: &mut Thread,
+    message: &Value,
+    category: &Value,
+    origin: Origin,
+    source: Option<&Value>,
+) -> PyResult<()> {
     let (text, warning, category) = match message.is_instance::<exc::Warning>() {
         true => (ops::str(thread, message)?.into(), message.clone(), message.class().to_value()),
         false => (message.clone(), ops::call(thread, category, [message])?, category.clone()),
@@ -142,7 +156,8 @@ fn issue(thread: &mut Thread, message: &Value, category: &Value, origin: Origin,
         "always" | "all" | "default" => None,
         "module" => origin.registry.clone().map(|registry| (registry, thread.value((&text, &category, 0)))),
         "once" => {
-            let registry = variable(thread, name!(thread, "onceregistry"), &settings(thread).once_registry)?.to(thread)?;
+            let registry =
+                variable(thread, name!(thread, "onceregistry"), &settings(thread).once_registry)?.to(thread)?;
             Some((origin.registry.clone().unwrap_or(registry), thread.value((&text, &category))))
         }
         _ => bail!(thread, RuntimeError, "Unrecognized action ('{action}') in warnings.filters"),
@@ -158,9 +173,14 @@ fn issue(thread: &mut Thread, message: &Value, category: &Value, origin: Origin,
         let remember = thread.import_from("linecache", "lazycache")?;
         ops::call(thread, &remember, [&origin.filename, globals])?;
     }
-    let (describe, show) = (thread.import_from("warnings", "WarningMessage")?, thread.import_from("warnings", "_showwarnmsg")?);
+    let (describe, show) =
+        (thread.import_from("warnings", "WarningMessage")?, thread.import_from("warnings", "_showwarnmsg")?);
     let (none, line) = (Value::none(), Value::from_i32(origin.line));
-    let record = ops::call(thread, &describe, [&warning, &category, &origin.filename, &line, none, none, source.unwrap_or(none)])?;
+    let record = ops::call(
+        thread,
+        &describe,
+        [&warning, &category, &origin.filename, &line, none, none, source.unwrap_or(none)],
+    )?;
     ops::call(thread, &show, [&record]).map(drop)
 }
 
@@ -170,7 +190,8 @@ fn blamed_frame(thread: &Thread, level: isize, skipped: &[Obj<Str>]) -> Option<O
         let filename = frame.code.filename.get().to_string();
         filename.contains("importlib") && filename.contains("_bootstrap")
     };
-    let is_skipped = |frame: &FrameObject| skipped.iter().any(|prefix| frame.code.filename.get().text().starts_with(prefix.text()));
+    let is_skipped =
+        |frame: &FrameObject| skipped.iter().any(|prefix| frame.code.filename.get().text().starts_with(prefix.text()));
     let first = thread.frame_at(0)?;
     let counts_all = level <= 1 || is_internal(&first);
     let callers = std::iter::successors(first.f_back(thread), |frame| frame.f_back(thread));
@@ -179,7 +200,9 @@ fn blamed_frame(thread: &Thread, level: isize, skipped: &[Obj<Str>]) -> Option<O
 }
 
 fn registry_from(thread: &Thread, value: Option<&Value>) -> PyResult<Option<Obj<Dict>>> {
-    let checked = |value: &Value| value.downcast().cloned().ok_or_else(|| raise!(thread, TypeError, "'registry' must be a dict or None"));
+    let checked = |value: &Value| {
+        value.downcast().cloned().ok_or_else(|| raise!(thread, TypeError, "'registry' must be a dict or None"))
+    };
     value.filter(|value| !value.is_none()).map(checked).transpose()
 }
 
@@ -194,7 +217,9 @@ impl Warnings {
         #[default(None)] category: Option<Value>,
         #[default(1)] stacklevel: isize,
         #[default(None)] source: Option<&Value>,
-        #[keyword] #[optional] skip_file_prefixes: Option<&Tuple>,
+        #[keyword]
+        #[optional]
+        skip_file_prefixes: Option<&Tuple>,
     ) -> PyResult<()> {
         let category = match message.is_instance::<exc::Warning>() {
             true => message.class().to_value(),
@@ -205,10 +230,13 @@ impl Warnings {
         }
         let skipped = skip_file_prefixes.into_iter().flat_map(Tuple::items).map(|prefix| prefix.to(thread));
         let skipped = skipped.collect::<PyResult<Vec<Obj<Str>>>>()?;
-        let (globals, filename, line) = match blamed_frame(thread, stacklevel.max(1 + isize::from(!skipped.is_empty())), &skipped) {
-            Some(frame) => (frame.f_globals(), frame.code.filename.get().into(), frame.f_lineno().unwrap_or(0) as i32),
-            None => (thread.sys().clone(), thread.value("<sys>"), 0),
-        };
+        let (globals, filename, line) =
+            match blamed_frame(thread, stacklevel.max(1 + isize::from(!skipped.is_empty())), &skipped) {
+                Some(frame) => {
+                    (frame.f_globals(), frame.code.filename.get().into(), frame.f_lineno().unwrap_or(0) as i32)
+                }
+                None => (thread.sys().clone(), thread.value("<sys>"), 0),
+            };
         let name = name!(thread, "__warningregistry__");
         if globals.get_name(thread, name).is_none() {
             globals.set_name(thread, name, Dict::new(thread).into());
@@ -239,7 +267,9 @@ impl Warnings {
         }
         let module = module.filter(|module| !module.is_none()).unwrap_or_else(|| match filename.len() {
             0 => thread.value("<unknown>"),
-            length if filename.text().ends_with(thread.str(".py").text()) => filename.substring(thread, 0..length - 3).into(),
+            length if filename.text().ends_with(thread.str(".py").text()) => {
+                filename.substring(thread, 0..length - 3).into()
+            }
             _ => filename.to_value(),
         });
         let registry = registry_from(thread, registry)?;
@@ -257,7 +287,10 @@ impl Warnings {
 
     fn _release_lock(thread: &mut Thread) -> PyResult<()> {
         let depth = &settings(thread).lock_depth;
-        let less = depth.get().checked_sub(1).ok_or_else(|| raise!(thread, RuntimeError, "cannot release un-acquired lock"))?;
+        let less = depth
+            .get()
+            .checked_sub(1)
+            .ok_or_else(|| raise!(thread, RuntimeError, "cannot release un-acquired lock"))?;
         depth.set(less);
         Ok(())
     }

@@ -28,7 +28,8 @@ impl WeakRefs {
     fn getweakrefs(thread: &mut Thread, object: &Value) -> Vec<Value> {
         let mut references = WeakRef::all_to(thread, object);
         references.reverse();
-        references.sort_by_key(|reference| (reference.callback.is_some(), !reference.as_value().class().is::<WeakRef>()));
+        references
+            .sort_by_key(|reference| (reference.callback.is_some(), !reference.as_value().class().is::<WeakRef>()));
         references.into_iter().map(Value::from).collect()
     }
 
@@ -114,8 +115,8 @@ forward! {
         __add__ __radd__ __iadd__ Add __sub__ __rsub__ __isub__ Subtract __mul__ __rmul__ __imul__ Multiply
         __matmul__ __rmatmul__ __imatmul__ MatrixMultiply __truediv__ __rtruediv__ __itruediv__ TrueDivide
         __floordiv__ __rfloordiv__ __ifloordiv__ FloorDivide __mod__ __rmod__ __imod__ Remainder
-        __pow__ __rpow__ __ipow__ Power __lshift__ __rlshift__ __ilshift__ LeftShift
-        __rshift__ __rrshift__ __irshift__ RightShift __and__ __rand__ __iand__ And __or__ __ror__ __ior__ Or
+        __pow__ __rpow__ __ipow__ Power __lshift__ __rlshift__ __ilshift__ ShiftLeft
+        __rshift__ __rrshift__ __irshift__ ShiftRight __and__ __rand__ __iand__ And __or__ __ror__ __ior__ Or
         __xor__ __rxor__ __ixor__ Xor;
     compare __eq__ Eq __ne__ Ne __lt__ Lt __le__ Le __gt__ Gt __ge__ Ge;
     unary __neg__ Negative __pos__ Positive __invert__ Invert;

@@ -66,7 +66,11 @@ impl FromValue<'_> for FileLike {
 }
 
 /// Makes a system call, again after each signal whose handler does not raise. An error names `filename`.
-pub fn retry<T>(thread: &mut Thread, filename: Option<&Value>, mut call: impl FnMut() -> Result<T, Errno>) -> PyResult<T> {
+pub fn retry<T>(
+    thread: &mut Thread,
+    filename: Option<&Value>,
+    mut call: impl FnMut() -> Result<T, Errno>,
+) -> PyResult<T> {
     loop {
         match call() {
             Ok(result) => return Ok(result),

@@ -11,4 +11,5 @@ mod time;
 
 use pyvm_vm::native::NativeModule;
 
-pub static MODULES: &[&NativeModule] = &[&errno::MODULE, &posix::MODULE, &signal::MODULE, &thread::MODULE, &time::MODULE];
+pub static MODULES: &[&NativeModule] =
+    &[&errno::MODULE, &posix::MODULE, &signal::MODULE, &thread::MODULE, &time::MODULE];

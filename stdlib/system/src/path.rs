@@ -99,8 +99,12 @@ impl FromValue<'_> for Target {
     fn from_value(thread: &mut Thread, value: &Value, _: Parameter) -> PyResult<Target> {
         match try_fspath(thread, value)? {
             Some(object) => Path::new(thread, object).map(Target::Named),
-            None if value.class().has_special(thread, Special::Index) => Ok(Target::Open(value.to(thread)?, value.clone())),
-            None => bail!(thread, TypeError, "path should be string, bytes, os.PathLike or integer, not {}", value.class()),
+            None if value.class().has_special(thread, Special::Index) => {
+                Ok(Target::Open(value.to(thread)?, value.clone()))
+            }
+            None => {
+                bail!(thread, TypeError, "path should be string, bytes, os.PathLike or integer, not {}", value.class())
+            }
         }
     }
 }

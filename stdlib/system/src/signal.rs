@@ -168,7 +168,9 @@ impl Signals {
             Some(0) => libc::SIG_DFL,
             Some(1) => libc::SIG_IGN,
             _ if ops::is_callable(thread, &handler) => note_arrival as *const () as libc::sighandler_t,
-            _ => bail!(thread, TypeError, "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object"),
+            _ => {
+                bail!(thread, TypeError, "signal handler must be signal.SIG_IGN, signal.SIG_DFL, or a callable object")
+            }
         };
         thread.check_interrupts()?;
         retry(thread, None, || exchange_action(signalnum, Some(action)))?;
@@ -179,7 +181,9 @@ impl Signals {
     /// Return what a signal does: SIG_DFL, SIG_IGN, a handler, or None for a handler that Python did not set.
     fn getsignal(thread: &mut Thread, signalnum: i32) -> PyResult {
         let handler = thread.state::<Handlers>().0.borrow().get(&in_range(thread, signalnum)?).cloned();
-        Ok(handler.unwrap_or_else(|| thread.value(exchange_action(signalnum, None).ok().filter(|&action| action <= libc::SIG_IGN))))
+        Ok(handler.unwrap_or_else(|| {
+            thread.value(exchange_action(signalnum, None).ok().filter(|&action| action <= libc::SIG_IGN))
+        }))
     }
 
     /// Send a signal to this process.
@@ -226,7 +230,12 @@ impl Signals {
     }
 
     /// Start or stop a timer, and return its former delay and interval.
-    fn setitimer(thread: &mut Thread, which: i32, seconds: &Value, #[optional] interval: Option<&Value>) -> PyResult<(f64, f64)> {
+    fn setitimer(
+        thread: &mut Thread,
+        which: i32,
+        seconds: &Value,
+        #[optional] interval: Option<&Value>,
+    ) -> PyResult<(f64, f64)> {
         let (mut new, mut old) = (STOPPED_TIMER, STOPPED_TIMER);
         for (field, value) in [(&mut new.it_value, Some(seconds)), (&mut new.it_interval, interval)] {
             let nanoseconds = value.map_or(Ok(0), |value| crate::time::nanoseconds(thread, value, f64::ceil))?;
@@ -253,8 +262,15 @@ impl Signals {
     }
 
     /// Have each signal write its number to a descriptor, or to none for -1. Return the former one.
-    fn set_wakeup_fd(thread: &mut Thread, fd: i32, #[keyword] #[default(true)] _warn_on_full_buffer: bool) -> PyResult<i32> {
-        if fd != -1 && !retry(thread, None, || rustix::fs::fcntl_getfl(Fd(fd)))?.contains(rustix::fs::OFlags::NONBLOCK) {
+    fn set_wakeup_fd(
+        thread: &mut Thread,
+        fd: i32,
+        #[keyword]
+        #[default(true)]
+        _warn_on_full_buffer: bool,
+    ) -> PyResult<i32> {
+        if fd != -1 && !retry(thread, None, || rustix::fs::fcntl_getfl(Fd(fd)))?.contains(rustix::fs::OFlags::NONBLOCK)
+        {
             bail!(thread, ValueError, "the fd {fd} must be in non-blocking mode");
         }
         Ok(WAKEUP_FD.swap(fd, SeqCst))

@@ -49,7 +49,14 @@ impl Lock {
     }
 
     /// Take the lock, waiting for it if asked to. Say whether it was taken.
-    fn acquire(&self, thread: &mut Thread, #[named] #[default(true)] blocking: bool, #[optional] timeout: Option<&Value>) -> PyResult<bool> {
+    fn acquire(
+        &self,
+        thread: &mut Thread,
+        #[named]
+        #[default(true)]
+        blocking: bool,
+        #[optional] timeout: Option<&Value>,
+    ) -> PyResult<bool> {
         let patience = patience(thread, blocking, timeout)?;
         if self.0.get() && patience > 0 {
             let deadline = time::timespec(thread, i128::from(time::now(ClockId::Monotonic)) + patience)?;
@@ -98,7 +105,14 @@ impl RLock {
     }
 
     /// Take the lock once more.
-    fn acquire(&self, thread: &mut Thread, #[named] #[default(true)] blocking: bool, #[optional] timeout: Option<&Value>) -> PyResult<bool> {
+    fn acquire(
+        &self,
+        thread: &mut Thread,
+        #[named]
+        #[default(true)]
+        blocking: bool,
+        #[optional] timeout: Option<&Value>,
+    ) -> PyResult<bool> {
         patience(thread, blocking, timeout).map(|_| self.__enter__())
     }
 

@@ -186,9 +186,29 @@ impl Thread {
 
     /// Every object that the collector knows.
     pub fn traced_objects(&mut self) -> Vec<Value> {
+        self.objects_where(|_| true)
+    }
+
+    /// Every object whose class has a `__del__`.
+    pub fn objects_with_finalizers(&mut self) -> Vec<Value> {
+        self.objects_where(|object| object.class().has(crate::class::TypeFlags::FINALIZER))
+    }
+
+    fn objects_where(&mut self, wanted: impl Fn(&Header) -> bool) -> Vec<Value> {
         let pages = self.heap().pages_of(&[Generation::Young, Generation::Old]);
         // SAFETY: nothing is freed during the walk.
-        unsafe { Heap::objects_in(&pages).map(|object| Value::view(&Word::from_header(&*object)).clone()).collect() }
+        unsafe {
+            let objects = Heap::objects_in(&pages).filter(|&object| wanted(&*object));
+            objects.map(|object| Value::view(&Word::from_header(&*object)).clone()).collect()
+        }
+    }
+
+    /// Runs the `__del__` of an object that is still alive, unless that has been done.
+    pub fn finalize(&mut self, object: Value) {
+        if !self.heap().is_finalized(&object) {
+            self.heap().schedule(Pending::Finalizer(object));
+            self.run_all_finalizers();
+        }
     }
 
     /// The values that `value` refers to directly.

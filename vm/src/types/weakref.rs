@@ -5,7 +5,13 @@ use crate::prelude::*;
 
 impl WeakRef {
     /// A weak reference of `class`. If `shareable`, all that have no callback are one object.
-    pub fn obtain(thread: &Thread, class: &Type, shareable: bool, target: &Value, callback: Option<&Value>) -> PyResult<Obj<WeakRef>> {
+    pub fn obtain(
+        thread: &Thread,
+        class: &Type,
+        shareable: bool,
+        target: &Value,
+        callback: Option<&Value>,
+    ) -> PyResult<Obj<WeakRef>> {
         let callback = callback.filter(|callback| !callback.is_none());
         if shareable && callback.is_none() {
             let is_alike = |other: &Obj<WeakRef>| other.as_value().class() == class && !other.callback.is_some();
@@ -66,7 +72,8 @@ impl WeakRef {
             Some(attribute) => ops::bind(thread, &attribute, Some(&target), target.class())?.into_obj::<Str>().ok(),
             None => None,
         };
-        let (class, name) = (target.class().full_name(thread), name.map(|name| format!(" ({name})")).unwrap_or_default());
+        let (class, name) =
+            (target.class().full_name(thread), name.map(|name| format!(" ({name})")).unwrap_or_default());
         Ok(format!("<weakref at {address:#x}; to '{class}' at {:#x}{name}>", target.id()))
     }
 

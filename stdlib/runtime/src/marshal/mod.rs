@@ -31,7 +31,14 @@ struct Marshal;
 #[functions("marshal")]
 impl Marshal {
     /// Return the bytes for a value.
-    fn dumps(thread: &mut Thread, value: &Value, #[default(5)] version: i32, #[keyword] #[default(true)] allow_code: bool) -> PyResult<Vec<u8>> {
+    fn dumps(
+        thread: &mut Thread,
+        value: &Value,
+        #[default(5)] version: i32,
+        #[keyword]
+        #[default(true)]
+        allow_code: bool,
+    ) -> PyResult<Vec<u8>> {
         write::encode(thread, value, version, allow_code)
     }
 
@@ -41,20 +48,34 @@ impl Marshal {
         value: &Value,
         file: &Value,
         #[default(5)] version: i32,
-        #[keyword] #[default(true)] allow_code: bool,
+        #[keyword]
+        #[default(true)]
+        allow_code: bool,
     ) -> PyResult {
         let data = write::encode(thread, value, version, allow_code)?;
         ops::call_method(thread, file, name!(thread, "write"), [&thread.value(data)])
     }
 
     /// Return the first value in the bytes.
-    fn loads(thread: &mut Thread, bytes: Buffer, #[keyword] #[default(true)] allow_code: bool) -> PyResult {
+    fn loads(
+        thread: &mut Thread,
+        bytes: Buffer,
+        #[keyword]
+        #[default(true)]
+        allow_code: bool,
+    ) -> PyResult {
         let data = bytes.snapshot(thread);
         read::decode(thread, read::Input::Memory(&data), allow_code)
     }
 
     /// Read one value from a binary file.
-    fn load(thread: &mut Thread, file: &Value, #[keyword] #[default(true)] allow_code: bool) -> PyResult {
+    fn load(
+        thread: &mut Thread,
+        file: &Value,
+        #[keyword]
+        #[default(true)]
+        allow_code: bool,
+    ) -> PyResult {
         read::decode(thread, read::Input::File(file), allow_code)
     }
 }

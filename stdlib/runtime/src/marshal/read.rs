@@ -39,7 +39,12 @@ impl<'a> Reader<'a> {
                     bail!(thread, TypeError, "file.read() returned not bytes but {}", data.class());
                 };
                 if bytes.len() > count {
-                    bail!(thread, ValueError, "read() returned too much data: {count} bytes requested, {} returned", bytes.len());
+                    bail!(
+                        thread,
+                        ValueError,
+                        "read() returned too much data: {count} bytes requested, {} returned",
+                        bytes.len()
+                    );
                 }
                 Ok((bytes.len() == count).then(|| bytes.to_vec().into()))
             }
@@ -104,7 +109,8 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&mut self, thread: &mut Thread, depth: usize) -> PyResult {
-        self.value_or_end(thread, depth)?.ok_or_else(|| raise!(thread, TypeError, "NULL object in marshal data for object"))
+        self.value_or_end(thread, depth)?
+            .ok_or_else(|| raise!(thread, TypeError, "NULL object in marshal data for object"))
     }
 
     /// `None` for the mark that ends a dict.
@@ -158,7 +164,7 @@ impl<'a> Reader<'a> {
             b'f' | b'g' => self.float(thread, tag == b'f').map(|float| thread.value(float))?,
             b'x' | b'y' => {
                 let (real, imag) = (self.float(thread, tag == b'x')?, self.float(thread, tag == b'x')?);
-                thread.make(Complex { real, imag }).into()
+                thread.make(Complex::new(real, imag)).into()
             }
             b's' => self.sized(thread, false).map(|bytes| thread.value(&*bytes))?,
             b'u' | b't' | b'a' | b'A' | b'z' | b'Z' => {

@@ -48,7 +48,9 @@ impl Writer {
         }
         let big = value.to_big();
         let bits = big.magnitude().to_radix_le(2);
-        let digits = bits.chunks(DIGIT_BITS as usize).map(|bits| bits.iter().rfold(0, |digit, &bit| digit << 1 | u16::from(bit)));
+        let digits = bits
+            .chunks(DIGIT_BITS as usize)
+            .map(|bits| bits.iter().rfold(0, |digit, &bit| digit << 1 | u16::from(bit)));
         self.out.push(b'l');
         self.out.extend((digits.len() as i32 * if big.sign() == Sign::Minus { -1 } else { 1 }).to_le_bytes());
         self.out.extend(digits.flat_map(u16::to_le_bytes));
@@ -90,7 +92,7 @@ impl Writer {
             self.out.extend(float.to_le_bytes());
         } else if let Some(complex) = value.exact::<Complex>() {
             self.out.push(b'y');
-            self.out.extend([complex.real, complex.imag].into_iter().flat_map(f64::to_le_bytes));
+            self.out.extend([complex.re, complex.im].into_iter().flat_map(f64::to_le_bytes));
         } else if let Some(string) = value.exact::<Str>() {
             let mut encoded = Vec::new();
             string.text().to_wtf8(&mut encoded);

@@ -18,7 +18,8 @@ fn quietly<T>(thread: &mut Thread, action: impl FnOnce(&mut Thread) -> PyResult<
 
 /// `repr(value)`, or a stand-in if that fails.
 pub fn describe(thread: &mut Thread, value: &Value) -> String {
-    quietly(thread, |thread| ops::repr(thread, value)).map_or_else(|| "<object repr() failed>".into(), |text| text.to_string())
+    quietly(thread, |thread| ops::repr(thread, value))
+        .map_or_else(|| "<object repr() failed>".into(), |text| text.to_string())
 }
 
 fn write(thread: &mut Thread, file: &Value, text: impl IntoValue) -> PyResult<()> {
@@ -69,7 +70,9 @@ fn display(thread: &mut Thread, exception: &Value) {
 /// Passes an exception that ended the program to `sys.excepthook`. Only `SystemExit` from the hook goes on.
 pub fn report_uncaught(thread: &mut Thread, exception: &Obj<BaseException>) -> PyResult<()> {
     let triple = exception_triple(exception);
-    for (name, value) in ["last_type", "last_value", "last_traceback", "last_exc"].into_iter().zip(triple.iter().chain([&triple[1]])) {
+    for (name, value) in
+        ["last_type", "last_value", "last_traceback", "last_exc"].into_iter().zip(triple.iter().chain([&triple[1]]))
+    {
         thread.sys().define(thread, name, value);
     }
     let Some(hook) = attribute(thread, "excepthook") else {
@@ -89,14 +92,23 @@ pub fn report_uncaught(thread: &mut Thread, exception: &Obj<BaseException>) -> P
     Ok(())
 }
 
-pub(super) fn report_unraisable(thread: &mut Thread, exception: Obj<BaseException>, message: Option<&str>, object: &Value) {
+pub(super) fn report_unraisable(
+    thread: &mut Thread,
+    exception: Obj<BaseException>,
+    message: Option<&str>,
+    object: &Value,
+) {
     let arguments = |thread: &Thread, exception: &Obj<BaseException>, message: Option<&str>, object: &Value| {
-        UnraisableHookArgs::create(thread, &[&exception_triple(exception)[..], &[thread.value(message), object.clone()]].concat())
+        UnraisableHookArgs::create(
+            thread,
+            &[&exception_triple(exception)[..], &[thread.value(message), object.clone()]].concat(),
+        )
     };
     let mut unraisable = arguments(thread, &exception, message, object);
     if let Some(hook) = attribute(thread, "unraisablehook") {
         let Err(raised) = ops::call(thread, &hook, [&unraisable]) else { return };
-        unraisable = arguments(thread, &thread.take_exception(raised), Some("Exception ignored in sys.unraisablehook"), &hook);
+        unraisable =
+            arguments(thread, &thread.take_exception(raised), Some("Exception ignored in sys.unraisablehook"), &hook);
     }
     quietly(thread, |thread| Hooks::unraisablehook(thread, &unraisable));
 }
@@ -114,7 +126,8 @@ impl Hooks {
         let Some(output) = attribute(thread, "stdout") else { bail!(thread, RuntimeError, "lost sys.stdout") };
         let text = ops::repr(thread, object)?;
         if write(thread, &output, &text).catch::<exc::UnicodeEncodeError>(thread)?.is_none() {
-            let encoding = ops::get_attr(thread, &output, name!(thread, "encoding"))?.to::<Obj<Str>>(thread)?.to_string();
+            let encoding =
+                ops::get_attr(thread, &output, name!(thread, "encoding"))?.to::<Obj<Str>>(thread)?.to_string();
             let escaped = pyvm_vm::codecs::encode(thread, &text, &encoding, "backslashreplace")?;
             let escaped = pyvm_vm::codecs::decode(thread, escaped.as_slice(), &encoding, "strict")?;
             write(thread, &output, escaped)?;
@@ -127,7 +140,10 @@ impl Hooks {
     /// Print an exception and its traceback to sys.stderr.
     fn excepthook(thread: &mut Thread, _exctype: &Value, value: &Value, traceback: &Value) {
         let Some(exception) = value.downcast::<BaseException>() else {
-            return write_error(thread, &format!("TypeError: print_exception(): Exception expected for value, {} found\n", value.class()));
+            return write_error(
+                thread,
+                &format!("TypeError: print_exception(): Exception expected for value, {} found\n", value.class()),
+            );
         };
         if !exception.traceback.is_some() && traceback.is_instance::<Traceback>() {
             exception.traceback.set(Some(traceback.clone()));
@@ -145,7 +161,9 @@ impl Hooks {
         let heading = match (message, object.is_none()) {
             (None, true) => String::new(),
             (Some(message), true) => format!("{message}:\n"),
-            (message, false) => format!("{}: {}\n", message.as_deref().unwrap_or("Exception ignored in"), describe(thread, object)),
+            (message, false) => {
+                format!("{}: {}\n", message.as_deref().unwrap_or("Exception ignored in"), describe(thread, object))
+            }
         };
         let report = plain_report(thread, exception);
         write_error(thread, &(heading + &report));
@@ -162,7 +180,11 @@ impl Hooks {
             return Ok(Value::default());
         }
         let (module, function) = choice.rsplit_once('.').unwrap_or(("builtins", choice));
-        let found = if module.is_empty() { Ok(None) } else { thread.import_from(module, function).catch::<exc::ImportError>(thread) };
+        let found = if module.is_empty() {
+            Ok(None)
+        } else {
+            thread.import_from(module, function).catch::<exc::ImportError>(thread)
+        };
         match found.catch::<exc::AttributeError>(thread)?.flatten() {
             Some(debugger) => ops::call_args(thread, &debugger, args),
             None => {

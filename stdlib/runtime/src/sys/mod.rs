@@ -82,11 +82,18 @@ impl Sys {
 
     /// Return the frame that is so many calls out.
     fn _getframe(thread: &mut Thread, #[default(0)] depth: i32) -> PyResult<Obj<FrameObject>> {
-        thread.frame_at(depth.max(0) as usize).ok_or_else(|| raise!(thread, ValueError, "call stack is not deep enough"))
+        thread
+            .frame_at(depth.max(0) as usize)
+            .ok_or_else(|| raise!(thread, ValueError, "call stack is not deep enough"))
     }
 
     /// Return the name of the module whose code is so many calls out, or None.
-    fn _getframemodulename(thread: &mut Thread, #[named] #[default(0)] depth: i32) -> Option<Value> {
+    fn _getframemodulename(
+        thread: &mut Thread,
+        #[named]
+        #[default(0)]
+        depth: i32,
+    ) -> Option<Value> {
         thread.frame_at(depth.max(0) as usize)?.f_globals().get_name(thread, name!(thread, "__name__")).cloned()
     }
 

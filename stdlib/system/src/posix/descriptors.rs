@@ -19,7 +19,11 @@ struct_sequence! {
 }
 
 /// Reads once, up to `length` bytes.
-fn read_with(thread: &mut Thread, length: isize, read: impl Fn(&mut Vec<u8>) -> Result<usize, Errno>) -> PyResult<Vec<u8>> {
+fn read_with(
+    thread: &mut Thread,
+    length: isize,
+    read: impl Fn(&mut Vec<u8>) -> Result<usize, Errno>,
+) -> PyResult<Vec<u8>> {
     let length = usize::try_from(length).map_err(|_| thread.os_error(Errno::INVAL.into(), None))?;
     thread.check_size(length, 1)?;
     let mut data = Vec::with_capacity(length);
@@ -36,7 +40,9 @@ impl Descriptors {
         #[named] path: Path,
         flags: i32,
         #[default(511)] mode: i32,
-        #[keyword] #[default(None)] dir_fd: Option<Fd>,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<Fd>,
     ) -> PyResult<i32> {
         let flags = OFlags::from_bits_retain(flags as u32) | OFlags::CLOEXEC;
         retry(thread, Some(&path.object), || fs::openat(Fd::or_current(dir_fd), path.name(), flags, permissions(mode)))
@@ -66,7 +72,8 @@ impl Descriptors {
     /// Make fd2 a descriptor for the same file as fd.
     fn dup2(thread: &mut Thread, #[named] fd: i32, fd2: i32, #[default(true)] inheritable: bool) -> PyResult<i32> {
         // SAFETY: descriptors are the program's to replace.
-        let duplicate = || unsafe { if inheritable { libc::dup2(fd, fd2) } else { libc::dup3(fd, fd2, libc::O_CLOEXEC) } };
+        let duplicate =
+            || unsafe { if inheritable { libc::dup2(fd, fd2) } else { libc::dup3(fd, fd2, libc::O_CLOEXEC) } };
         retry(thread, None, || checked(duplicate()))
     }
 
@@ -140,7 +147,8 @@ impl Descriptors {
 
     /// Make a pipe with the given flags.
     fn pipe2(thread: &mut Thread, flags: i32) -> PyResult<(i32, i32)> {
-        let (reader, writer) = retry(thread, None, || pipe::pipe_with(pipe::PipeFlags::from_bits_retain(flags as u32)))?;
+        let (reader, writer) =
+            retry(thread, None, || pipe::pipe_with(pipe::PipeFlags::from_bits_retain(flags as u32)))?;
         Ok((reader.into_raw_fd(), writer.into_raw_fd()))
     }
 

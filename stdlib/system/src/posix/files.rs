@@ -34,7 +34,9 @@ fn timestamps(thread: &mut Thread, times: Option<&Value>, ns: Option<&Value>) ->
         (Some(_), Some(_)) => bail!(thread, ValueError, "utime: you may specify either 'times' or 'ns' but not both"),
         (Some(times), _) => pair(times)
             .ok_or_else(|| raise!(thread, TypeError, "utime: 'times' must be either a tuple of two ints or None"))?,
-        (_, Some(ns)) => pair(ns).ok_or_else(|| raise!(thread, TypeError, "utime: 'ns' must be a tuple of two ints"))?,
+        (_, Some(ns)) => {
+            pair(ns).ok_or_else(|| raise!(thread, TypeError, "utime: 'ns' must be a tuple of two ints"))?
+        }
     };
     for (stamp, value) in stamps.iter_mut().zip(given.items()) {
         let nanoseconds = match ns {
@@ -78,7 +80,9 @@ impl Files {
         thread: &mut Thread,
         #[named] path: Path,
         #[default(511)] mode: i32,
-        #[keyword] #[default(None)] dir_fd: Option<Fd>,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<Fd>,
     ) -> PyResult<()> {
         retry(thread, Some(&path.object), || fs::mkdirat(Fd::or_current(dir_fd), path.name(), permissions(mode)))
     }
@@ -88,23 +92,43 @@ impl Files {
         thread: &mut Thread,
         #[named] path: Path,
         #[default(438)] mode: i32,
-        #[keyword] #[default(None)] dir_fd: Option<Fd>,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<Fd>,
     ) -> PyResult<()> {
         retry(thread, None, || fs::mknodat(Fd::or_current(dir_fd), path.name(), FileType::Fifo, permissions(mode), 0))
     }
 
     /// Remove an empty folder.
-    fn rmdir(thread: &mut Thread, #[named] path: Path, #[keyword] #[default(None)] dir_fd: Option<Fd>) -> PyResult<()> {
+    fn rmdir(
+        thread: &mut Thread,
+        #[named] path: Path,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<Fd>,
+    ) -> PyResult<()> {
         retry(thread, Some(&path.object), || fs::unlinkat(Fd::or_current(dir_fd), path.name(), AtFlags::REMOVEDIR))
     }
 
     /// Remove a file.
-    fn unlink(thread: &mut Thread, #[named] path: Path, #[keyword] #[default(None)] dir_fd: Option<Fd>) -> PyResult<()> {
+    fn unlink(
+        thread: &mut Thread,
+        #[named] path: Path,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<Fd>,
+    ) -> PyResult<()> {
         retry(thread, Some(&path.object), || fs::unlinkat(Fd::or_current(dir_fd), path.name(), AtFlags::empty()))
     }
 
     /// Remove a file.
-    fn remove(thread: &mut Thread, #[named] path: Path, #[keyword] #[default(None)] dir_fd: Option<Fd>) -> PyResult<()> {
+    fn remove(
+        thread: &mut Thread,
+        #[named] path: Path,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<Fd>,
+    ) -> PyResult<()> {
         Files::unlink(thread, path, dir_fd)
     }
 
@@ -113,7 +137,9 @@ impl Files {
         thread: &mut Thread,
         #[named] src: Path,
         dst: Path,
-        #[keyword] #[default(None)] src_dir_fd: Option<Fd>,
+        #[keyword]
+        #[default(None)]
+        src_dir_fd: Option<Fd>,
         #[default(None)] dst_dir_fd: Option<Fd>,
     ) -> PyResult<()> {
         let result = fs::renameat(Fd::or_current(src_dir_fd), src.name(), Fd::or_current(dst_dir_fd), dst.name());
@@ -125,7 +151,9 @@ impl Files {
         thread: &mut Thread,
         #[named] src: Path,
         dst: Path,
-        #[keyword] #[default(None)] src_dir_fd: Option<Fd>,
+        #[keyword]
+        #[default(None)]
+        src_dir_fd: Option<Fd>,
         #[default(None)] dst_dir_fd: Option<Fd>,
     ) -> PyResult<()> {
         Files::rename(thread, src, dst, src_dir_fd, dst_dir_fd)
@@ -136,7 +164,9 @@ impl Files {
         thread: &mut Thread,
         #[named] src: Path,
         dst: Path,
-        #[keyword] #[default(None)] src_dir_fd: Option<Fd>,
+        #[keyword]
+        #[default(None)]
+        src_dir_fd: Option<Fd>,
         #[default(None)] dst_dir_fd: Option<Fd>,
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult<()> {
@@ -151,14 +181,23 @@ impl Files {
         #[named] src: Path,
         dst: Path,
         #[default(false)] _target_is_directory: bool,
-        #[keyword] #[default(None)] dir_fd: Option<Fd>,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<Fd>,
     ) -> PyResult<()> {
         between(thread, &src, &dst, fs::symlinkat(src.name(), Fd::or_current(dir_fd), dst.name()))
     }
 
     /// Return where a symbolic link points.
-    fn readlink(thread: &mut Thread, #[named] path: Path, #[keyword] #[default(None)] dir_fd: Option<Fd>) -> PyResult {
-        let target = retry(thread, Some(&path.object), || fs::readlinkat(Fd::or_current(dir_fd), path.name(), Vec::new()))?;
+    fn readlink(
+        thread: &mut Thread,
+        #[named] path: Path,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<Fd>,
+    ) -> PyResult {
+        let target =
+            retry(thread, Some(&path.object), || fs::readlinkat(Fd::or_current(dir_fd), path.name(), Vec::new()))?;
         path.alike(thread, target.as_bytes())
     }
 
@@ -167,7 +206,9 @@ impl Files {
         thread: &mut Thread,
         #[named] path: Target,
         mode: i32,
-        #[keyword] #[default(None)] dir_fd: Option<Fd>,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<Fd>,
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult<()> {
         let folder = Fd::or_current(dir_fd);
@@ -189,13 +230,17 @@ impl Files {
         #[named] path: Target,
         uid: i64,
         gid: i64,
-        #[keyword] #[default(None)] dir_fd: Option<Fd>,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<Fd>,
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult<()> {
         check_options(thread, "chown", &path, dir_fd, follow_symlinks)?;
         let (uid, gid) = (owner(thread, "uid", uid)?.map(Uid::from_raw), owner(thread, "gid", gid)?.map(Gid::from_raw));
         retry(thread, path.object(), || match &path {
-            Target::Named(path) => fs::chownat(Fd::or_current(dir_fd), path.name(), uid, gid, following(follow_symlinks)),
+            Target::Named(path) => {
+                fs::chownat(Fd::or_current(dir_fd), path.name(), uid, gid, following(follow_symlinks))
+            }
             Target::Open(fd, _) => fs::fchown(fd, uid, gid),
         })
     }
@@ -215,14 +260,18 @@ impl Files {
         thread: &mut Thread,
         #[named] path: Target,
         #[default(None)] times: Option<&Value>,
-        #[keyword] #[optional] ns: Option<&Value>,
+        #[keyword]
+        #[optional]
+        ns: Option<&Value>,
         #[default(None)] dir_fd: Option<Fd>,
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult<()> {
         check_options(thread, "utime", &path, dir_fd, follow_symlinks)?;
         let times = timestamps(thread, times, ns)?;
         retry(thread, path.object(), || match &path {
-            Target::Named(path) => fs::utimensat(Fd::or_current(dir_fd), path.name(), &times, following(follow_symlinks)),
+            Target::Named(path) => {
+                fs::utimensat(Fd::or_current(dir_fd), path.name(), &times, following(follow_symlinks))
+            }
             Target::Open(fd, _) => fs::futimens(fd, &times),
         })
     }

@@ -66,7 +66,9 @@ impl Scandir {
             }
         };
         let kinds = [Cell::new(entry.file_type()), Cell::new(FileType::Unknown)];
-        Ok(Some(thread.make(DirEntry { name, path, folder, inode: entry.ino(), kinds, stats: Default::default() }).into()))
+        Ok(Some(
+            thread.make(DirEntry { name, path, folder, inode: entry.ino(), kinds, stats: Default::default() }).into(),
+        ))
     }
 
     /// Let go of the folder.
@@ -158,12 +160,24 @@ impl DirEntry {
     }
 
     /// Say whether the entry is a folder.
-    fn is_dir(&self, thread: &mut Thread, #[keyword] #[default(true)] follow_symlinks: bool) -> PyResult<bool> {
+    fn is_dir(
+        &self,
+        thread: &mut Thread,
+        #[keyword]
+        #[default(true)]
+        follow_symlinks: bool,
+    ) -> PyResult<bool> {
         Ok(self.kind(thread, follow_symlinks)? == FileType::Directory)
     }
 
     /// Say whether the entry is an ordinary file.
-    fn is_file(&self, thread: &mut Thread, #[keyword] #[default(true)] follow_symlinks: bool) -> PyResult<bool> {
+    fn is_file(
+        &self,
+        thread: &mut Thread,
+        #[keyword]
+        #[default(true)]
+        follow_symlinks: bool,
+    ) -> PyResult<bool> {
         Ok(self.kind(thread, follow_symlinks)? == FileType::RegularFile)
     }
 
@@ -178,7 +192,13 @@ impl DirEntry {
     }
 
     /// Return the file's status.
-    fn stat(&self, thread: &mut Thread, #[keyword] #[default(true)] follow_symlinks: bool) -> PyResult {
+    fn stat(
+        &self,
+        thread: &mut Thread,
+        #[keyword]
+        #[default(true)]
+        follow_symlinks: bool,
+    ) -> PyResult {
         let follow = follow_symlinks && self.is_symlink(thread)?;
         self.fetch(thread, follow)?.map_err(|errno| thread.os_error(errno.into(), Some(&self.path)))
     }
@@ -189,7 +209,12 @@ pub struct Listing;
 #[functions("posix")]
 impl Listing {
     /// Return the names in a folder, in no particular order.
-    fn listdir(thread: &mut Thread, #[named] #[default(None)] path: Option<Target>) -> PyResult<Vec<Value>> {
+    fn listdir(
+        thread: &mut Thread,
+        #[named]
+        #[default(None)]
+        path: Option<Target>,
+    ) -> PyResult<Vec<Value>> {
         let (folder, mut names) = (Scandir::open(thread, path)?, Vec::new());
         while let Some(entry) = folder.read(thread)? {
             names.push(folder.decode(thread, entry.file_name().to_bytes())?);
@@ -198,7 +223,12 @@ impl Listing {
     }
 
     /// Return an iterator over a folder's entries.
-    fn scandir(thread: &mut Thread, #[named] #[default(None)] path: Option<Target>) -> PyResult<Obj<Scandir>> {
+    fn scandir(
+        thread: &mut Thread,
+        #[named]
+        #[default(None)]
+        path: Option<Target>,
+    ) -> PyResult<Obj<Scandir>> {
         Scandir::open(thread, path).map(|folder| thread.make(folder))
     }
 }

@@ -54,8 +54,11 @@ fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
         O_TRUNC SEEK_DATA SEEK_HOLE ST_RDONLY ST_NOSUID WNOHANG WUNTRACED WCONTINUED
     );
     module.dict.define(thread, "EX_OK", 0);
-    for (name, code) in "USAGE DATAERR NOINPUT NOUSER NOHOST UNAVAILABLE SOFTWARE OSERR OSFILE CANTCREAT IOERR TEMPFAIL \
-        PROTOCOL NOPERM CONFIG".split_ascii_whitespace().zip(64..)
+    for (name, code) in
+        "USAGE DATAERR NOINPUT NOUSER NOHOST UNAVAILABLE SOFTWARE OSERR OSFILE CANTCREAT IOERR TEMPFAIL \
+        PROTOCOL NOPERM CONFIG"
+            .split_ascii_whitespace()
+            .zip(64..)
     {
         module.dict.define(thread, &format!("EX_{name}"), code);
     }

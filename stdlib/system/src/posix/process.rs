@@ -56,7 +56,9 @@ fn program_arguments(thread: &mut Thread, function: &str, argv: &Value) -> PyRes
     let arguments = StringArray::of(thread, argv)?;
     match arguments.strings.first() {
         None => bail!(thread, ValueError, "{function}() arg 2 must not be empty"),
-        Some(first) if first.is_empty() => bail!(thread, ValueError, "{function}() arg 2 first element cannot be empty"),
+        Some(first) if first.is_empty() => {
+            bail!(thread, ValueError, "{function}() arg 2 first element cannot be empty")
+        }
         Some(_) => Ok(arguments),
     }
 }
@@ -143,7 +145,8 @@ impl Process {
     fn putenv(thread: &mut Thread, name: Path, value: Path) -> PyResult<()> {
         check_variable(thread, &name)?;
         // SAFETY: both are C strings, and only the thread that runs Python uses the environment.
-        retry(thread, None, || checked(unsafe { libc::setenv(name.name().as_ptr(), value.name().as_ptr(), 1) })).map(drop)
+        retry(thread, None, || checked(unsafe { libc::setenv(name.name().as_ptr(), value.name().as_ptr(), 1) }))
+            .map(drop)
     }
 
     /// Remove an environment variable.

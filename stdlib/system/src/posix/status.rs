@@ -44,8 +44,12 @@ pub fn following(follow_symlinks: bool) -> AtFlags {
 /// Refuses the options that mean nothing for a file that is already open.
 pub fn check_options(thread: &Thread, function: &str, path: &Target, folder: Option<Fd>, follow: bool) -> PyResult<()> {
     match path {
-        Target::Open(..) if folder.is_some() => bail!(thread, ValueError, "{function}: can't specify both dir_fd and fd"),
-        Target::Open(..) if !follow => bail!(thread, ValueError, "{function}: cannot use fd and follow_symlinks together"),
+        Target::Open(..) if folder.is_some() => {
+            bail!(thread, ValueError, "{function}: can't specify both dir_fd and fd")
+        }
+        Target::Open(..) if !follow => {
+            bail!(thread, ValueError, "{function}: cannot use fd and follow_symlinks together")
+        }
         _ => Ok(()),
     }
 }
@@ -58,7 +62,9 @@ impl Status {
     fn stat(
         thread: &mut Thread,
         #[named] path: Target,
-        #[keyword] #[default(None)] dir_fd: Option<Fd>,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<Fd>,
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult {
         check_options(thread, "stat", &path, dir_fd, follow_symlinks)?;
@@ -70,7 +76,13 @@ impl Status {
     }
 
     /// Return the status of a file, or of the link itself if it is one.
-    fn lstat(thread: &mut Thread, #[named] path: Path, #[keyword] #[default(None)] dir_fd: Option<Fd>) -> PyResult {
+    fn lstat(
+        thread: &mut Thread,
+        #[named] path: Path,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<Fd>,
+    ) -> PyResult {
         Status::stat(thread, Target::Named(path), dir_fd, false)
     }
 
@@ -100,7 +112,9 @@ impl Status {
     fn access(
         #[named] path: Path,
         mode: i32,
-        #[keyword] #[default(None)] dir_fd: Option<Fd>,
+        #[keyword]
+        #[default(None)]
+        dir_fd: Option<Fd>,
         #[default(false)] effective_ids: bool,
         #[default(true)] follow_symlinks: bool,
     ) -> bool {

@@ -55,12 +55,15 @@ impl Date {
     }
 
     fn at_or_now(thread: &mut Thread, split: Splitter, seconds: Option<&Value>) -> PyResult<Date> {
-        let time = seconds.map_or(Ok(now(ClockId::Realtime).into()), |seconds| nanoseconds(thread, seconds, f64::floor))?;
+        let time =
+            seconds.map_or(Ok(now(ClockId::Realtime).into()), |seconds| nanoseconds(thread, seconds, f64::floor))?;
         Date::at(thread, split, timespec(thread, time)?.tv_sec)
     }
 
     fn from_tuple(thread: &mut Thread, function: &str, value: &Value) -> PyResult<Date> {
-        let Some(tuple) = value.downcast::<Tuple>() else { bail!(thread, TypeError, "Tuple or struct_time argument required") };
+        let Some(tuple) = value.downcast::<Tuple>() else {
+            bail!(thread, TypeError, "Tuple or struct_time argument required")
+        };
         let numbers = tuple.iter().map(|item| item.to(thread)).collect::<PyResult<Vec<i32>>>()?;
         let [year, month, day, hour, minute, second, weekday, year_day, is_dst] = numbers[..] else {
             bail!(thread, TypeError, "{function}(): illegal time tuple argument");
@@ -108,9 +111,13 @@ impl Date {
     }
 
     fn to_struct(&self, thread: &mut Thread) -> PyResult {
-        let libc::tm { tm_mon, tm_mday, tm_hour, tm_min, tm_sec, tm_wday, tm_yday, tm_isdst, tm_gmtoff, .. } = self.parts;
+        let libc::tm { tm_mon, tm_mday, tm_hour, tm_min, tm_sec, tm_wday, tm_yday, tm_isdst, tm_gmtoff, .. } =
+            self.parts;
         let mut values = vec![thread.value(self.year())];
-        values.extend([tm_mon + 1, tm_mday, tm_hour, tm_min, tm_sec, (tm_wday + 6) % 7, tm_yday + 1, tm_isdst].map(Value::from_i32));
+        values.extend(
+            [tm_mon + 1, tm_mday, tm_hour, tm_min, tm_sec, (tm_wday + 6) % 7, tm_yday + 1, tm_isdst]
+                .map(Value::from_i32),
+        );
         values.extend([path::decode(thread, self.zone.as_bytes())?.into(), thread.value(tm_gmtoff)]);
         Ok(StructTime::create(thread, &values))
     }
@@ -128,7 +135,9 @@ impl Date {
         let mut shown = vec![0u8; 1024];
         loop {
             // SAFETY: the buffer has that many bytes, the format is a C string, and the parts are in range.
-            let length = unsafe { libc::strftime(shown.as_mut_ptr().cast(), shown.len(), terminated.as_ptr().cast(), &self.parts) };
+            let length = unsafe {
+                libc::strftime(shown.as_mut_ptr().cast(), shown.len(), terminated.as_ptr().cast(), &self.parts)
+            };
             // Zero means either that nothing was to be written or that it did not fit.
             if length > 0 || shown.len() >= 256 * format.len() {
                 shown.truncate(length);
@@ -142,7 +151,8 @@ impl Date {
 pub fn define_zone(thread: &mut Thread, module: &Module) -> PyResult<()> {
     const YEAR: i64 = (365 * 24 + 6) * 3600;
     let january = now(ClockId::Realtime) / 1_000_000_000 / YEAR * YEAR;
-    let mut seasons = [Date::at(thread, libc::localtime_r, january)?, Date::at(thread, libc::localtime_r, january + YEAR / 2)?];
+    let mut seasons =
+        [Date::at(thread, libc::localtime_r, january)?, Date::at(thread, libc::localtime_r, january + YEAR / 2)?];
     seasons.sort_by_key(|season| season.parts.tm_gmtoff);
     let [winter, summer] = seasons;
     let names = (path::decode(thread, winter.zone.as_bytes())?, path::decode(thread, summer.zone.as_bytes())?);

@@ -31,7 +31,9 @@ fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
 pub fn nanoseconds(thread: &mut Thread, seconds: &Value, round: fn(f64) -> f64) -> PyResult<i128> {
     match seconds.as_float() {
         Some(seconds) if seconds.is_nan() => bail!(thread, ValueError, "Invalid value NaN (not a number)"),
-        Some(seconds) => Ok((seconds as i128).saturating_mul(BILLION).saturating_add(round(seconds.fract() * 1e9) as i128)),
+        Some(seconds) => {
+            Ok((seconds as i128).saturating_mul(BILLION).saturating_add(round(seconds.fract() * 1e9) as i128))
+        }
         None => Ok(ops::index(thread, seconds)?.to::<IntRef>(thread)?.saturate().saturating_mul(BILLION)),
     }
 }

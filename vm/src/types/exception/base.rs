@@ -145,7 +145,7 @@ impl BaseException {
     #[name("__traceback__")]
     fn replace_traceback(&self, thread: &mut Thread, #[optional] traceback: Option<&Value>) -> PyResult<()> {
         let traceback = Some(undeletable(thread, "__traceback__", traceback)?).filter(|value| !value.is_none());
-        if traceback.is_some_and(|value| !value.class().is_immutable() || value.class().to_string() != "traceback") {
+        if traceback.is_some_and(|value| !value.is_instance::<crate::types::Traceback>()) {
             bail!(thread, TypeError, "__traceback__ must be a traceback or None");
         }
         self.traceback.set(traceback.cloned());

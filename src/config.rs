@@ -1,0 +1,75 @@
+//! The choices that are made before an interpreter starts.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// Most fields stand for one of Python's command-line options, and show in `sys.flags`.
+#[derive(Clone, Debug)]
+pub struct Config {
+    /// `sys.argv`
+    pub argv: Vec<OsString>,
+    /// `sys.orig_argv`. Its first word is how the program was called.
+    pub original_argv: Vec<OsString>,
+    /// Where modules are looked for before the standard library.
+    pub search_path: Vec<PathBuf>,
+    /// Where cached bytecode goes, if not beside its source.
+    pub cache_folder: Option<String>,
+    /// How often an instruction runs before it is specialized. `None` means never.
+    pub warm_up: Option<u8>,
+    /// Fixes the hashes of strings, if this is the first interpreter of the process.
+    pub hash_seed: Option<u32>,
+    pub int_max_str_digits: i32,
+    /// The encoding of the standard streams, and the error handler of input and output.
+    pub stream_encoding: String,
+    pub stream_errors: String,
+    /// The values of `-W`.
+    pub warning_filters: Vec<String>,
+    /// The values of `-X`.
+    pub extensions: Vec<String>,
+    pub optimize: u8,
+    pub verbose: u8,
+    pub dev_mode: bool,
+    pub ignore_environment: bool,
+    pub inspect: bool,
+    pub isolated: bool,
+    pub no_cache: bool,
+    pub no_site: bool,
+    pub no_user_site: bool,
+    pub quiet: bool,
+    pub safe_path: bool,
+    pub unbuffered: bool,
+    pub utf8_mode: bool,
+    pub warn_default_encoding: bool,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Config {
+            argv: vec![OsString::new()],
+            original_argv: Vec::new(),
+            search_path: Vec::new(),
+            cache_folder: None,
+            warm_up: pyvm_vm::Options::default().warm_up,
+            hash_seed: None,
+            int_max_str_digits: 4300,
+            stream_encoding: "utf-8".into(),
+            stream_errors: "strict".into(),
+            warning_filters: Vec::new(),
+            extensions: Vec::new(),
+            optimize: 0,
+            verbose: 0,
+            dev_mode: false,
+            ignore_environment: false,
+            inspect: false,
+            isolated: false,
+            no_cache: false,
+            no_site: false,
+            no_user_site: false,
+            quiet: false,
+            safe_path: false,
+            unbuffered: false,
+            utf8_mode: false,
+            warn_default_encoding: false,
+        }
+    }
+}

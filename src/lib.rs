@@ -1,0 +1,93 @@
+//! A fast, drop-in Python 3.14 interpreter.
+//!
+//! ```
+//! use pyvm::{Config, Exit, Interpreter, Program};
+//!
+//! let mut interpreter = Interpreter::start(Config::default()).unwrap();
+//! let exit = interpreter.run(&Program::Command("raise SystemExit(6 * 7)".into()));
+//! assert_eq!(interpreter.finish(exit), Exit::Code(42));
+//! ```
+#![forbid(unsafe_code)]
+
+mod config;
+mod program;
+mod shutdown;
+mod startup;
+
+pub use config::Config;
+pub use program::Program;
+
+use pyvm_stdlib::runtime::sys::hooks;
+use pyvm_vm::prelude::*;
+use pyvm_vm::{Options, Vm};
+
+/// How a program ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Code(i32),
+    /// Nothing caught a `KeyboardInterrupt`.
+    Interrupted,
+}
+
+/// A virtual machine with its library, ready to run programs.
+pub struct Interpreter {
+    thread: Box<Thread>,
+    config: Config,
+}
+
+impl Interpreter {
+    /// If this fails, the reason has been printed.
+    pub fn start(config: Config) -> Result<Interpreter, Exit> {
+        if let Some(seed) = config.hash_seed {
+            pyvm_vm::types::str::seed_hashes(seed.into());
+        }
+        let thread =
+            Vm::start(Options { warm_up: config.warm_up, optimize: config.optimize, modules: pyvm_stdlib::modules() });
+        let mut interpreter = Interpreter { thread, config };
+        match startup::prepare(&mut interpreter.thread, &interpreter.config) {
+            Ok(()) => Ok(interpreter),
+            Err(raised) => Err(interpreter.conclude(raised)),
+        }
+    }
+
+    /// Runs a program as `__main__`. An exception that ends it is printed.
+    pub fn run(&mut self, program: &Program) -> Exit {
+        let exit = program.run(&mut self.thread, &self.config).unwrap_or_else(|raised| self.conclude(raised));
+        if !self.config.inspect || *program == Program::Input {
+            return exit;
+        }
+        program::interact(&mut self.thread, false).unwrap_or_else(|raised| self.conclude(raised))
+    }
+
+    /// Runs exit functions and finalizers, and flushes the standard streams. Returns `exit` unless that last step fails.
+    pub fn finish(mut self, exit: Exit) -> Exit {
+        if shutdown::finish(&mut self.thread) { exit } else { Exit::Code(120) }
+    }
+
+    /// Reports the exception that ended the program.
+    fn conclude(&mut self, raised: Raised) -> Exit {
+        let thread = &mut *self.thread;
+        let exception = thread.take_exception(raised);
+        shutdown::flush_quietly(thread);
+        if !exception.as_value().is_instance::<exc::SystemExit>() {
+            return match hooks::report_uncaught(thread, &exception) {
+                Ok(()) if exception.as_value().is_instance::<exc::KeyboardInterrupt>() => Exit::Interrupted,
+                Ok(()) => Exit::Code(1),
+                Err(raised) => self.conclude(raised),
+            };
+        }
+        let code = ops::get_attr(thread, exception.as_value(), name!(thread, "code")).unwrap_or_else(|raised| {
+            thread.take_exception(raised);
+            exception.to_value()
+        });
+        Exit::Code(match code.as_int() {
+            Some(code) => i64::try_from(code.saturate()).map_or(-1, |code| code as i32),
+            None if code.is_none() => 0,
+            None => {
+                let message = ops::str(thread, &code).map_err(|raised| thread.take_exception(raised));
+                hooks::write_error(thread, &(message.map(|message| message.to_string()).unwrap_or_default() + "\n"));
+                1
+            }
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! Running a script, a command, a module or standard input as `__main__`.
+
+use crate::startup::decode;
+use crate::{Config, Exit};
+use pyvm_compiler::{Mode, Options};
+use pyvm_stdlib::runtime::sys::{self, hooks};
+use pyvm_vm::prelude::*;
+use pyvm_vm::types::Code;
+use pyvm_vm::types::exception::os::describe;
+use std::ffi::{OsStr, OsString};
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Program {
+    /// A source or bytecode file, or a folder or Zip file that holds a `__main__.py`.
+    Script(PathBuf),
+    /// Source code.
+    Command(OsString),
+    /// The name of a module.
+    Module(OsString),
+    /// Standard input, which is read interactively if it is a terminal.
+    Input,
+}
+
+impl Program {
+    pub(crate) fn run(&self, thread: &mut Thread, config: &Config) -> PyResult<Exit> {
+        let search_first =
+            |thread: &mut Thread, folder: &OsStr| if config.safe_path { Ok(()) } else { search_first(thread, folder) };
+        match self {
+            Program::Script(path) => return run_script(thread, config, path),
+            Program::Command(command) => {
+                search_first(thread, OsStr::new(""))?;
+                run_command(thread, config, command)?;
+            }
+            Program::Module(name) => {
+                if let Ok(folder) = env::current_dir() {
+                    search_first(thread, folder.as_ref())?;
+                }
+                run_module(thread, name, true)?;
+            }
+            Program::Input => {
+                search_first(thread, OsStr::new(""))?;
+                if config.inspect || io::stdin().is_terminal() {
+                    return interact(thread, !config.quiet);
+                }
+                let mut source = Vec::new();
+                io::stdin().read_to_end(&mut source).map_err(|error| thread.os_error(error, None))?;
+                let filename = thread.str("<stdin>");
+                let code = compile(thread, config, &thread.value(source), &filename)?;
+                run_file(thread, &code, &filename)?;
+            }
+        }
+        Ok(Exit::Code(0))
+    }
+}
+
+fn search_first(thread: &mut Thread, folder: &OsStr) -> PyResult<()> {
+    let (path, folder) = (sys::attribute(thread, "path").unwrap_or_default(), decode(thread, folder)?);
+    ops::call_method(thread, &path, name!(thread, "insert"), [&Value::from_i32(0), folder.as_value()]).map(drop)
+}
+
+fn main_globals(thread: &mut Thread) -> PyResult<Obj<Dict>> {
+    Ok(thread.import("__main__")?.to::<&Module>(thread)?.dict.clone())
+}
+
+fn compile(thread: &mut Thread, config: &Config, source: &Value, filename: &Obj<Str>) -> PyResult<Obj<Code>> {
+    thread.compile(source, filename, Mode::Exec, &Options { optimize: config.optimize, ..Options::default() })
+}
+
+fn run_file(thread: &mut Thread, code: &Obj<Code>, filename: &Obj<Str>) -> PyResult<()> {
+    let globals = main_globals(thread)?;
+    globals.define(thread, "__file__", filename);
+    globals.define(thread, "__cached__", ());
+    thread.run_code(code, &globals, None).map(drop)
+}
+
+fn run_command(thread: &mut Thread, config: &Config, command: &OsStr) -> PyResult<()> {
+    let (mut source, filename): (Value, _) = (decode(thread, command)?.into(), thread.str("<string>"));
+    if command.as_encoded_bytes().trim_ascii_start().len() < command.len() {
+        let dedent = thread.import_from("textwrap", "dedent")?;
+        source = ops::call(thread, &dedent, [&source])?;
+    }
+    let (code, globals) = (compile(thread, config, &source, &filename)?, main_globals(thread)?);
+    let Err(raised) = thread.run_code(&code, &globals, None) else { return Ok(()) };
+    // Only now is it worth importing `linecache`, so that the traceback can quote the command.
+    let exception = thread.take_exception(raised);
+    if !exception.as_value().is_instance::<exc::SystemExit>() {
+        let register = thread.import_from("linecache", "_register_code");
+        let registered =
+            register.and_then(|register| ops::call(thread, &register, [code.as_value(), &source, filename.as_value()]));
+        registered.catch::<exc::BaseException>(thread)?;
+    }
+    Err(thread.restore(exception))
+}
+
+fn run_module(thread: &mut Thread, name: &OsStr, sets_argv: bool) -> PyResult<()> {
+    let (run, name) = (thread.import_from("runpy", "_run_module_as_main")?, decode(thread, name)?);
+    ops::call(thread, &run, [name.as_value(), &Value::from_bool(sets_argv)]).map(drop)
+}
+
+fn run_script(thread: &mut Thread, config: &Config, path: &Path) -> PyResult<Exit> {
+    let path = env::current_dir().unwrap_or_default().join(path);
+    let filename = decode(thread, &path)?;
+    let contents = fs::read(&path);
+    // A Zip file may start with anything, but has this mark near its end.
+    let is_archive = |contents: &[u8]| contents.windows(4).rev().take(1 << 16).any(|mark| mark == b"PK\x05\x06");
+    if contents.as_ref().map_or_else(|_| path.is_dir(), |contents| is_archive(contents)) {
+        search_first(thread, path.as_ref())?;
+        return run_module(thread, OsStr::new("__main__"), false).map(|()| Exit::Code(0));
+    }
+    let contents = match contents {
+        Ok(contents) => contents,
+        Err(error) => {
+            let program = config.original_argv.first().map_or("pyvm".into(), |program| program.to_string_lossy());
+            let (shown, errno) = (ops::repr(thread, filename.as_value())?, error.raw_os_error().unwrap_or_default());
+            hooks::write_error(
+                thread,
+                &format!("{program}: can't open file {shown}: [Errno {errno}] {}\n", describe(&error)),
+            );
+            return Ok(Exit::Code(2));
+        }
+    };
+    if !config.safe_path {
+        let real = fs::canonicalize(&path).unwrap_or_else(|_| path.clone());
+        search_first(thread, real.parent().unwrap_or(&real).as_ref())?;
+    }
+    let is_compiled = path.extension().is_some_and(|extension| extension == "pyc");
+    let loader = thread.import_from(
+        "_frozen_importlib_external",
+        if is_compiled { "SourcelessFileLoader" } else { "SourceFileLoader" },
+    )?;
+    let name = name!(thread, "__main__").as_value();
+    let loader = ops::call(thread, &loader, [name, filename.as_value()])?;
+    main_globals(thread)?.define(thread, "__loader__", &loader);
+    let code = match is_compiled {
+        true => ops::call_method(thread, &loader, name!(thread, "get_code"), [name])?.to(thread)?,
+        false => compile(thread, config, &thread.value(contents), &filename)?,
+    };
+    run_file(thread, &code, &filename).map(|()| Exit::Code(0))
+}
+
+/// Reads and runs statements in `__main__` until the input ends.
+pub(crate) fn interact(thread: &mut Thread, greets: bool) -> PyResult<Exit> {
+    let (console, globals) = (thread.import_from("code", "interact")?, main_globals(thread)?);
+    let version =
+        sys::attribute(thread, "version").and_then(|version| version.into_obj::<Str>().ok()).filter(|_| greets);
+    let banner = thread.value(version.map(|version| format!("Python {version}")).unwrap_or_default());
+    ops::call(thread, &console, [&banner, Value::none(), globals.as_value(), Str::empty().as_value()])
+        .map(|_| Exit::Code(0))
+}

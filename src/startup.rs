@@ -1,0 +1,182 @@
+//! Getting a fresh VM ready for a program: `sys`, `builtins`, the import system, the standard streams and `site`.
+
+use crate::Config;
+use pyvm_stdlib::runtime::sys::{self, facts::Flags};
+use pyvm_stdlib::{imp, library, system};
+use pyvm_vm::prelude::*;
+use pyvm_vm::types::Set;
+use pyvm_vm::types::exception::group::exception_group;
+use std::ffi::OsStr;
+use std::path::{self, Path, PathBuf};
+use std::{env, fs};
+
+pub fn prepare(thread: &mut Thread, config: &Config) -> PyResult<()> {
+    let sys = imp::load_native(thread, &sys::MODULE)?;
+    let builtins = imp::load_native(thread, &pyvm_vm::builtins::MODULE)?;
+    let group = exception_group(thread)?;
+    builtins.dict.define(thread, "ExceptionGroup", group);
+    define_options(thread, config)?;
+    define_locations(thread, config)?;
+    let bootstrap = install_importers(thread, &sys)?;
+    system::signal::take_over(thread)?;
+    open_streams(thread, config)?;
+
+    let main = Module::new(thread, "__main__");
+    let loader = ops::get_attr(thread, bootstrap.as_value(), name!(thread, "BuiltinImporter"))?;
+    main.dict.define(thread, "__loader__", loader);
+    main.dict.define(thread, "__builtins__", builtins);
+    thread.modules().define(thread, "__main__", main);
+    if !config.warning_filters.is_empty() {
+        thread.import("warnings")?;
+    }
+    if !config.no_site {
+        thread.import("site")?;
+    }
+    Ok(())
+}
+
+pub fn decode(thread: &mut Thread, name: impl AsRef<OsStr>) -> PyResult<Obj<Str>> {
+    system::path::decode(thread, name.as_ref().as_encoded_bytes())
+}
+
+fn define_list(thread: &mut Thread, name: &str, items: &[impl AsRef<OsStr>]) -> PyResult<()> {
+    let items = items.iter().map(|item| decode(thread, item).map(Value::from)).collect::<PyResult<Vec<_>>>()?;
+    thread.sys().define(thread, name, items);
+    Ok(())
+}
+
+fn define_options(thread: &mut Thread, config: &Config) -> PyResult<()> {
+    let number = |flag: bool| Value::from_i32(flag.into());
+    let flags = [
+        number(false),
+        number(config.inspect),
+        number(config.inspect),
+        thread.value(config.optimize),
+        number(config.no_cache),
+        number(config.no_user_site),
+        number(config.no_site),
+        number(config.ignore_environment),
+        thread.value(config.verbose),
+        number(false),
+        number(config.quiet),
+        number(config.hash_seed != Some(0)),
+        number(config.isolated),
+        thread.value(config.dev_mode),
+        number(config.utf8_mode),
+        number(config.warn_default_encoding),
+        thread.value(config.safe_path),
+        thread.value(config.int_max_str_digits),
+        Value::default(),
+        number(false),
+        number(false),
+    ];
+    let (sys, extensions) = (thread.sys(), Dict::new(thread));
+    for option in &config.extensions {
+        match option.split_once('=') {
+            Some((name, value)) => extensions.define(thread, name, value),
+            None => extensions.define(thread, option, true),
+        }
+    }
+    thread.vm().int_max_str_digits.set(config.int_max_str_digits as usize);
+    sys.define(thread, "flags", Flags::create(thread, &flags));
+    sys.define(thread, "_xoptions", extensions);
+    sys.define(thread, "dont_write_bytecode", config.no_cache);
+    sys.define(thread, "pycache_prefix", config.cache_folder.as_deref());
+    let modules = thread.vm().options.modules.iter().map(|module| module.name).chain(library::module_names());
+    let mut modules: Vec<_> = modules.collect();
+    modules.dedup();
+    let modules: Vec<_> = modules.into_iter().map(|name| thread.value(name)).collect();
+    let modules = Set::frozen_from(thread, &modules)?;
+    sys.define(thread, "stdlib_module_names", modules);
+    define_list(thread, "warnoptions", &config.warning_filters)?;
+    define_list(thread, "argv", &config.argv)?;
+    define_list(thread, "orig_argv", &config.original_argv)
+}
+
+/// The path that this program was called by. It is not resolved, since a virtual environment's is a link.
+fn called_path(called: &Path, real: &Path) -> Option<PathBuf> {
+    let is_this_program = |path: &PathBuf| path == real || fs::canonicalize(path).is_ok_and(|path| path == real);
+    if called.components().count() > 1 {
+        return path::absolute(called).ok().filter(is_this_program);
+    }
+    env::split_paths(&env::var_os("PATH")?)
+        .filter_map(|folder| path::absolute(folder.join(called)).ok())
+        .find(is_this_program)
+}
+
+fn define_locations(thread: &mut Thread, config: &Config) -> PyResult<()> {
+    let real = env::current_exe().map_err(|error| thread.os_error(error, None))?;
+    let called = config.original_argv.first().and_then(|called| called_path(called.as_ref(), &real));
+    let executable = called.as_ref().unwrap_or(&real);
+    let installation = |program: &Path| program.ancestors().nth(2).unwrap_or(Path::new("/")).to_owned();
+    let base_prefix = installation(&real);
+    let is_virtual = executable.ancestors().skip(1).take(2).any(|folder| folder.join("pyvenv.cfg").is_file());
+    let prefix = if is_virtual { installation(executable) } else { base_prefix.clone() };
+    // Nothing on the disk can lie below the program's own file.
+    let library = real.join("lib");
+    for (name, path) in [
+        ("executable", executable),
+        ("_base_executable", if is_virtual { &real } else { executable }),
+        ("prefix", &prefix),
+        ("exec_prefix", &prefix),
+        ("base_prefix", &base_prefix),
+        ("base_exec_prefix", &base_prefix),
+        ("_stdlib_dir", &library),
+    ] {
+        let path = decode(thread, path)?;
+        thread.sys().define(thread, name, path);
+    }
+    decode(thread, &library).map(|root| library::mount(thread, root))?;
+    define_list(thread, "path", &[&config.search_path[..], &[library]].concat())
+}
+
+/// Returns `importlib._bootstrap`.
+fn install_importers(thread: &mut Thread, sys: &Obj<Module>) -> PyResult<Obj<Module>> {
+    let native = imp::load_native(thread, &imp::MODULE)?;
+    let bootstrap = Module::new(thread, "_frozen_importlib");
+    bootstrap.dict.define(thread, "__origname__", "importlib._bootstrap");
+    bootstrap.dict.define(thread, "__builtins__", thread.builtins());
+    thread.modules().define(thread, "_frozen_importlib", &bootstrap);
+    let code = imp::frozen_code(thread, "_frozen_importlib")?;
+    thread.run_code(&code, &bootstrap.dict, None)?;
+    ops::call_method(thread, bootstrap.as_value(), name!(thread, "_install"), [sys.as_value(), native.as_value()])?;
+    ops::call_method(thread, bootstrap.as_value(), name!(thread, "_install_external_importers"), [])?;
+    thread.import("_library_importer").map(|_| bootstrap)
+}
+
+fn open_streams(thread: &mut Thread, config: &Config) -> PyResult<()> {
+    let (open, wrapper) = (thread.import_from("_io", "open")?, thread.import_from("_io", "TextIOWrapper")?);
+    thread.builtins().define(thread, "open", &open);
+    let encoding = match config.stream_encoding.as_str() {
+        "utf-8" => thread.value("utf-8"),
+        other => {
+            let codec = pyvm_vm::codecs::registry::lookup(thread, other)?;
+            ops::get_attr(thread, codec.as_value(), name!(thread, "name"))?
+        }
+    };
+    for (fd, name) in (0..).zip(["stdin", "stdout", "stderr"]) {
+        let (mode, is_raw, none) = (if fd == 0 { "r" } else { "w" }, config.unbuffered && fd != 0, Value::none());
+        let (binary_mode, buffering) = (thread.value(format!("{mode}b")), Value::from_i32(if is_raw { 0 } else { -1 }));
+        let binary = ops::call(
+            thread,
+            &open,
+            [&Value::from_i32(fd), &binary_mode, &buffering, none, none, none, &thread.value(false)],
+        );
+        let mut stream = Value::default();
+        // A stream that is closed, or is a folder, becomes `None`.
+        if let Some(binary) = binary.catch::<exc::OSError>(thread)? {
+            let raw = if is_raw { binary.clone() } else { ops::get_attr(thread, &binary, name!(thread, "raw"))? };
+            ops::set_attr(thread, &raw, name!(thread, "name"), thread.value(format!("<{name}>")))?;
+            let by_line = !config.unbuffered
+                && (fd == 2 || ops::call_method(thread, &raw, name!(thread, "isatty"), [])?.to(thread)?);
+            let errors = thread.value(if fd == 2 { "backslashreplace" } else { &config.stream_errors });
+            let (newline, by_line, at_once) =
+                (thread.value("\n"), thread.value(by_line), thread.value(config.unbuffered));
+            stream = ops::call(thread, &wrapper, [&binary, &encoding, &errors, &newline, &by_line, &at_once])?;
+            ops::set_attr(thread, &stream, name!(thread, "mode"), thread.value(mode))?;
+        }
+        thread.sys().define(thread, &format!("__{name}__"), &stream);
+        thread.sys().define(thread, name, stream);
+    }
+    Ok(())
+}

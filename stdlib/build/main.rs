@@ -1,0 +1,87 @@
+//! Compiles the Python half of the library into the archive that `src/archive.rs` reads.
+
+mod patches;
+
+use pyvm_compiler::{Mode, Options};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs, thread};
+
+/// Path prefixes of what pyvm leaves out: tests, the Tk programs, and what only RustPython needs.
+const LEFT_OUT: &[&str] = &[
+    "test/",
+    "idlelib/",
+    "tkinter/",
+    "turtle",
+    "ensurepip/_bundled/",
+    "README",
+    "_dummy_",
+    "dummy_threading.py",
+    "_pycodecs.py",
+    "_opcode_metadata.py",
+];
+
+/// Every file below `root`, by its relative path.
+fn files_in(root: &Path) -> impl Iterator<Item = (String, PathBuf)> {
+    let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter();
+    let entries = entries.filter_entry(|entry| entry.file_name() != "__pycache__");
+    entries.map(|entry| entry.expect("the folder can be read")).filter(|entry| entry.file_type().is_file()).map(
+        move |entry| {
+            let relative = entry.path().strip_prefix(root).expect("entries lie below the root");
+            (relative.to_string_lossy().replace('\\', "/"), entry.into_path())
+        },
+    )
+}
+
+/// A file's name, bytecode and compressed contents.
+fn prepare(name: &str, path: &Path) -> [Vec<u8>; 3] {
+    let (mut contents, mut image) = (fs::read(path).expect("the file can be read"), Vec::new());
+    if name.ends_with(".py") {
+        let source = patches::apply(name, String::from_utf8(contents).expect("the library is in UTF-8"));
+        let compiled = pyvm_compiler::compile(&source, Mode::Exec, &Options::default());
+        (image, contents) = (compiled.unwrap_or_else(|error| panic!("{name}: {error}")).image, source.into_bytes());
+    }
+    [name.into(), image, miniz_oxide::deflate::compress_to_vec(&contents, 4)]
+}
+
+/// The archive is the number of files, and then three tables, for names, bytecode and contents. Each has every
+/// file's offset and the offset of the end. The data follows, one kind after another.
+fn archive(files: &[[Vec<u8>; 3]]) -> Vec<u8> {
+    let (mut tables, mut data) = (vec![files.len()], Vec::new());
+    let start = 4 * (1 + 3 * (files.len() + 1));
+    for kind in 0..3 {
+        for file in files {
+            tables.push(start + data.len());
+            data.extend_from_slice(&file[kind]);
+        }
+        tables.push(start + data.len());
+    }
+    tables.into_iter().flat_map(|number| (number as u32).to_le_bytes()).chain(data).collect()
+}
+
+fn main() {
+    // A change to the compiler or the instruction set rebuilds this script, and so runs it again.
+    println!("cargo::rerun-if-changed=python");
+    let mut sources: BTreeMap<_, _> = files_in(Path::new(rustpython_pylib::LIB_PATH)).collect();
+    sources.retain(|name, _| !LEFT_OUT.iter().any(|prefix| name.starts_with(prefix)));
+    sources.extend(files_in(Path::new("python")));
+    assert!(patches::PATCHES.iter().all(|patch| sources.contains_key(patch.0)), "a patched file is missing");
+
+    let sources: Vec<_> = sources.into_iter().collect();
+    let files: Vec<_> = thread::scope(|scope| {
+        let share =
+            |part: &[(String, PathBuf)]| part.iter().map(|(name, path)| prepare(name, path)).collect::<Vec<_>>();
+        let workers: Vec<_> = sources.chunks(64).map(|part| scope.spawn(move || share(part))).collect();
+        workers.into_iter().flat_map(|worker| worker.join().expect("the library compiles")).collect()
+    });
+
+    let mut magic = crc32fast::Hasher::new();
+    for (_, path) in ["../compiler/src", "../opcodes/src"].iter().flat_map(|folder| files_in(Path::new(folder))) {
+        magic.update(&fs::read(path).expect("the file can be read"));
+    }
+    files.iter().for_each(|[_, image, _]| magic.update(image));
+
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    fs::write(out.join("library.bin"), archive(&files)).expect("OUT_DIR is writable");
+    fs::write(out.join("magic.bin"), magic.finalize().to_le_bytes()).expect("OUT_DIR is writable");
+}

@@ -1,0 +1,39 @@
+//! The small changes that the Python library needs in order to run on pyvm.
+
+/// A file, a piece of text that it holds exactly once, and what replaces that text.
+pub const PATCHES: &[(&str, &str, &str)] = &[
+    ("site.py", "'RustPython'", "'pyvm'"),
+    ("site.py", "/lib/rustpython{", "/lib/pyvm{"),
+    ("sysconfig/__init__.py", "'RustPython'", "'pyvm'"),
+    ("platform.py", "\"RustPython\" in sys_version", "\"pyvm\" in sys_version"),
+    ("platform.py", "name = \"RustPython\"", "name = \"pyvm\""),
+    // A cache that cannot be loaded is rebuilt from the source.
+    (
+        "importlib/_bootstrap_external.py",
+        "return _compile_bytecode(bytes_data, name=fullname,",
+        "try: return _compile_bytecode(bytes_data, name=fullname,",
+    ),
+    (
+        "importlib/_bootstrap_external.py",
+        "source_path=source_path)\n        if source_bytes is None:",
+        "source_path=source_path)\n                        except (EOFError, ImportError, TypeError, ValueError): pass\n        \
+        if source_bytes is None:",
+    ),
+    // The library's own files are not on the disk.
+    (
+        "linecache.py",
+        "    try:\n        stat = os.stat(fullname)\n    except OSError:\n        basename",
+        "    import _library\n    \
+        if isinstance(fullname, str) and (data := _library.read(fullname)) is not None:\n        \
+        cache[filename] = len(data), None, [line.decode() for line in data.splitlines(True)], fullname\n        \
+        return cache[filename][2]\n    \
+        try:\n        stat = os.stat(fullname)\n    except OSError:\n        basename",
+    ),
+];
+
+pub fn apply(name: &str, source: String) -> String {
+    PATCHES.iter().filter(|patch| patch.0 == name).fold(source, |source, (_, old, new)| {
+        assert!(source.matches(old).count() == 1, "{name} does not hold {old:?} exactly once");
+        source.replace(old, new)
+    })
+}

@@ -1,0 +1,46 @@
+//! The embedded files, read in place. `build/main.rs` describes the format.
+
+static ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.bin"));
+
+fn number(index: usize) -> usize {
+    u32::from_le_bytes(ARCHIVE.as_chunks().0[index]) as usize
+}
+
+/// One file, by its place in the order of names.
+#[derive(Clone, Copy)]
+pub struct File(usize);
+
+impl File {
+    /// The files whose names are `name` or sort after it.
+    pub fn starting_at(name: &str) -> impl Iterator<Item = File> + use<> {
+        let (mut low, mut high) = (0, number(0));
+        while low < high {
+            let middle = low.midpoint(high);
+            if File(middle).part(0) < name.as_bytes() { low = middle + 1 } else { high = middle }
+        }
+        (low..number(0)).map(File)
+    }
+
+    pub fn find(name: &str) -> Option<File> {
+        File::starting_at(name).next().filter(|file| file.part(0) == name.as_bytes())
+    }
+
+    fn part(self, table: usize) -> &'static [u8] {
+        let entry = 1 + table * (number(0) + 1) + self.0;
+        &ARCHIVE[number(entry)..number(entry + 1)]
+    }
+
+    /// Its path within the library.
+    pub fn name(self) -> &'static str {
+        str::from_utf8(self.part(0)).expect("the build wrote the names as UTF-8")
+    }
+
+    /// Its bytecode, if it is a module.
+    pub fn image(self) -> Option<&'static [u8]> {
+        Some(self.part(1)).filter(|image| !image.is_empty())
+    }
+
+    pub fn contents(self) -> Vec<u8> {
+        miniz_oxide::inflate::decompress_to_vec(self.part(2)).expect("the build compressed this")
+    }
+}

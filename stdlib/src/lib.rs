@@ -1,0 +1,25 @@
+//! The whole standard library: the native modules of every area, and the Python modules embedded in the program.
+#![forbid(unsafe_code)]
+
+mod archive;
+pub mod imp;
+pub mod library;
+
+pub use pyvm_stdlib_runtime as runtime;
+pub use pyvm_stdlib_system as system;
+
+use pyvm_vm::native::NativeModule;
+
+/// Every native module.
+pub fn modules() -> Vec<&'static NativeModule> {
+    let own: &[&NativeModule] = &[&pyvm_vm::builtins::MODULE, &imp::MODULE, &library::MODULE];
+    [
+        own,
+        pyvm_stdlib_data::MODULES,
+        pyvm_stdlib_io::MODULES,
+        runtime::MODULES,
+        system::MODULES,
+        pyvm_stdlib_text::MODULES,
+    ]
+    .concat()
+}

@@ -1,0 +1,81 @@
+//! The `_library` module, which presents the embedded files as a folder. `_library_importer` imports from it.
+
+use crate::archive::File;
+use pyvm_vm::prelude::*;
+use pyvm_vm::types::Code;
+use pyvm_vm::types::code::Image;
+
+pub static MODULE: NativeModule = NativeModule {
+    name: "_library",
+    doc: "The files of the standard library, which are embedded in the program.",
+    functions: &[Library::functions],
+    ..NativeModule::EMPTY
+};
+
+#[derive(Default)]
+struct Root(Field<Option<Obj<Str>>>);
+
+/// Makes the library appear at the path `root`.
+pub fn mount(thread: &Thread, root: Obj<Str>) {
+    thread.state::<Root>().0.set(Some(root));
+}
+
+/// The names of the library's top-level modules, some more than once.
+pub fn module_names() -> impl Iterator<Item = &'static str> {
+    let modules = File::starting_at("").filter(|file| file.image().is_some());
+    modules.filter_map(|file| file.name().split(['/', '.']).next())
+}
+
+/// What follows the root in `path`, without slashes around it.
+fn relative(thread: &Thread, path: &Str) -> Option<String> {
+    let root = thread.state::<Root>().0.get().filter(|root| path.text().starts_with(root.text()))?;
+    let rest = path.substring(thread, root.len()..path.len()).to_string();
+    (rest.is_empty() || rest.starts_with('/')).then(|| rest.trim_matches('/').to_owned())
+}
+
+fn file(thread: &Thread, path: &Str) -> Option<File> {
+    File::find(&relative(thread, path)?)
+}
+
+/// The paths of the files below a folder, relative to it.
+fn descendants(thread: &Thread, folder: &Str) -> impl Iterator<Item = &'static str> + use<> {
+    let prefix = relative(thread, folder).map(|folder| if folder.is_empty() { folder } else { folder + "/" });
+    prefix
+        .into_iter()
+        .flat_map(|prefix| File::starting_at(&prefix).map_while(move |file| file.name().strip_prefix(&prefix)))
+}
+
+struct Library;
+
+#[functions("_library")]
+impl Library {
+    /// Say whether the path is that of an embedded file.
+    fn is_file(thread: &mut Thread, path: &Str) -> bool {
+        file(thread, path).is_some()
+    }
+
+    /// Say whether the path is that of an embedded folder.
+    fn is_folder(thread: &mut Thread, path: &Str) -> bool {
+        descendants(thread, path).next().is_some()
+    }
+
+    /// Return the names in an embedded folder.
+    fn names_in(thread: &mut Thread, path: &Str) -> Vec<Value> {
+        let mut names: Vec<_> = descendants(thread, path).filter_map(|name| name.split('/').next()).collect();
+        names.dedup();
+        names.into_iter().map(|name| thread.value(name)).collect()
+    }
+
+    /// Return the contents of an embedded file, or None if there is no such file.
+    fn read(thread: &mut Thread, path: &Str) -> Option<Vec<u8>> {
+        file(thread, path).map(File::contents)
+    }
+
+    /// Return the code of an embedded module, or None if there is no such file.
+    fn code(thread: &mut Thread, path: &Obj<Str>) -> PyResult<Option<Obj<Code>>> {
+        file(thread, path)
+            .and_then(File::image)
+            .map(|image| Code::from_image(thread, Image::Static(image), path))
+            .transpose()
+    }
+}
