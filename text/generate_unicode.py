@@ -9,12 +9,15 @@ import sys
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 OUTPUT = Path(__file__).parent / "src" / "unicode"
 BLOCK = 128
 CASE_LIMIT = 0x1EA00
 EXPANDS = -(2**31)
 CATEGORIES = "Lu Ll Lt Lm Lo Mn Mc Me Nd Nl No Pc Pd Ps Pe Pi Pf Po Sm Sc Sk So Zs Zl Zp Cc Cf Cs Co Cn"
+BIDIRECTIONAL = ",L,LRE,LRO,R,AL,RLE,RLO,PDF,EN,ES,ET,AN,CS,B,S,WS,ON,NSM,BN,LRI,RLI,FSI,PDI"
+WIDTHS = "N,Na,W,F,H,A"
 
 
 def is_case_ignorable(char: str) -> bool:
@@ -41,6 +44,19 @@ def properties(char: str) -> bytes:
     ]
     bits = sum(flag << bit for bit, flag in enumerate(flags))
     return struct.pack("<HBB", bits, CATEGORIES.index(category) // 3, unicodedata.digit(char, 0))
+
+
+def details(database: Any, char: str) -> bytes:
+    category = CATEGORIES.split().index(database.category(char))
+    bidirectional = BIDIRECTIONAL.split(",").index(database.bidirectional(char))
+    width = WIDTHS.split(",").index(database.east_asian_width(char))
+    return bytes([category, bidirectional, width, database.mirrored(char)])
+
+
+def decompositions(chars: list[str]) -> Iterable[str]:
+    for char in chars:
+        if (parts := unicodedata.decomposition(char)) and not "\uac00" <= char <= "\ud7a3":
+            yield f"\n{ord(char):X};{parts}"
 
 
 def mappings(char: str) -> list[str]:
@@ -78,6 +94,9 @@ def main() -> None:
     numeric = (char for char in chars if char.isnumeric() and not char.isdigit())
     tables = {
         "properties": trie(map(properties, chars)),
+        "details": trie(details(unicodedata, char) for char in chars),
+        "details_3_2": trie(details(unicodedata.ucd_3_2_0, char) for char in chars),
+        "decompositions": "".join(decompositions(chars)).encode(),
         "case": trie(map(case_offsets, chars[:CASE_LIMIT])),
         "expansions": b"".join(expansions(chars[:CASE_LIMIT])),
         "numeric": b"".join(struct.pack("<Id", ord(char), unicodedata.numeric(char)) for char in numeric),

@@ -109,8 +109,52 @@ pub fn numeric_value(code: u32) -> Option<f64> {
 
 /// The two-letter general category, such as `Lu`.
 pub fn category(code: u32) -> &'static str {
+    tables::category_number(code).map_or("Cn", category_name)
+}
+
+fn category_name(number: usize) -> &'static str {
     const NAMES: &str = "Lu Ll Lt Lm Lo Mn Mc Me Nd Nl No Pc Pd Ps Pe Pi Pf Po Sm Sc Sk So Zs Zl Zp Cc Cf Cs Co Cn";
-    tables::category_number(code).map_or("Cn", |number| &NAMES[number * 3..][..2])
+    &NAMES[number * 3..][..2]
+}
+
+/// A version of the database. Domain names are defined by the legacy one, 3.2.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Edition {
+    Current,
+    Legacy,
+}
+
+/// The properties that only `unicodedata` shows.
+pub struct Details {
+    pub category: &'static str,
+    pub bidirectional: &'static str,
+    pub width: &'static str,
+    pub is_mirrored: bool,
+}
+
+impl Edition {
+    /// `code` is at most 0x10ffff.
+    pub fn details(self, code: u32) -> Details {
+        const BIDIRECTIONAL: [&str; 24] = [
+            "", "L", "LRE", "LRO", "R", "AL", "RLE", "RLO", "PDF", "EN", "ES", "ET", "AN", "CS", "B", "S", "WS", "ON",
+            "NSM", "BN", "LRI", "RLI", "FSI", "PDI",
+        ];
+        let record = tables::DETAILS[self as usize].get(code).copied().unwrap_or_default();
+        let [category, bidirectional, width, mirrored] = record.map(usize::from);
+        Details {
+            category: category_name(category),
+            bidirectional: BIDIRECTIONAL[bidirectional],
+            width: ["N", "Na", "W", "F", "H", "A"][width],
+            is_mirrored: mirrored == 1,
+        }
+    }
+}
+
+/// The decomposition mapping as the database lists it, which is empty for most characters.
+pub fn decomposition(code: u32) -> &'static str {
+    let key = format!("\n{code:X};");
+    let found = memchr::memmem::find(tables::DECOMPOSITIONS.as_bytes(), key.as_bytes());
+    found.and_then(|start| tables::DECOMPOSITIONS[start + key.len()..].lines().next()).unwrap_or_default()
 }
 
 /// A kind of case mapping, in the order of the tables' columns.

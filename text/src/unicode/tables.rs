@@ -19,8 +19,15 @@ static EXPANSIONS: &[[u8; 10]] = include_bytes!("expansions.bin").as_chunks().0;
 /// Sorted rows of a character (`u32`) that is numeric but not a digit, and its value (`f64`).
 static NUMERIC: &[[u8; 12]] = include_bytes!("numeric.bin").as_chunks().0;
 
+/// Records of general category, bidirectional class, East Asian width and mirroring, for 16.0 and for 3.2.
+pub static DETAILS: [Trie<4>; 2] =
+    [Trie::new(include_bytes!("details.bin"), 0x11_0000), Trie::new(include_bytes!("details_3_2.bin"), 0x11_0000)];
+
+/// Lines of a character in hexadecimal, a semicolon and its decomposition.
+pub static DECOMPOSITIONS: &str = include_str!("decompositions.bin");
+
 /// 256 records, then a block number for each run of code points, then blocks of record numbers.
-struct Trie<const SIZE: usize> {
+pub struct Trie<const SIZE: usize> {
     records: &'static [[u8; SIZE]],
     index: &'static [[u8; 2]],
     blocks: &'static [u8],
@@ -34,7 +41,7 @@ impl<const SIZE: usize> Trie<SIZE> {
     }
 
     #[inline]
-    fn get(&self, code: u32) -> Option<&'static [u8; SIZE]> {
+    pub fn get(&self, code: u32) -> Option<&'static [u8; SIZE]> {
         let mut slot = code as usize;
         // Latin-1 fills the first two blocks, so it needs no index.
         if slot >= 2 * BLOCK {

@@ -91,7 +91,7 @@ impl Escapes {
     ) -> Decoded {
         let data = Buffer::of_text_or_bytes(thread, data)?;
         let (input, mut invalid) = (data.snapshot(thread), None);
-        let mut lookup = |name: &[u8]| unicode_names2::character(str::from_utf8(name).ok()?).map(u32::from);
+        let mut lookup = |name: &[u8]| crate::unicodedata::character_named(str::from_utf8(name).ok()?);
         let coder = Coder { encoding: "unicodeescape", codec: Codec::Ascii, errors: handler_name(&errors) };
         let decoded = coder.decode(thread, &input, &mut |handler, out| {
             let used;

@@ -25,14 +25,14 @@ macro_rules! indexed_iterator {
 
             /// The next item.
             #[inline(always)]
-            pub fn advance(&self, $thread: &Thread) -> Option<Value> {
-                let ($this, $position) = (self.sequence.get()?, self.position.get());
+            pub fn advance(&self, $thread: &Thread) -> PyResult<Option<Value>> {
+                let (Some($this), $position) = (self.sequence.get(), self.position.get()) else { return Ok(None) };
                 let item = $item;
                 match item {
                     Some(_) => self.position.set($position + 1),
                     None => self.sequence.set(None),
                 }
-                item
+                Ok(item)
             }
         }
 
@@ -40,7 +40,7 @@ macro_rules! indexed_iterator {
         impl $iterator {
             #[next]
             fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-                Ok(self.advance(thread))
+                self.advance(thread)
             }
 
             fn __length_hint__(&self, thread: &mut Thread) -> usize {

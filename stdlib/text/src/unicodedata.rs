@@ -1,0 +1,161 @@
+//! `unicodedata`: the Unicode Character Database, in its present version and in 3.2 for domain names.
+
+use pyvm_text::TextBuf;
+use pyvm_text::unicode::{self, Edition};
+use pyvm_vm::prelude::*;
+use std::borrow::Cow;
+use unicode_normalization::UnicodeNormalization;
+
+pub static MODULE: NativeModule = NativeModule {
+    name: "unicodedata",
+    doc: "The properties, names and normal forms of characters.",
+    classes: &[Database::TYPE],
+    setup: |thread, module| {
+        let current = thread.make(Database(Edition::Current));
+        for member in Database::methods() {
+            let name = thread.intern(member.info.name);
+            let bound = ops::get_attr(thread, current.as_value(), &name)?;
+            module.dict.set_name(thread, &name, bound);
+        }
+        module.dict.define(thread, "ucd_3_2_0", thread.make(Database(Edition::Legacy)));
+        Ok(())
+    },
+    ..NativeModule::EMPTY
+};
+
+/// One version of the database.
+#[class(name = "unicodedata.UCD")]
+struct Database(#[untraced] Edition);
+
+struct Character(u32);
+
+impl FromValue<'_> for Character {
+    fn from_value(thread: &mut Thread, value: &Value, parameter: Parameter) -> PyResult<Self> {
+        let text = value.downcast::<Str>().filter(|text| text.len() == 1);
+        text.map(|text| Character(text.text().at(0)))
+            .ok_or_else(|| parameter.mismatch(thread, &"a unicode character", value))
+    }
+}
+
+impl Database {
+    /// The character, if this version has it. The crates know later versions too.
+    fn assigned(&self, code: u32) -> Option<char> {
+        char::from_u32(code).filter(|_| self.0.details(code).category != "Cn")
+    }
+
+    fn or_default(
+        &self,
+        thread: &Thread,
+        code: u32,
+        found: Option<impl IntoValue>,
+        default: Option<Value>,
+        complaint: &str,
+    ) -> PyResult {
+        let found = self.assigned(code).and(found).map(|found| thread.value(found));
+        found.or(default).ok_or_else(|| raise!(thread, ValueError, "{complaint}"))
+    }
+}
+
+#[methods]
+impl Database {
+    #[getter]
+    fn unidata_version(&self) -> &'static str {
+        if self.0 == Edition::Current { unicode::VERSION } else { "3.2.0" }
+    }
+
+    /// The character's general category, such as 'Lu'.
+    fn category(&self, chr: Character) -> &'static str {
+        self.0.details(chr.0).category
+    }
+
+    /// The character's bidirectional class, or an empty string.
+    fn bidirectional(&self, chr: Character) -> &'static str {
+        self.0.details(chr.0).bidirectional
+    }
+
+    /// The character's width in East Asian text, such as 'W' or 'Na'.
+    fn east_asian_width(&self, chr: Character) -> &'static str {
+        self.0.details(chr.0).width
+    }
+
+    /// 1 if the character is mirrored in text from right to left, and otherwise 0.
+    fn mirrored(&self, chr: Character) -> u8 {
+        self.0.details(chr.0).is_mirrored.into()
+    }
+
+    /// The character's canonical combining class.
+    fn combining(&self, chr: Character) -> u8 {
+        self.assigned(chr.0).map_or(0, unicode_normalization::char::canonical_combining_class)
+    }
+
+    /// What the character decomposes to, as the database spells it.
+    fn decomposition(&self, chr: Character) -> &'static str {
+        self.assigned(chr.0).map_or("", |_| unicode::decomposition(chr.0))
+    }
+
+    /// The character's value as a decimal digit, or default.
+    fn decimal(&self, thread: &mut Thread, chr: Character, #[optional] default: Option<Value>) -> PyResult {
+        self.or_default(thread, chr.0, unicode::decimal_value(chr.0), default, "not a decimal")
+    }
+
+    /// The character's value as a digit, or default.
+    fn digit(&self, thread: &mut Thread, chr: Character, #[optional] default: Option<Value>) -> PyResult {
+        self.or_default(thread, chr.0, unicode::digit_value(chr.0), default, "not a digit")
+    }
+
+    /// The character's value as a number, or default.
+    fn numeric(&self, thread: &mut Thread, chr: Character, #[optional] default: Option<Value>) -> PyResult {
+        self.or_default(thread, chr.0, unicode::numeric_value(chr.0), default, "not a numeric character")
+    }
+
+    /// The character's name, or default.
+    fn name(&self, thread: &mut Thread, chr: Character, #[optional] default: Option<Value>) -> PyResult {
+        let name = char::from_u32(chr.0).and_then(unicode_names2::name).map(|name| name.to_string());
+        self.or_default(thread, chr.0, name, default, "no such name")
+    }
+
+    /// The character of this name. Raises KeyError if there is none.
+    fn lookup(&self, thread: &mut Thread, name: Cow<str>) -> PyResult<String> {
+        let found = character_named(&name).and_then(|code| self.assigned(code));
+        found.map(String::from).ok_or_else(|| raise!(thread, KeyError, "undefined character name '{name}'"))
+    }
+
+    /// The text in the normal form 'NFC', 'NFKC', 'NFD' or 'NFKD'.
+    fn normalize(&self, thread: &mut Thread, form: &Str, unistr: &Obj<Str>) -> PyResult<Obj<Str>> {
+        let normalize: fn(&str) -> String = match form.as_ascii() {
+            _ if unistr.is_empty() => return Ok(Str::empty()),
+            Some("NFC") => |run| run.nfc().collect(),
+            Some("NFKC") => |run| run.nfkc().collect(),
+            Some("NFD") => |run| run.nfd().collect(),
+            Some("NFKD") => |run| run.nfkd().collect(),
+            _ => bail!(thread, ValueError, "invalid normalization form"),
+        };
+        if unistr.as_ascii().is_some() {
+            return Ok(Str::to_exact(thread, unistr));
+        }
+        // Nothing combines across a surrogate or an unassigned code.
+        let (mut normal, mut run) = (TextBuf::with_capacity(unistr.len()), String::new());
+        for code in unistr.text().chars() {
+            match self.assigned(code) {
+                Some(character) => run.push(character),
+                None => {
+                    normal.push_str(&normalize(&std::mem::take(&mut run)));
+                    normal.push(code);
+                }
+            }
+        }
+        normal.push_str(&normalize(&run));
+        Ok(Str::new(thread, normal.as_text()))
+    }
+
+    /// Whether the text is in the normal form 'NFC', 'NFKC', 'NFD' or 'NFKD'.
+    fn is_normalized(&self, thread: &mut Thread, form: &Str, unistr: &Obj<Str>) -> PyResult<bool> {
+        Ok(*self.normalize(thread, form, unistr)? == **unistr)
+    }
+}
+
+pub fn character_named(name: &str) -> Option<u32> {
+    // The crate assumes a name of ASCII that starts with a letter.
+    let is_plausible = name.is_ascii() && name.starts_with(|first: char| first.is_ascii_alphabetic());
+    is_plausible.then(|| unicode_names2::character(name)).flatten().map(u32::from)
+}
