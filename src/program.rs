@@ -78,7 +78,8 @@ fn run_file(thread: &mut Thread, code: &Obj<Code>, filename: &Obj<Str>) -> PyRes
 
 fn run_command(thread: &mut Thread, config: &Config, command: &OsStr) -> PyResult<()> {
     let (mut source, filename): (Value, _) = (decode(thread, command)?.into(), thread.str("<string>"));
-    if command.as_encoded_bytes().trim_ascii_start().len() < command.len() {
+    let mut lines = command.as_encoded_bytes().split(|&byte| byte == b'\n');
+    if lines.find(|line| !line.trim_ascii().is_empty()).is_some_and(|line| line[0].is_ascii_whitespace()) {
         let dedent = thread.import_from("textwrap", "dedent")?;
         source = ops::call(thread, &dedent, [&source])?;
     }

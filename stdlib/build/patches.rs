@@ -7,6 +7,9 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
     ("sysconfig/__init__.py", "'RustPython'", "'pyvm'"),
     ("platform.py", "\"RustPython\" in sys_version", "\"pyvm\" in sys_version"),
     ("platform.py", "name = \"RustPython\"", "name = \"pyvm\""),
+    ("sysconfig/__init__.py", "f'_sysconfigdata_{sys.abiflags}_{sys.platform}_{multiarch}'", "'_sysconfig'"),
+    // Without syntax trees, a traceback still shows its source lines.
+    ("traceback.py", "suppress(SyntaxError, ImportError)", "suppress(SyntaxError, ImportError, NotImplementedError)"),
     // A cache that cannot be loaded is rebuilt from the source.
     (
         "importlib/_bootstrap_external.py",

@@ -6,7 +6,9 @@ pub mod atexit;
 mod contextvars;
 mod gc;
 mod marshal;
+mod opcode;
 pub mod sys;
+mod templatelib;
 mod types;
 mod warnings;
 mod weakref;
@@ -20,6 +22,8 @@ pub static MODULES: &[&NativeModule] = &[
     &gc::MODULE,
     &marshal::MODULE,
     &sys::MODULE,
+    &opcode::MODULE,
+    &templatelib::MODULE,
     &types::MODULE,
     &warnings::MODULE,
     &weakref::MODULE,

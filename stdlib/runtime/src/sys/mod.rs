@@ -4,6 +4,8 @@ pub mod facts;
 pub mod hooks;
 
 use pyvm_vm::prelude::*;
+use pyvm_vm::struct_sequence;
+use pyvm_vm::types::generator::AsyncHooks;
 use pyvm_vm::types::{BaseException, FrameObject};
 use std::cell::{Cell, RefCell};
 
@@ -55,6 +57,11 @@ fn refuse_tracing(thread: &Thread, function: &str, tracer: Option<&Value>) -> Py
         bail!(thread, NotImplementedError, "sys.{function}() is not supported yet");
     }
     Ok(())
+}
+
+struct_sequence! {
+    /// The functions that are told when an asynchronous generator starts and when it is dropped.
+    struct AsyncGenHooks = "asyncgen_hooks" ["firstiter", "finalizer"]
 }
 
 struct Sys;
@@ -201,6 +208,33 @@ impl Sys {
     /// Say whether the program has ended and its objects are being finalized.
     fn is_finalizing(thread: &mut Thread) -> bool {
         thread.state::<State>().is_finalizing.get()
+    }
+
+    /// Return the functions that are told when an asynchronous generator starts and when it is dropped.
+    fn get_asyncgen_hooks(thread: &mut Thread) -> Value {
+        let hooks = thread.state::<AsyncHooks>();
+        AsyncGenHooks::create(thread, &[&hooks.first_iteration, &hooks.finalizer].map(|hook| thread.value(hook.get())))
+    }
+
+    /// Set the functions that are told when an asynchronous generator starts and when it is dropped.
+    fn set_asyncgen_hooks(
+        thread: &mut Thread,
+        #[named]
+        #[optional]
+        firstiter: Option<Option<Value>>,
+        #[optional] finalizer: Option<Option<Value>>,
+    ) -> PyResult<()> {
+        for (name, hook) in [("finalizer", &finalizer), ("firstiter", &firstiter)] {
+            if let Some(Some(hook)) = hook
+                && !ops::is_callable(thread, hook)
+            {
+                bail!(thread, TypeError, "callable {name} expected, got {}", hook.class());
+            }
+        }
+        let hooks = thread.state::<AsyncHooks>();
+        firstiter.into_iter().for_each(|hook| hooks.first_iteration.set(hook));
+        finalizer.into_iter().for_each(|hook| hooks.finalizer.set(hook));
+        Ok(())
     }
 
     fn _is_gil_enabled() -> bool {

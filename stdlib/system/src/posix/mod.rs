@@ -3,7 +3,7 @@
 mod descriptors;
 mod files;
 mod listing;
-mod process;
+pub mod process;
 mod status;
 
 use crate::call::constants;
