@@ -38,6 +38,9 @@ fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
         let original = attribute(thread, hook);
         names.define(thread, &format!("__{hook}__"), original);
     }
+    let jit = Module::new(thread, JIT.name);
+    JIT.fill(thread, &jit)?;
+    names.define(thread, "_jit", jit);
     thread.unraisable_hook = Some(hooks::report_unraisable);
     Ok(())
 }
@@ -62,6 +65,30 @@ fn refuse_tracing(thread: &Thread, function: &str, tracer: Option<&Value>) -> Py
 struct_sequence! {
     /// The functions that are told when an asynchronous generator starts and when it is dropped.
     struct AsyncGenHooks = "asyncgen_hooks" ["firstiter", "finalizer"]
+}
+
+static JIT: NativeModule = NativeModule {
+    name: "sys._jit",
+    doc: "Questions about compiling to machine code, which pyvm never does.",
+    functions: &[Jit::functions],
+    ..NativeModule::EMPTY
+};
+
+struct Jit;
+
+#[functions("sys._jit")]
+impl Jit {
+    fn is_available() -> bool {
+        false
+    }
+
+    fn is_enabled() -> bool {
+        false
+    }
+
+    fn is_active() -> bool {
+        false
+    }
 }
 
 struct Sys;
