@@ -357,7 +357,12 @@ impl FileIo {
     #[getter]
     fn mode(&self) -> String {
         let Mode { letter, updates } = self.mode.get();
-        format!("{}b{}", char::from(if letter == 0 { b'w' } else { letter }), if updates { "+" } else { "" })
+        let shown = match letter {
+            b'r' | b'x' | b'a' => char::from(letter),
+            _ if updates => 'r',
+            _ => 'w',
+        };
+        format!("{shown}b{}", if updates { "+" } else { "" })
     }
 
     #[getter]
