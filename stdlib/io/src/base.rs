@@ -147,7 +147,7 @@ impl IoBase {
         IoBase::check_open(this, thread).map(|()| false)
     }
 
-    fn __enter__(this: &Value, thread: &mut Thread) -> PyResult {
+    pub fn __enter__(this: &Value, thread: &mut Thread) -> PyResult {
         IoBase::check_open(this, thread).map(|()| this.clone())
     }
 

@@ -116,6 +116,12 @@ impl FromValue<'_> for Size {
     }
 }
 
+/// `__reduce_ex__` for a wrapper, whose subclass may have a state. The oldest protocols would call the class
+/// on the stream, and so wrap it again.
+pub fn reduce(thread: &mut Thread, stream: &Value, protocol: i32) -> PyResult {
+    invoke!(thread, &Object::class().to_value(), "__reduce_ex__", stream, &thread.value(protocol.max(2)))
+}
+
 /// The attributes to pickle with a stream in memory.
 pub fn saved_attributes(thread: &Thread, stream: &Value) -> Option<Obj<Dict>> {
     stream.instance_dict(thread).filter(|dict| dict.len(thread) > 0).map(|dict| dict.copy(thread))

@@ -1,6 +1,6 @@
 //! `StringIO`: a stream of text in memory.
 
-use crate::base::TextBase;
+use crate::base::{IoBase, TextBase};
 use crate::layer::{Size, restore_attributes, saved_attributes};
 use crate::text::{Newline, Seen, read_overridden_line};
 use pyvm_text::{Text, TextBuf, search};
@@ -137,6 +137,10 @@ impl StringIo {
             false => read_overridden_line(thread, this.as_value())?,
         };
         Ok((!line.is_empty()).then(|| line.into()))
+    }
+
+    fn __iter__(this: &Value, thread: &mut Thread) -> PyResult {
+        IoBase::__enter__(this, thread)
     }
 
     /// Write the text at the present position, and return its length.

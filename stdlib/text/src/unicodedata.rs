@@ -89,8 +89,8 @@ impl Database {
     }
 
     /// What the character decomposes to, as the database spells it.
-    fn decomposition(&self, chr: Character) -> &'static str {
-        self.assigned(chr.0).map_or("", |_| unicode::decomposition(chr.0))
+    fn decomposition(&self, chr: Character) -> String {
+        self.assigned(chr.0).map(|_| unicode::decomposition(chr.0)).unwrap_or_default()
     }
 
     /// The character's value as a decimal digit, or default.
@@ -157,5 +157,9 @@ impl Database {
 pub fn character_named(name: &str) -> Option<u32> {
     // The crate assumes a name of ASCII that starts with a letter.
     let is_plausible = name.is_ascii() && name.starts_with(|first: char| first.is_ascii_alphabetic());
-    is_plausible.then(|| unicode_names2::character(name)).flatten().map(u32::from)
+    let character = is_plausible.then(|| unicode_names2::character(name))??;
+    // It also takes other spellings of the names that are computed, none of which has an alias.
+    let official = unicode_names2::name(character).map(|official| official.to_string()).unwrap_or_default();
+    let is_computed = official.starts_with("CJK UNIFIED") || official.starts_with("HANGUL SYLLABLE");
+    (!is_computed || official.eq_ignore_ascii_case(name)).then_some(character.into())
 }

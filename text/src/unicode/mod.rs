@@ -151,10 +151,14 @@ impl Edition {
 }
 
 /// The decomposition mapping as the database lists it, which is empty for most characters.
-pub fn decomposition(code: u32) -> &'static str {
+pub fn decomposition(code: u32) -> String {
+    if let Some(syllable @ ..11_172) = code.checked_sub(0xac00) {
+        let start = format!("{:X} {:X}", 0x1100 + syllable / 588, 0x1161 + syllable % 588 / 28);
+        return if syllable % 28 == 0 { start } else { format!("{start} {:X}", 0x11a7 + syllable % 28) };
+    }
     let key = format!("\n{code:X};");
     let found = memchr::memmem::find(tables::DECOMPOSITIONS.as_bytes(), key.as_bytes());
-    found.and_then(|start| tables::DECOMPOSITIONS[start + key.len()..].lines().next()).unwrap_or_default()
+    found.and_then(|start| tables::DECOMPOSITIONS[start + key.len()..].lines().next()).unwrap_or_default().into()
 }
 
 /// A kind of case mapping, in the order of the tables' columns.

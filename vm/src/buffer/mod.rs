@@ -32,6 +32,14 @@ fn exporter(thread: &Thread, value: &Value) -> Option<Value> {
     value.class().lookup(thread, name!(thread, "__buffer__")).filter(|method| !method.is_none())
 }
 
+/// The `__release_buffer__` of `value`, if it is written in Python.
+fn releaser(thread: &Thread, value: &Value) -> Option<Value> {
+    value
+        .class()
+        .lookup(thread, name!(thread, "__release_buffer__"))
+        .filter(|method| method.downcast::<Native>().is_none())
+}
+
 /// Holds what a Python class's `__buffer__` returned, and hands it back once nothing uses it.
 #[class(name = "_buffer_wrapper", finalizer)]
 pub(crate) struct Loan {
@@ -42,12 +50,11 @@ pub(crate) struct Loan {
 #[methods]
 impl Loan {
     fn __del__(&self, thread: &mut Thread) -> PyResult<()> {
-        match self.lender.class().lookup(thread, name!(thread, "__release_buffer__")) {
-            Some(method) if method.downcast::<Native>().is_none() => {
-                ops::call_bound(thread, &method, &self.lender, [self.view.as_value()]).map(drop)
-            }
-            _ => Ok(()),
+        if let Some(method) = releaser(thread, &self.lender) {
+            ops::call_bound(thread, &method, &self.lender, [self.view.as_value()])?;
         }
+        // A view of the lender's own memory would go on preventing its resizing.
+        if self.view.is_unshared_view_of(&self.lender) { self.view.release(thread) } else { Ok(()) }
     }
 }
 
@@ -63,7 +70,7 @@ pub fn view(thread: &mut Thread, value: &Value, flags: i32) -> PyResult<Option<M
     let Ok(view) = ops::call_bound(thread, &method, value, [&Value::from_i32(flags)])?.into_obj::<MemoryView>() else {
         bail!(thread, TypeError, "__buffer__ returned non-memoryview object");
     };
-    if method.downcast::<Native>().is_some() {
+    if method.downcast::<Native>().is_some() && releaser(thread, value).is_none() {
         return view.duplicate(thread).map(Some);
     }
     let memory = MemoryView::lend(thread, &view)?;

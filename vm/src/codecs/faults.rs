@@ -5,6 +5,9 @@ use crate::prelude::*;
 use pyvm_text::TextBuf;
 use pyvm_text::codec::{Codec, DecodeHandler, EncodeHandler, Fault, Policy, Replacement, Stop};
 
+/// Decodes some input, and returns how much of it was used.
+pub type Decoder<'a> = dyn FnMut(&[u8], &mut DecodeHandler, &mut TextBuf) -> Result<usize, Stop> + 'a;
+
 /// One run of a codec.
 #[derive(Clone, Copy)]
 pub struct Coder<'a> {
@@ -68,33 +71,64 @@ impl Coder<'_> {
         Ok((ops::call(thread, &handler, [&exception])?, exception))
     }
 
-    /// Runs a decoder, which returns how much of `input` it used, and deals with its faults.
-    pub fn decode(
+    /// Appends a handler's replacement for `fault`. Returns the input, which the handler may have exchanged, and
+    /// where to resume in it.
+    fn consult(
         &self,
         thread: &mut Thread,
-        input: &[u8],
-        decoder: &mut dyn FnMut(&mut DecodeHandler, &mut TextBuf) -> Result<usize, Stop>,
-    ) -> PyResult<(Obj<Str>, usize)> {
-        let (mut decoded, mut object) = (TextBuf::new(), None);
-        let mut ask = |fault, out: &mut TextBuf| -> PyResult<usize> {
-            let object = object.get_or_insert_with(|| thread.value(input));
-            let (answer, exception) = self.ask_handler(thread, exc::UnicodeDecodeError::class(), object, fault)?;
-            let (replacement, resume) = unpack(thread, &answer, input.len(), false)?;
-            if !ops::get_attr(thread, &exception, name!(thread, "object"))?.is_instance::<Bytes>() {
-                bail!(thread, TypeError, "UnicodeError 'object' attribute must be a bytes");
+        input: &Obj<Bytes>,
+        fault: Fault,
+        out: &mut TextBuf,
+    ) -> PyResult<(Obj<Bytes>, usize)> {
+        let (answer, exception) =
+            self.ask_handler(thread, exc::UnicodeDecodeError::class(), input.as_value(), fault)?;
+        let Ok(input) = ops::get_attr(thread, &exception, name!(thread, "object"))?.into_obj::<Bytes>() else {
+            bail!(thread, TypeError, "UnicodeError 'object' attribute must be a bytes");
+        };
+        let (replacement, resume) = unpack(thread, &answer, input.len(), false)?;
+        let text = replacement.to::<&Str>(thread)?.text();
+        out.try_push_text(text).map_err(|error| thread.text_error(error.into()))?;
+        Ok((input, resume))
+    }
+
+    /// Runs a decoder over `input` and deals with its faults. Also returns how much of the input it used.
+    pub fn decode(&self, thread: &mut Thread, input: &[u8], decoder: &mut Decoder) -> PyResult<(Obj<Str>, usize)> {
+        let mut decoded = TextBuf::new();
+        let used = match Policy::from_name(self.errors) {
+            Some(policy) => {
+                match decoder(input, &mut |fault, out| policy.on_decode(self.codec, input, fault, out), &mut decoded) {
+                    Ok(used) => used,
+                    Err(Stop::Unhandled(fault)) => return Err(decode_error(thread, self.encoding, input, fault)),
+                    Err(Stop::Raised) => return Err(Raised(())),
+                }
             }
-            let text = replacement.to::<&Str>(thread)?.text();
-            out.try_push_text(text).map_err(|error| thread.text_error(error.into()))?;
-            Ok(resume)
+            None => self.decode_by_handler(thread, input, decoder, &mut decoded)?,
         };
-        let mut handler = |fault, out: &mut TextBuf| match Policy::from_name(self.errors) {
-            Some(policy) => policy.on_decode(self.codec, input, fault, out),
-            None => ask(fault, out).map_err(|_| Stop::Raised),
-        };
-        match decoder(&mut handler, &mut decoded) {
-            Ok(used) => Ok((Str::new(thread, decoded.as_text()), used)),
-            Err(Stop::Unhandled(fault)) => Err(decode_error(thread, self.encoding, input, fault)),
-            Err(Stop::Raised) => Err(Raised(())),
+        Ok((Str::new(thread, decoded.as_text()), used))
+    }
+
+    fn decode_by_handler(
+        &self,
+        thread: &mut Thread,
+        given: &[u8],
+        decoder: &mut Decoder,
+        out: &mut TextBuf,
+    ) -> PyResult<usize> {
+        let (mut input, mut start) = (Bytes::new(thread, given), 0);
+        loop {
+            let mut restart = None;
+            let mut handler = |fault: Fault, out: &mut TextBuf| {
+                let fault = Fault { start: start + fault.start, end: start + fault.end, ..fault };
+                match self.consult(thread, &input, fault, out).map_err(|_| Stop::Raised)? {
+                    (same, resume) if same.is(&input) && resume >= start => return Ok(resume - start),
+                    elsewhere => restart = Some(elsewhere),
+                }
+                Err(Stop::Raised)
+            };
+            match decoder(&input[start..], &mut handler, out) {
+                Ok(used) => return Ok(given.len().saturating_sub(input.len() - start - used)),
+                Err(_) => (input, start) = restart.ok_or(Raised(()))?,
+            }
         }
     }
 

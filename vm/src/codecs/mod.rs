@@ -114,7 +114,7 @@ pub fn decode_with(
         return Ok((string, input.len()));
     }
     let coder = Coder { encoding: codec.resolved(input).name(), codec, errors };
-    coder.decode(thread, input, &mut |handler, out| codec.decode(input, is_final, handler, out))
+    coder.decode(thread, input, &mut |input, handler, out| codec.decode(input, is_final, handler, out))
 }
 
 /// Appends `string`, encoded with a built-in codec.

@@ -2,7 +2,7 @@
 
 use super::{Buffered, State, raw, reentered};
 use crate::DEFAULT_BUFFER_SIZE;
-use crate::base::{next_line, require, warn_unclosed};
+use crate::base::{IoBase, next_line, require, warn_unclosed};
 use crate::errors::{finally, unpicklable, unsupported};
 use crate::layer::{self, Size, invoke, shown_attribute};
 use pyvm_vm::buffer::{Buffer, WritableBuffer};
@@ -211,6 +211,10 @@ impl Buffered {
         Ok(format!("<{}{}>", this.class(), name.unwrap_or_default()))
     }
 
+    fn __reduce_ex__(this: &Value, thread: &mut Thread, protocol: i32) -> PyResult {
+        layer::reduce(thread, this, protocol)
+    }
+
     fn __getstate__(this: &Value, thread: &mut Thread) -> PyResult {
         Err(unpicklable(thread, this))
     }
@@ -264,6 +268,10 @@ macro_rules! reading {
             #[next]
             fn next(this: This, thread: &mut Thread) -> PyResult<Option<Value>> {
                 Buffered::next_line(this, thread)
+            }
+
+            fn __iter__(this: &Value, thread: &mut Thread) -> PyResult {
+                IoBase::__enter__(this, thread)
             }
         }
     };

@@ -1,7 +1,7 @@
 //! The methods and attributes of `TextIOWrapper`.
 
 use super::{Newline, Seen, TextWrapper, read_overridden_line};
-use crate::base::warn_unclosed;
+use crate::base::{IoBase, warn_unclosed};
 use crate::errors::{finally, unpicklable, unsupported};
 use crate::layer::{self, Size, invoke, shown_attribute};
 use crate::open::default_encoding;
@@ -127,6 +127,10 @@ impl TextWrapper {
         Ok((!line.is_empty()).then(|| line.into()))
     }
 
+    fn __iter__(this: &Value, thread: &mut Thread) -> PyResult {
+        IoBase::__enter__(this, thread)
+    }
+
     /// Pass on whatever is waiting to be written.
     fn flush(this: This, thread: &mut Thread) -> PyResult {
         let buffer = TextWrapper::open(this, thread)?;
@@ -138,7 +142,7 @@ impl TextWrapper {
     /// Flush the stream, and close its buffer.
     fn close(this: This, thread: &mut Thread) -> PyResult<()> {
         let buffer = this.attached(thread)?;
-        if layer::is_closed(thread, &buffer)? {
+        if layer::is_closed(thread, &buffer)? || this.is_detached.get() {
             return Ok(());
         }
         let flushed = invoke!(thread, this.as_value(), "flush").map(drop);
@@ -266,12 +270,13 @@ impl TextWrapper {
 
     #[setter]
     #[name("_CHUNK_SIZE")]
-    fn set_chunk_size(&self, thread: &mut Thread, size: isize) -> PyResult<()> {
+    fn set_chunk_size(&self, thread: &mut Thread, #[optional] size: Option<&Value>) -> PyResult<()> {
         self.attached(thread)?;
-        if size <= 0 {
-            bail!(thread, ValueError, "a strictly positive integer is required");
+        let Some(size) = size else { bail!(thread, AttributeError, "attribute '_CHUNK_SIZE' cannot be deleted") };
+        match size.to::<isize>(thread).catch::<exc::OverflowError>(thread)? {
+            Some(size @ 1..) => self.chunk_size.set(size as usize),
+            _ => bail!(thread, ValueError, "a strictly positive integer is required"),
         }
-        self.chunk_size.set(size as usize);
         Ok(())
     }
 
@@ -286,6 +291,10 @@ impl TextWrapper {
             }
         }
         Ok(format!("{shown} encoding={}>", ops::repr(thread, &thread.value(this.encoding.get()))?))
+    }
+
+    fn __reduce_ex__(this: &Value, thread: &mut Thread, protocol: i32) -> PyResult {
+        layer::reduce(thread, this, protocol)
     }
 
     fn __getstate__(this: &Value, thread: &mut Thread) -> PyResult {

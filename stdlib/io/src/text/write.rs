@@ -25,7 +25,10 @@ impl TextWrapper {
             invoke!(thread, buffer, "flush")?;
         }
         if let Some(decoder) = self.decoder.get() {
-            self.forget_input();
+            // What was read ahead from a stream without positions cannot be read again.
+            if self.seekable.get() {
+                self.forget_input();
+            }
             decoder.reset(thread)?;
         }
         Ok(())

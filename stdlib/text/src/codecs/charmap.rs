@@ -79,7 +79,7 @@ fn decode(thread: &mut Thread, coder: Coder, input: &[u8], mapping: &Value) -> D
             }
         }
     }
-    coder.decode(thread, input, &mut |handler, out| {
+    coder.decode(thread, input, &mut |input, handler, out| {
         let mut position = 0;
         while let Some(byte) = input.get(position).map(|&byte| usize::from(byte)) {
             position += 1;

@@ -93,9 +93,9 @@ impl Escapes {
         let (input, mut invalid) = (data.snapshot(thread), None);
         let mut lookup = |name: &[u8]| crate::unicodedata::character_named(str::from_utf8(name).ok()?);
         let coder = Coder { encoding: "unicodeescape", codec: Codec::Ascii, errors: handler_name(&errors) };
-        let decoded = coder.decode(thread, &input, &mut |handler, out| {
+        let decoded = coder.decode(thread, &input, &mut |input, handler, out| {
             let used;
-            (used, invalid) = codec::decode_unicode_escape(&input, r#final, &mut lookup, handler, out)?;
+            (used, invalid) = codec::decode_unicode_escape(input, r#final, &mut lookup, handler, out)?;
             Ok(used)
         })?;
         warn_of(thread, "", invalid).map(|()| decoded)
@@ -114,8 +114,9 @@ impl Escapes {
         let data = Buffer::of_text_or_bytes(thread, data)?;
         let input = data.snapshot(thread);
         let coder = Coder { encoding: "rawunicodeescape", codec: Codec::Ascii, errors: handler_name(&errors) };
-        coder
-            .decode(thread, &input, &mut |handler, out| codec::decode_raw_unicode_escape(&input, r#final, handler, out))
+        coder.decode(thread, &input, &mut |input, handler, out| {
+            codec::decode_raw_unicode_escape(input, r#final, handler, out)
+        })
     }
 
     fn readbuffer_encode(

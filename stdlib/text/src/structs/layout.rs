@@ -57,6 +57,10 @@ impl Layout {
         if repeats.is_some() { Err(fail!(thread, "repeat count given without format specifier")) } else { Ok(layout) }
     }
 
+    pub fn memory_size(&self) -> usize {
+        size_of::<Layout>() + self.format.len() + size_of_val(self.runs.as_slice())
+    }
+
     fn kind_of(&self, code: u8) -> Option<Kind> {
         Some(match code {
             b's' | b'x' => Kind::Bytes,
@@ -140,11 +144,7 @@ impl Layout {
                 return Err(fail!(thread, "required argument is not an integer"));
             }
         };
-        if scalar == Scalar::F32
-            && !self.is_native
-            && f32::from_bits(bits as u32).is_infinite()
-            && item.to::<f64>(thread)?.is_finite()
-        {
+        if scalar == Scalar::F32 && f32::from_bits(bits as u32).is_infinite() && item.to::<f64>(thread)?.is_finite() {
             bail!(thread, OverflowError, "float too large to pack with f format");
         }
         scalar.write(if self.is_big_endian { bits.swap_bytes() >> (64 - 8 * scalar.size()) } else { bits }, target);

@@ -166,14 +166,17 @@ impl Struct {
     /// The format.
     #[getter]
     fn format(&self, thread: &mut Thread) -> PyResult<String> {
-        let format = self.0.borrow().as_ref().map(|layout| layout.format.clone());
-        format.ok_or_else(|| raise!(thread, AttributeError, "'Struct' object has no attribute 'format'"))
+        Ok(self.layout(thread)?.format.clone())
     }
 
     /// The number of bytes that the format takes.
     #[getter]
     fn size(&self) -> isize {
         self.0.borrow().as_ref().map_or(-1, |layout| layout.size as isize)
+    }
+
+    fn __sizeof__(&self, thread: &mut Thread) -> PyResult<usize> {
+        self.layout(thread).map(|layout| size_of::<Struct>() + layout.memory_size())
     }
 
     fn __repr__(this: &Obj<Struct>, thread: &mut Thread) -> PyResult<String> {

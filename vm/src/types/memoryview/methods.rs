@@ -295,11 +295,13 @@ impl MemoryView {
         if this.live(thread)?.axes.is_empty() && key.is_ellipsis() {
             return Ok(this.to_value());
         }
+        // A slice's bounds may release this view, and the part outlives that.
+        let memory = key.as_small_int().is_none().then(|| this.memory(thread)).transpose()?;
         match this.select(thread, key)? {
             Selection::Item(offset) => this.read(thread, offset),
-            Selection::Part(part) => {
-                Ok(thread.make(MemoryView::assemble(this.memory(thread)?, part, this.format.clone())).into())
-            }
+            Selection::Part(part) => Ok(thread
+                .make(MemoryView::assemble(memory.map_or_else(|| this.memory(thread), Ok)?, part, this.format.clone()))
+                .into()),
         }
     }
 

@@ -97,6 +97,11 @@ impl MemoryView {
         Ok(self.geometry.gather(thread, self.memory(thread)?))
     }
 
+    /// Whether this is a view of `exporter` that nothing has borrowed in turn.
+    pub(crate) fn is_unshared_view_of(&self, exporter: &Value) -> bool {
+        self.exports.get() == 0 && self.memory.borrow().as_ref().is_some_and(|memory| memory.owner().is(exporter))
+    }
+
     /// `__release_buffer__` of the native object `exporter`.
     pub fn release_from(&self, thread: &Thread, exporter: &Value) -> PyResult<()> {
         if self.memory.borrow().as_ref().is_some_and(|memory| !memory.owner().is(exporter)) {

@@ -98,8 +98,8 @@ impl Writer {
             b'c' if is_str => directive.write_text(Text::Ucs4(&[character(thread, value)?]), out),
             b'c' => directive.write_text(Text::Latin1(&[byte(thread, value)?]), out),
             b'd' | b'i' | b'u' | b'o' | b'x' | b'X' => {
-                let conversion = if !is_str && directive.conversion() == b'i' { b'd' } else { directive.conversion() };
-                let (whole, limit) = (integer(thread, value, conversion)?, thread.vm().int_max_str_digits.get());
+                let (whole, limit) =
+                    (integer(thread, value, directive.conversion())?, thread.vm().int_max_str_digits.get());
                 match whole.as_int().unwrap_or(IntRef::Narrow(0)) {
                     IntRef::Narrow(narrow) if let Ok(small) = i64::try_from(narrow) => {
                         directive.write_int(number::Int::Small(small), limit, out)
