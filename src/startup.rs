@@ -15,11 +15,14 @@ pub fn prepare(thread: &mut Thread, config: &Config) -> PyResult<()> {
     let builtins = imp::load_native(thread, &pyvm_vm::builtins::MODULE)?;
     let group = exception_group(thread)?;
     builtins.dict.define(thread, "ExceptionGroup", group);
+    // Imports cannot be traced until there is a stream to write to.
+    define_flags(thread, config, 0);
     define_options(thread, config)?;
     define_locations(thread, config)?;
     let bootstrap = install_importers(thread, &sys)?;
     system::signal::take_over(thread)?;
     open_streams(thread, config)?;
+    define_flags(thread, config, config.verbose);
 
     let main = Module::new(thread, "__main__");
     let loader = ops::get_attr(thread, bootstrap.as_value(), name!(thread, "BuiltinImporter"))?;
@@ -45,7 +48,7 @@ fn define_list(thread: &mut Thread, name: &str, items: &[impl AsRef<OsStr>]) -> 
     Ok(())
 }
 
-fn define_options(thread: &mut Thread, config: &Config) -> PyResult<()> {
+fn define_flags(thread: &mut Thread, config: &Config, verbose: u8) {
     let number = |flag: bool| Value::from_i32(flag.into());
     let flags = [
         number(false),
@@ -56,7 +59,7 @@ fn define_options(thread: &mut Thread, config: &Config) -> PyResult<()> {
         number(config.no_user_site),
         number(config.no_site),
         number(config.ignore_environment),
-        thread.value(config.verbose),
+        thread.value(verbose),
         number(false),
         number(config.quiet),
         number(config.hash_seed != Some(0)),
@@ -70,6 +73,10 @@ fn define_options(thread: &mut Thread, config: &Config) -> PyResult<()> {
         number(false),
         number(false),
     ];
+    thread.sys().define(thread, "flags", Flags::create(thread, &flags));
+}
+
+fn define_options(thread: &mut Thread, config: &Config) -> PyResult<()> {
     let (sys, extensions) = (thread.sys(), Dict::new(thread));
     for option in &config.extensions {
         match option.split_once('=') {
@@ -78,7 +85,6 @@ fn define_options(thread: &mut Thread, config: &Config) -> PyResult<()> {
         }
     }
     thread.vm().int_max_str_digits.set(config.int_max_str_digits as usize);
-    sys.define(thread, "flags", Flags::create(thread, &flags));
     sys.define(thread, "_xoptions", extensions);
     sys.define(thread, "dont_write_bytecode", config.no_cache);
     sys.define(thread, "pycache_prefix", config.cache_folder.as_deref());

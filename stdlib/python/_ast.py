@@ -135,7 +135,9 @@ class AST:
         name, fields = type(self).__name__, self._fields
         if len(args) > len(fields):
             plural = "" if len(fields) == 1 else "s"
-            raise TypeError(f"{name} constructor takes {'at most ' if fields else ''}{len(fields)} positional argument{plural}")
+            raise TypeError(
+                f"{name} constructor takes {'at most ' if fields else ''}{len(fields)} positional argument{plural}"
+            )
         given = dict(zip(fields, args, strict=False))
         for field in kwargs:
             if field in given:
@@ -154,7 +156,9 @@ class AST:
             elif field == "ctx":
                 given[field] = globals()["Load"]()
             else:
-                _deprecated(f"{name}.__init__ missing 1 required positional argument: {field!r}. This will become an error")
+                _deprecated(
+                    f"{name}.__init__ missing 1 required positional argument: {field!r}. This will become an error"
+                )
         for field, value in given.items():
             setattr(self, field, value)
 
@@ -195,7 +199,9 @@ def _define_classes() -> None:
         node._field_types = node.__annotations__ = {}
         for field, kind in kinds.items():
             item = classes[kind.rstrip("*?")]
-            node._field_types[field] = _GenericAlias(list, item) if "*" in kind else item | None if "?" in kind else item
+            node._field_types[field] = (
+                _GenericAlias(list, item) if "*" in kind else item | None if "?" in kind else item
+            )
 
 
 _define_classes()

@@ -60,7 +60,9 @@ def get_instructions(x: object) -> Iterator[Instruction]:
         else:
             value, shown = argument * size if number in hasjump else argument, ""
         starts_line, line = position[0] != line, position[0]
-        yield Instruction(opname[number], number, argument, value, shown, offset, starts_line, line, Positions(*position))
+        yield Instruction(
+            opname[number], number, argument, value, shown, offset, starts_line, line, Positions(*position)
+        )
 
 
 def findlinestarts(code: CodeType) -> Iterator[tuple[int, int | None]]:

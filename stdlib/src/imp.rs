@@ -27,7 +27,10 @@ const FROZEN: &str = "_collections_abc _frozen_importlib _frozen_importlib_exter
     __hello__ abc codecs genericpath importlib.machinery importlib.util io ntpath os os.path posixpath runpy site stat zipimport";
 
 /// The name that a frozen module has in the library.
-fn original_name(name: &str) -> Option<&'static str> {
+fn original_name(thread: &Thread, name: &str) -> Option<&'static str> {
+    if thread.state::<Thawed>().0.get() && !name.starts_with("_frozen_importlib") && name != "zipimport" {
+        return None;
+    }
     FROZEN.split(' ').find(|frozen| *frozen == name).map(|name| match name {
         "_frozen_importlib" => "importlib._bootstrap",
         "_frozen_importlib_external" => "importlib._bootstrap_external",
@@ -44,7 +47,7 @@ fn not_frozen(thread: &mut Thread, name: &str) -> Raised {
 }
 
 pub fn frozen_code(thread: &mut Thread, name: &str) -> PyResult<Obj<Code>> {
-    let original = original_name(name).ok_or_else(|| not_frozen(thread, name))?;
+    let original = original_name(thread, name).ok_or_else(|| not_frozen(thread, name))?;
     let file = File::find(&format!("{}.py", original.replace('.', "/")));
     let image = file.and_then(File::image).ok_or_else(|| not_frozen(thread, name))?;
     Code::from_image(thread, Image::Static(image), &thread.str(&format!("<frozen {original}>")))
@@ -72,6 +75,10 @@ pub fn load_native(thread: &mut Thread, definition: &NativeModule) -> PyResult<O
     thread.modules().set_name(thread, &name, module.to_value());
     definition.fill(thread, &module).map(|()| module)
 }
+
+/// Whether frozen modules, other than the import system's own, are looked for on `sys.path` like any others.
+#[derive(Default)]
+struct Thawed(Cell<bool>);
 
 #[derive(Default)]
 struct LockDepth(Cell<usize>);
@@ -125,23 +132,24 @@ impl Imp {
     }
 
     /// Say whether a module is frozen.
-    fn is_frozen(name: &Str) -> bool {
-        name.as_ascii().and_then(original_name).is_some()
+    fn is_frozen(thread: &mut Thread, name: &Str) -> bool {
+        name.as_ascii().and_then(|name| original_name(thread, name)).is_some()
     }
 
     /// Say whether a frozen module is a package, which none is.
     fn is_frozen_package(thread: &mut Thread, name: &Str) -> PyResult<bool> {
-        if Imp::is_frozen(name) { Ok(false) } else { Err(not_frozen(thread, &name.to_string())) }
+        if Imp::is_frozen(thread, name) { Ok(false) } else { Err(not_frozen(thread, &name.to_string())) }
     }
 
     /// Return None for the data, False for being a package and the original name of a frozen module, or None.
     fn find_frozen(
+        thread: &mut Thread,
         name: &Str,
         #[keyword]
         #[default(false)]
         _withdata: bool,
     ) -> Option<((), bool, &'static str)> {
-        name.as_ascii().and_then(original_name).map(|original| ((), false, original))
+        name.as_ascii().and_then(|name| original_name(thread, name)).map(|original| ((), false, original))
     }
 
     /// Return the code of a frozen module.
@@ -151,6 +159,11 @@ impl Imp {
         #[default(None)] _data: Option<&Value>,
     ) -> PyResult<Obj<Code>> {
         frozen_code(thread, &name.to_string())
+    }
+
+    /// Stop using frozen modules if the argument is negative, and otherwise use them.
+    fn _override_frozen_modules_for_tests(thread: &mut Thread, choice: i32) {
+        thread.state::<Thawed>().0.set(choice < 0);
     }
 
     fn _frozen_module_names(thread: &mut Thread) -> Vec<Value> {

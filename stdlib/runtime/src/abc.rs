@@ -198,7 +198,8 @@ impl Abc {
     fn _abc_instancecheck(thread: &mut Thread, base: &Value, instance: &Value) -> PyResult {
         let knowledge = Knowledge::of(thread, base)?;
         let (claimed, real) =
-            (ops::get_attr(thread, instance, name!(thread, "__class__"))?, instance.class().to_value());
+            (ops::lookup_attr(thread, instance, name!(thread, "__class__"))?, instance.class().to_value());
+        let claimed = claimed.unwrap_or_else(|| real.clone());
         if let Some(answer) = knowledge.cached(thread, &claimed).filter(|&answer| answer || claimed.is(&real)) {
             return Ok(Value::from_bool(answer));
         }

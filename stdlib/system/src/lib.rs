@@ -7,8 +7,10 @@ mod locale;
 pub mod path;
 mod posix;
 mod pwd;
+mod resource;
 mod select;
 pub mod signal;
+mod socket;
 mod subprocess;
 mod thread;
 mod time;
@@ -21,7 +23,9 @@ pub static MODULES: &[&NativeModule] = &[
     &signal::MODULE,
     &locale::MODULE,
     &pwd::MODULE,
+    &resource::MODULE,
     &select::MODULE,
+    &socket::MODULE,
     &subprocess::MODULE,
     &thread::MODULE,
     &time::MODULE,

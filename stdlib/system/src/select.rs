@@ -24,7 +24,7 @@ pub static MODULE: NativeModule = NativeModule {
 };
 
 /// Waits up to so many nanoseconds for the wanted events, and returns what happened to each file.
-fn wait(thread: &mut Thread, wanted: &[(Fd, PollFlags)], patience: Option<i128>) -> PyResult<Vec<PollFlags>> {
+pub fn wait(thread: &mut Thread, wanted: &[(Fd, PollFlags)], patience: Option<i128>) -> PyResult<Vec<PollFlags>> {
     let patience =
         patience.map(i64::try_from).transpose().map_err(|_| raise!(thread, OverflowError, "timeout is too large"))?;
     let deadline = patience.map(|patience| time::now(ClockId::Monotonic).saturating_add(patience));

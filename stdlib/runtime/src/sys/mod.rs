@@ -2,6 +2,7 @@
 
 pub mod facts;
 pub mod hooks;
+mod monitoring;
 
 use pyvm_vm::prelude::*;
 use pyvm_vm::struct_sequence;
@@ -38,9 +39,11 @@ fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
         let original = attribute(thread, hook);
         names.define(thread, &format!("__{hook}__"), original);
     }
-    let jit = Module::new(thread, JIT.name);
-    JIT.fill(thread, &jit)?;
-    names.define(thread, "_jit", jit);
+    for (name, definition) in [("_jit", &JIT), ("monitoring", &monitoring::MODULE)] {
+        let submodule = Module::new(thread, definition.name);
+        definition.fill(thread, &submodule)?;
+        names.define(thread, name, submodule);
+    }
     thread.unraisable_hook = Some(hooks::report_unraisable);
     Ok(())
 }
@@ -261,6 +264,18 @@ impl Sys {
         let hooks = thread.state::<AsyncHooks>();
         firstiter.into_iter().for_each(|hook| hooks.first_iteration.set(hook));
         finalizer.into_iter().for_each(|hook| hooks.finalizer.set(hook));
+        Ok(())
+    }
+
+    /// Remove the descriptors of `__dict__` and `__weakref__`, which keep a replaced class alive.
+    fn _clear_type_descriptors(thread: &mut Thread, r#type: &Type) -> PyResult<()> {
+        if r#type.is_immutable() {
+            bail!(thread, TypeError, "argument is immutable");
+        }
+        for name in [name!(thread, "__dict__"), name!(thread, "__weakref__")] {
+            r#type.invalidate(thread);
+            r#type.dict(thread).remove_name(thread, name);
+        }
         Ok(())
     }
 

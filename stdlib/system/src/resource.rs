@@ -1,0 +1,99 @@
+//! The `resource` module.
+#![allow(unsafe_code)]
+
+use crate::call::{checked, constants};
+use pyvm_vm::prelude::*;
+use pyvm_vm::struct_sequence;
+use rustix::io::Errno;
+
+pub static MODULE: NativeModule = NativeModule {
+    name: "resource",
+    doc: "What the process may use, and what it has used.",
+    functions: &[Resources::functions],
+    classes: &[Usage::TYPE],
+    setup: |thread, module| {
+        constants!(thread, module;
+            RLIM_INFINITY RLIMIT_AS RLIMIT_CORE RLIMIT_CPU RLIMIT_DATA RLIMIT_FSIZE RLIMIT_MEMLOCK RLIMIT_MSGQUEUE
+            RLIMIT_NICE RLIMIT_NOFILE RLIMIT_NPROC RLIMIT_RSS RLIMIT_RTPRIO RLIMIT_RTTIME RLIMIT_SIGPENDING RLIMIT_STACK
+            RUSAGE_SELF RUSAGE_CHILDREN RUSAGE_THREAD
+        );
+        module.dict.define(thread, "error", exc::OSError::class());
+        Ok(())
+    },
+};
+
+struct_sequence! {
+    /// What a process has used.
+    struct Usage = "resource.struct_rusage" [
+        "ru_utime", "ru_stime", "ru_maxrss", "ru_ixrss", "ru_idrss", "ru_isrss", "ru_minflt", "ru_majflt", "ru_nswap",
+        "ru_inblock", "ru_oublock", "ru_msgsnd", "ru_msgrcv", "ru_nsignals", "ru_nvcsw", "ru_nivcsw",
+    ]
+}
+
+struct Resources;
+
+#[functions("resource")]
+impl Resources {
+    /// Return the soft and hard limits on a resource.
+    fn getrlimit(thread: &mut Thread, resource: i32) -> PyResult<(i64, i64)> {
+        let mut limits = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: the limits are valid to write.
+        checked(unsafe { libc::getrlimit(resource as _, &mut limits) })
+            .map_err(|_| raise!(thread, ValueError, "invalid resource specified"))?;
+        Ok((limits.rlim_cur as i64, limits.rlim_max as i64))
+    }
+
+    /// Set the soft and hard limits on a resource.
+    fn setrlimit(thread: &mut Thread, resource: i32, limits: &Value) -> PyResult<()> {
+        Resources::getrlimit(thread, resource)?;
+        let [soft, hard] = &ops::collect(thread, limits)?[..] else {
+            bail!(thread, ValueError, "expected a tuple of 2 integers")
+        };
+        let limits =
+            libc::rlimit { rlim_cur: soft.to::<i64>(thread)? as u64, rlim_max: hard.to::<i64>(thread)? as u64 };
+        // SAFETY: the limits are valid to read.
+        match checked(unsafe { libc::setrlimit(resource as _, &limits) }) {
+            Ok(_) => Ok(()),
+            Err(Errno::INVAL) => bail!(thread, ValueError, "current limit exceeds maximum limit"),
+            Err(Errno::PERM) => bail!(thread, ValueError, "not allowed to raise maximum limit"),
+            Err(errno) => Err(thread.os_error(errno.into(), None)),
+        }
+    }
+
+    /// Return what this process, this thread or the finished children have used.
+    fn getrusage(thread: &mut Thread, who: i32) -> PyResult {
+        // SAFETY: zeros make a valid `rusage`.
+        let mut used: libc::rusage = unsafe { std::mem::zeroed() };
+        // SAFETY: it is valid to write.
+        checked(unsafe { libc::getrusage(who, &mut used) })
+            .map_err(|_| raise!(thread, ValueError, "invalid who parameter"))?;
+        let times =
+            [used.ru_utime, used.ru_stime].map(|time| thread.value(time.tv_sec as f64 + time.tv_usec as f64 / 1e6));
+        let memory = [
+            used.ru_maxrss,
+            used.ru_ixrss,
+            used.ru_idrss,
+            used.ru_isrss,
+            used.ru_minflt,
+            used.ru_majflt,
+            used.ru_nswap,
+        ];
+        let events = [
+            used.ru_inblock,
+            used.ru_oublock,
+            used.ru_msgsnd,
+            used.ru_msgrcv,
+            used.ru_nsignals,
+            used.ru_nvcsw,
+            used.ru_nivcsw,
+        ];
+        let counts = memory.into_iter().chain(events).map(|count| thread.value(count));
+        Ok(Usage::create(thread, &times.into_iter().chain(counts).collect::<Vec<_>>()))
+    }
+
+    /// Return the size of a page of memory, in bytes.
+    fn getpagesize() -> i64 {
+        // SAFETY: the call takes no pointers.
+        unsafe { libc::sysconf(libc::_SC_PAGESIZE) }
+    }
+}

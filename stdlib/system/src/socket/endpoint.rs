@@ -1,0 +1,371 @@
+//! The socket class. A socket with a timeout does not block; its calls wait in `poll` instead.
+#![allow(unsafe_code)]
+
+use super::{DefaultTimeout, address, specification, timeout_from};
+use crate::call::{Fd, checked, retry};
+use crate::{select, time};
+use pyvm_vm::buffer::{Buffer, WritableBuffer};
+use pyvm_vm::prelude::*;
+use rustix::event::PollFlags;
+use rustix::fd::IntoRawFd;
+use rustix::io::Errno;
+use rustix::net::{self, RecvFlags, SendFlags, SocketAddrAny, SocketFlags};
+use rustix::time::ClockId;
+use std::cell::Cell;
+
+/// One end of a connection, or a place to send and receive datagrams.
+#[class(name = "_socket.socket", subclassable, finalizer)]
+pub struct Socket {
+    /// -1 once it is closed.
+    fd: Cell<i32>,
+    /// The family, type and protocol.
+    kind: Cell<[i32; 3]>,
+    timeout: Cell<Option<f64>>,
+}
+
+fn option(thread: &mut Thread, fd: i32, level: i32, name: i32, value: &mut [u8]) -> PyResult<usize> {
+    let mut length = value.len() as libc::socklen_t;
+    // SAFETY: the value has that much room.
+    retry(thread, None, || {
+        checked(unsafe { libc::getsockopt(fd, level, name, value.as_mut_ptr().cast(), &mut length) })
+    })?;
+    Ok(length as usize)
+}
+
+fn int_option(thread: &mut Thread, fd: i32, level: i32, name: i32) -> PyResult<i32> {
+    let mut value = [0; 4];
+    option(thread, fd, level, name, &mut value).map(|_| i32::from_ne_bytes(value))
+}
+
+impl Socket {
+    fn fd(&self) -> Fd {
+        Fd(self.fd.get())
+    }
+
+    pub(super) fn adopt(&self, thread: &mut Thread, fd: i32, [family, kind, protocol]: [i32; 3]) -> PyResult<()> {
+        self.fd.set(fd);
+        self.kind.set([family, kind & !(libc::SOCK_NONBLOCK | libc::SOCK_CLOEXEC), protocol]);
+        let timeout =
+            if kind & libc::SOCK_NONBLOCK != 0 { Some(0.0) } else { thread.state::<DefaultTimeout>().0.get() };
+        if timeout.is_some() { self.settimeout(thread, timeout) } else { Ok(()) }
+    }
+
+    fn deadline(&self) -> Option<i128> {
+        let seconds = self.timeout.get().filter(|&seconds| seconds > 0.0)?;
+        Some(i128::from(time::now(ClockId::Monotonic)) + (seconds * 1e9).ceil() as i128)
+    }
+
+    /// Says whether the socket became ready in time.
+    fn wait(&self, thread: &mut Thread, events: PollFlags, deadline: Option<i128>) -> PyResult<bool> {
+        let left = deadline.map(|deadline| (deadline - i128::from(time::now(ClockId::Monotonic))).max(0));
+        Ok(!select::wait(thread, &[(self.fd(), events)], left)?[0].is_empty())
+    }
+
+    fn perform<T>(
+        &self,
+        thread: &mut Thread,
+        events: PollFlags,
+        deadline: Option<i128>,
+        mut call: impl FnMut(&mut Thread) -> Result<T, Errno>,
+    ) -> PyResult<T> {
+        loop {
+            match call(thread) {
+                Ok(result) => return Ok(result),
+                Err(Errno::INTR) => thread.check_interrupts()?,
+                Err(Errno::AGAIN) if deadline.is_some() => {
+                    if !self.wait(thread, events, deadline)? {
+                        bail!(thread, TimeoutError, "timed out");
+                    }
+                }
+                Err(errno) => return Err(thread.os_error(errno.into(), None)),
+            }
+        }
+    }
+
+    /// The error number, which is zero for success. `None` if the time ran out.
+    fn try_connect(&self, thread: &mut Thread, address: &Value) -> PyResult<Option<i32>> {
+        let (address, deadline) = (address::from_value(thread, self.family(), address)?, self.deadline());
+        match net::connect(self.fd(), &address) {
+            Ok(()) => return Ok(Some(0)),
+            Err(Errno::INTR) if self.getblocking() => thread.check_interrupts()?,
+            Err(Errno::INPROGRESS) if deadline.is_some() => {}
+            Err(errno) => return Ok(Some(errno.raw_os_error())),
+        }
+        let is_ready = self.wait(thread, PollFlags::OUT, deadline)?;
+        is_ready.then(|| int_option(thread, self.fd.get(), libc::SOL_SOCKET, libc::SO_ERROR)).transpose()
+    }
+
+    fn receive(&self, thread: &mut Thread, size: isize, flags: u32) -> PyResult<(Vec<u8>, Option<SocketAddrAny>)> {
+        let Ok(size) = usize::try_from(size) else { bail!(thread, ValueError, "negative buffersize in recv") };
+        thread.check_size(size, 1)?;
+        let (mut data, flags) = (Vec::with_capacity(size), RecvFlags::from_bits_retain(flags));
+        let receive = |_: &mut Thread| net::recvfrom(self.fd(), rustix::buffer::spare_capacity(&mut data), flags);
+        let (.., sender) = self.perform(thread, PollFlags::IN, self.deadline(), receive)?;
+        Ok((data, sender))
+    }
+
+    fn receive_into(
+        &self,
+        thread: &mut Thread,
+        buffer: WritableBuffer,
+        size: isize,
+        flags: u32,
+    ) -> PyResult<(usize, Option<SocketAddrAny>)> {
+        let size = match usize::try_from(size) {
+            Ok(0) => buffer.len(),
+            Ok(size) if size <= buffer.len() => size,
+            Ok(_) => bail!(thread, ValueError, "buffer too small for requested bytes"),
+            Err(_) => bail!(thread, ValueError, "negative buffersize in recv_into"),
+        };
+        let flags = RecvFlags::from_bits_retain(flags);
+        let receive = |thread: &mut Thread| net::recvfrom(self.fd(), &mut buffer.bytes_mut(thread)[..size], flags);
+        self.perform(thread, PollFlags::IN, self.deadline(), receive).map(|(_, count, sender)| (count, sender))
+    }
+}
+
+#[methods]
+impl Socket {
+    pub(super) fn __new__(class: &Type, thread: &mut Thread, _args: Args) -> Obj<Socket> {
+        thread.make_as(class, Socket { fd: Cell::new(-1), kind: Cell::default(), timeout: Cell::new(None) })
+    }
+
+    fn __init__(
+        &self,
+        thread: &mut Thread,
+        #[named]
+        #[default(-1)]
+        family: i32,
+        #[default(-1)] r#type: i32,
+        #[default(-1)] proto: i32,
+        #[default(None)] fileno: Option<i32>,
+    ) -> PyResult<()> {
+        if fileno.is_some_and(|fd| fd < 0) {
+            bail!(thread, ValueError, "negative file descriptor");
+        }
+        let mut kind = [family, r#type, proto];
+        let defaults = [(libc::SO_DOMAIN, libc::AF_INET), (libc::SO_TYPE, libc::SOCK_STREAM), (libc::SO_PROTOCOL, 0)];
+        for (part, (name, default)) in kind.iter_mut().zip(defaults) {
+            let known = fileno.map_or(Ok(default), |fd| int_option(thread, fd, libc::SOL_SOCKET, name))?;
+            *part = if *part == -1 { known } else { *part };
+        }
+        let (domain, style, protocol) = specification(kind[0], kind[1], kind[2]);
+        let create = || net::socket_with(domain, style, SocketFlags::CLOEXEC, protocol).map(IntoRawFd::into_raw_fd);
+        let fd = fileno.map_or_else(|| retry(thread, None, create), Ok)?;
+        self.adopt(thread, fd, kind)
+    }
+
+    fn __del__(this: &Obj<Self>, thread: &mut Thread) -> PyResult<()> {
+        if this.fd.get() < 0 {
+            return Ok(());
+        }
+        let shown = ops::repr(thread, this.as_value());
+        let warned = shown.and_then(|shown| thread.warn::<exc::ResourceWarning>(1, &format!("unclosed {shown}")));
+        this.close(thread).and(warned)
+    }
+
+    fn __repr__(&self) -> String {
+        let [family, kind, protocol] = self.kind.get();
+        format!("<socket object, fd={}, family={family}, type={kind}, proto={protocol}>", self.fd.get())
+    }
+
+    #[getter]
+    fn family(&self) -> i32 {
+        self.kind.get()[0]
+    }
+
+    #[getter]
+    fn py_type(&self) -> i32 {
+        self.kind.get()[1]
+    }
+
+    #[getter]
+    fn proto(&self) -> i32 {
+        self.kind.get()[2]
+    }
+
+    #[getter]
+    fn timeout(&self) -> Option<f64> {
+        self.timeout.get()
+    }
+
+    /// Return the descriptor, or -1 if the socket is closed.
+    fn fileno(&self) -> i32 {
+        self.fd.get()
+    }
+
+    /// Give up the descriptor without closing it, and return it.
+    fn detach(&self) -> i32 {
+        self.fd.replace(-1)
+    }
+
+    /// Close the socket.
+    fn close(&self, thread: &mut Thread) -> PyResult<()> {
+        let fd = self.detach();
+        // SAFETY: the descriptor was this socket's own.
+        match (fd >= 0).then(|| checked(unsafe { libc::close(fd) })) {
+            Some(Err(errno)) if errno != Errno::CONNRESET => Err(thread.os_error(errno.into(), None)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Return how many seconds a call may wait, or None for no limit.
+    fn gettimeout(&self) -> Option<f64> {
+        self.timeout.get()
+    }
+
+    /// Set how many seconds a call may wait, or None for no limit.
+    fn settimeout(&self, thread: &mut Thread, timeout: Option<f64>) -> PyResult<()> {
+        self.timeout.set(timeout_from(thread, timeout)?);
+        retry(thread, None, || rustix::io::ioctl_fionbio(self.fd(), timeout.is_some()))
+    }
+
+    /// Say whether calls wait.
+    fn getblocking(&self) -> bool {
+        self.timeout.get() != Some(0.0)
+    }
+
+    /// Choose whether calls wait.
+    fn setblocking(&self, thread: &mut Thread, flag: bool) -> PyResult<()> {
+        self.settimeout(thread, (!flag).then_some(0.0))
+    }
+
+    /// Return an option, as an int or as up to buflen bytes.
+    fn getsockopt(&self, thread: &mut Thread, level: i32, optname: i32, #[default(0)] buflen: i32) -> PyResult {
+        let mut value = [0; 1024];
+        match value.get_mut(..buflen as usize) {
+            Some([]) => int_option(thread, self.fd.get(), level, optname).map(Value::from_i32),
+            Some(value) => {
+                option(thread, self.fd.get(), level, optname, value).map(|length| thread.value(value.get(..length)))
+            }
+            None => bail!(thread, OSError, "getsockopt buflen out of range"),
+        }
+    }
+
+    /// Set an option to an int or to bytes.
+    fn setsockopt(&self, thread: &mut Thread, level: i32, optname: i32, value: &Value) -> PyResult<()> {
+        let bytes = match Buffer::of(thread, value)? {
+            Some(buffer) => buffer.bytes(thread).to_vec(),
+            None => value.to::<i32>(thread)?.to_ne_bytes().into(),
+        };
+        // SAFETY: the value has at least that many bytes.
+        let set =
+            || unsafe { libc::setsockopt(self.fd.get(), level, optname, bytes.as_ptr().cast(), bytes.len() as _) };
+        retry(thread, None, || checked(set())).map(drop)
+    }
+
+    /// Give the socket a local address.
+    fn bind(&self, thread: &mut Thread, address: &Value) -> PyResult<()> {
+        let address = address::from_value(thread, self.family(), address)?;
+        retry(thread, None, || net::bind(self.fd(), &address))
+    }
+
+    /// Let so many connections wait to be accepted.
+    fn listen(&self, thread: &mut Thread, #[default(128)] backlog: i32) -> PyResult<()> {
+        retry(thread, None, || net::listen(self.fd(), backlog.max(0)))
+    }
+
+    fn _accept(&self, thread: &mut Thread) -> PyResult<(i32, Value)> {
+        let (fd, peer) = self.perform(thread, PollFlags::IN, self.deadline(), |_| {
+            net::acceptfrom_with(self.fd(), SocketFlags::CLOEXEC)
+        })?;
+        address::to_value(thread, peer).map(|peer| (fd.into_raw_fd(), peer))
+    }
+
+    /// Connect to an address.
+    fn connect(&self, thread: &mut Thread, address: &Value) -> PyResult<()> {
+        match self.try_connect(thread, address)? {
+            Some(0) => Ok(()),
+            Some(errno) => Err(thread.os_error(std::io::Error::from_raw_os_error(errno), None)),
+            None => bail!(thread, TimeoutError, "timed out"),
+        }
+    }
+
+    /// Connect to an address, and return zero or an error number.
+    fn connect_ex(&self, thread: &mut Thread, address: &Value) -> PyResult<i32> {
+        Ok(self.try_connect(thread, address)?.unwrap_or(libc::EAGAIN))
+    }
+
+    /// Stop receiving, sending or both.
+    fn shutdown(&self, thread: &mut Thread, how: i32) -> PyResult<()> {
+        // SAFETY: the call takes no pointers.
+        retry(thread, None, || checked(unsafe { libc::shutdown(self.fd.get(), how) })).map(drop)
+    }
+
+    /// Return the socket's own address.
+    fn getsockname(&self, thread: &mut Thread) -> PyResult {
+        retry(thread, None, || net::getsockname(self.fd())).and_then(|own| address::to_value(thread, Some(own)))
+    }
+
+    /// Return the address of the other end.
+    fn getpeername(&self, thread: &mut Thread) -> PyResult {
+        retry(thread, None, || net::getpeername(self.fd())).and_then(|peer| address::to_value(thread, peer))
+    }
+
+    /// Receive up to bufsize bytes.
+    fn recv(&self, thread: &mut Thread, bufsize: isize, #[default(0)] flags: u32) -> PyResult<Vec<u8>> {
+        if bufsize == 0 { Ok(Vec::new()) } else { Ok(self.receive(thread, bufsize, flags)?.0) }
+    }
+
+    /// Receive up to bufsize bytes, and return them with their sender.
+    fn recvfrom(&self, thread: &mut Thread, bufsize: isize, #[default(0)] flags: u32) -> PyResult<(Vec<u8>, Value)> {
+        self.receive(thread, bufsize, flags).and_then(|(data, sender)| Ok((data, address::to_value(thread, sender)?)))
+    }
+
+    /// Receive into a buffer, and return how many bytes came.
+    fn recv_into(
+        &self,
+        thread: &mut Thread,
+        #[named] buffer: WritableBuffer,
+        #[default(0)] nbytes: isize,
+        #[default(0)] flags: u32,
+    ) -> PyResult<usize> {
+        Ok(self.receive_into(thread, buffer, nbytes, flags)?.0)
+    }
+
+    /// Receive into a buffer, and return how many bytes came and their sender.
+    fn recvfrom_into(
+        &self,
+        thread: &mut Thread,
+        #[named] buffer: WritableBuffer,
+        #[default(0)] nbytes: isize,
+        #[default(0)] flags: u32,
+    ) -> PyResult<(usize, Value)> {
+        self.receive_into(thread, buffer, nbytes, flags)
+            .and_then(|(count, sender)| Ok((count, address::to_value(thread, sender)?)))
+    }
+
+    /// Send some of the data, and return how many bytes went.
+    fn send(&self, thread: &mut Thread, data: Buffer, #[default(0)] flags: u32) -> PyResult<usize> {
+        let send = |thread: &mut Thread| net::send(self.fd(), data.bytes(thread), SendFlags::from_bits_retain(flags));
+        self.perform(thread, PollFlags::OUT, self.deadline(), send)
+    }
+
+    /// Send all of the data.
+    fn sendall(&self, thread: &mut Thread, data: Buffer, #[default(0)] flags: u32) -> PyResult<()> {
+        let (deadline, flags, mut sent) = (self.deadline(), SendFlags::from_bits_retain(flags), 0);
+        loop {
+            sent += self.perform(thread, PollFlags::OUT, deadline, |thread| {
+                net::send(self.fd(), &data.bytes(thread)[sent..], flags)
+            })?;
+            if sent >= data.len() {
+                return Ok(());
+            }
+            thread.check_interrupts()?;
+        }
+    }
+
+    /// Send a datagram to an address, which may come after flags. Return how many bytes went.
+    fn sendto(
+        &self,
+        thread: &mut Thread,
+        data: Buffer,
+        flags_or_address: &Value,
+        #[optional] address: Option<&Value>,
+    ) -> PyResult<usize> {
+        let flags = SendFlags::from_bits_retain(address.map_or(Ok(0), |_| flags_or_address.to(thread))?);
+        let address = address::from_value(thread, self.family(), address.unwrap_or(flags_or_address))?;
+        self.perform(thread, PollFlags::OUT, self.deadline(), |thread| {
+            net::sendto(self.fd(), data.bytes(thread), flags, &address)
+        })
+    }
+}

@@ -1,0 +1,202 @@
+//! The `pyvm` command, used as people use it.
+
+use std::fs;
+use std::io::Write;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Command, Stdio};
+use tempfile::TempDir;
+
+struct Outcome {
+    /// The exit code, or minus the signal that ended the process.
+    code: i32,
+    output: String,
+    errors: String,
+}
+
+/// A folder to run in.
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &[u8])]) -> Folder {
+        let folder = TempDir::new().unwrap();
+        for (name, contents) in files {
+            let path = folder.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            fs::write(path, contents).unwrap();
+        }
+        Folder(folder)
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_pyvm"));
+        command.args(arguments).current_dir(&self.0).env_clear().env("HOME", self.0.path());
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    fn run(&self, arguments: &[&str]) -> Outcome {
+        finish(&mut self.command(arguments), "")
+    }
+}
+
+fn finish(command: &mut Command, input: &str) -> Outcome {
+    let mut child = command.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let result = child.wait_with_output().unwrap();
+    let [output, errors] = [result.stdout, result.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Outcome { code: result.status.code().unwrap_or_else(|| -result.status.signal().unwrap()), output, errors }
+}
+
+fn run(arguments: &[&str]) -> Outcome {
+    Folder::with(&[]).run(arguments)
+}
+
+impl Outcome {
+    #[track_caller]
+    fn prints(&self, expected: &str) {
+        assert_eq!((self.code, &*self.output, &*self.errors), (0, expected, ""));
+    }
+
+    #[track_caller]
+    fn fails(&self, code: i32, message: &str) {
+        assert!(self.code == code && self.errors.contains(message), "code {}, with: {}", self.code, self.errors);
+    }
+}
+
+const SHOW_ARGUMENTS: &str = "import sys; print(__name__, sys.argv[1:])";
+
+#[test]
+fn what_follows_the_program_is_the_programs() {
+    let folder =
+        Folder::with(&[("show.py", SHOW_ARGUMENTS.as_bytes()), ("app/__main__.py", SHOW_ARGUMENTS.as_bytes())]);
+    for program in
+        [&["show.py"][..], &["-B", "--", "show.py"], &["-m", "show"], &["-Bmshow"], &["app"], &["-c", SHOW_ARGUMENTS]]
+    {
+        folder
+            .run(&[program, &["-V", "--help", "-c", "--"]].concat())
+            .prints("__main__ ['-V', '--help', '-c', '--']\n");
+    }
+    finish(&mut folder.command(&["-", "-V"]), SHOW_ARGUMENTS).prints("__main__ ['-V']\n");
+    finish(&mut folder.command(&[]), SHOW_ARGUMENTS).prints("__main__ []\n");
+}
+
+#[test]
+fn options_and_variables_take_effect() {
+    assert!(run(&["--version"]).output.starts_with("Python 3.14."));
+    assert!(run(&["--help"]).output.contains("-m <MODULE>"));
+    run(&["-O", "-c", "assert False; print(__debug__)"]).prints("False\n");
+    run(&["-S", "-c", "import sys; print('site' in sys.modules)"]).prints("False\n");
+    run(&["-W", "error", "-c", "import warnings; warnings.warn('careful')"]).fails(1, "UserWarning: careful");
+    run(&["-X", "specialize=eager", "-c", "print(sum(n for n in range(9)))"]).prints("36\n");
+    let folder = Folder::with(&[("far/away.py", b"print('found')")]);
+    finish(folder.command(&["-c", "import away"]).env("PYTHONPATH", "far"), "").prints("found\n");
+    finish(folder.command(&["-E", "-c", "import away"]).env("PYTHONPATH", "far"), "").fails(1, "ModuleNotFoundError");
+}
+
+#[test]
+fn bad_command_lines_are_refused() {
+    run(&["--no-such-option"]).fails(2, "--no-such-option");
+    run(&["-c"]).fails(2, "-c");
+    run(&["-X", "specialize=sometimes", "-c", "pass"]).fails(2, "off or eager");
+    run(&["missing.py"]).fails(2, "missing.py': [Errno 2] No such file or directory");
+    run(&["-m", "missing"]).fails(1, "No module named missing");
+}
+
+#[test]
+fn exit_codes_tell_how_the_program_ended() {
+    run(&["-c", "raise SystemExit"]).prints("");
+    assert_eq!(run(&["-c", "import sys; sys.exit(7)"]).code, 7);
+    run(&["-c", "import sys; sys.exit('no luck')"]).fails(1, "no luck\n");
+    run(&["-c", "import os; os.kill(os.getpid(), 2); print('missed')"]).fails(-2, "KeyboardInterrupt");
+    let full = fs::File::create("/dev/full").unwrap();
+    finish(Folder::with(&[]).command(&["-c", "print(1)"]).stdout(full), "").fails(120, "No space left on device");
+}
+
+#[test]
+fn errors_quote_their_source() {
+    let folder =
+        Folder::with(&[("broken.py", b"x = 1\ny = 2 $ 3\n"), ("failing.py", b"import json\njson.loads('?')\n")]);
+    folder
+        .run(&["broken.py"])
+        .fails(1, "broken.py\", line 2\n    y = 2 $ 3\n          ^\nSyntaxError: invalid syntax\n");
+    let failure = folder.run(&["failing.py"]);
+    failure.fails(1, "failing.py\", line 2, in <module>\n    json.loads('?')\n");
+    failure.fails(1, "in loads\n    return _default_decoder.decode(s)\n");
+}
+
+#[test]
+fn source_files_are_read_as_people_save_them() {
+    let sources: [&[u8]; 4] = [
+        "if True:\n    print('''é\n''')".as_bytes(),
+        "if True:\r\n    print('''é\r\n''')\r\n".as_bytes(),
+        "\u{feff}if True:\r\n    print('''é\r\n''')\r\n".as_bytes(),
+        b"# coding: latin-1\nif True:\n    print('''\xe9\n''')\n",
+    ];
+    for source in sources {
+        let folder = Folder::with(&[("saved.py", source)]);
+        folder.run(&["saved.py"]).prints("é\n\n");
+        folder.run(&["-c", "import saved"]).prints("é\n\n");
+    }
+    Folder::with(&[("saved.py", b"print('\xe9')\n")]).run(&["saved.py"]).fails(1, "SyntaxError");
+}
+
+#[test]
+fn caches_are_used_and_damaged_ones_rebuilt() {
+    let folder = Folder::with(&[("greeting.py", b"def greet(): print('hello')\ngreet()\n")]);
+    let cache = folder.0.path().join("__pycache__/greeting.pyvm-314.pyc");
+    folder.run(&["-B", "-c", "import greeting"]).prints("hello\n");
+    assert!(!cache.exists());
+    folder.run(&["-c", "import greeting"]).prints("hello\n");
+    let intact = fs::read(&cache).unwrap();
+    folder.run(&["-v", "-c", "import greeting"]).fails(0, "greeting.pyvm-314.pyc matches");
+    let mut altered = intact.clone();
+    altered[intact.windows(5).position(|bytes| bytes == b"hello").unwrap()] = b'j';
+    for damaged in [&altered[..], &intact[..intact.len() / 2], &intact[..16], &intact[4..], b""] {
+        fs::write(&cache, damaged).unwrap();
+        folder.run(&["-c", "import greeting"]).prints("hello\n");
+        assert_eq!(fs::read(&cache).unwrap(), intact);
+    }
+}
+
+#[test]
+fn a_scripts_folder_shadows_all_but_the_frozen_library() {
+    let program = b"import os, random; print(os.sep)";
+    let folder = Folder::with(&[("main.py", program), ("random.py", b"print('mine')"), ("os.py", b"print('wrong')")]);
+    folder.run(&["main.py"]).prints("mine\n/\n");
+}
+
+#[test]
+fn the_embedded_library_can_be_explored() {
+    let program = "
+import inspect, json, os, pkgutil
+print([module.name for module in pkgutil.iter_modules(json.__path__)][:2])
+print(inspect.getsource(json.loads)[:10], inspect.getsource(os.path.join)[:9])
+";
+    run(&["-c", program]).prints("['__main__', 'decoder']\ndef loads( def join(\n");
+}
+
+#[test]
+fn the_end_of_a_program_loses_nothing() {
+    let program = "
+import atexit
+file = open('kept.txt', 'w')
+class Farewell:
+    def __init__(self, name): self.name = name
+    def __del__(self): print(self.name); file.write(self.name)
+first, second = Farewell('first'), Farewell('second')
+atexit.register(print, 'exit function')
+";
+    let folder = Folder::with(&[]);
+    folder.run(&["-c", program]).prints("exit function\nfirst\nsecond\n");
+    assert_eq!(fs::read_to_string(folder.0.path().join("kept.txt")).unwrap(), "firstsecond");
+}
+
+#[test]
+fn programs_can_start_programs_and_event_loops() {
+    let program = "
+import asyncio, subprocess, sys
+print(subprocess.run([sys.executable], input='print(6 * 7)', capture_output=True, text=True).stdout, end='')
+print(asyncio.run(asyncio.sleep(0.001, 'awake')))
+";
+    run(&["-c", program]).prints("42\nawake\n");
+}
