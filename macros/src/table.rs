@@ -17,7 +17,7 @@ pub fn expand(group: Option<Ident>, module: Option<LitStr>, mut block: ItemImpl)
     let (rust_type, count) = (&owner.rust_type, entries.len());
     Ok(quote! {
         // Python's conventions decide these functions' names and parameters.
-        #[allow(non_snake_case, clippy::too_many_arguments, clippy::wrong_self_convention)]
+        #[allow(non_snake_case, clippy::too_many_arguments, clippy::wrong_self_convention, clippy::self_named_constructors)]
         #block
         impl #rust_type {
             pub fn #group() -> ::pyvm_vm::declare::Table {

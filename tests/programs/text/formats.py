@@ -20,7 +20,9 @@ for broken in ("[1,]", '{"a" 1}', '"\\x"', '"open'):
 for name in sorted(hashlib.algorithms_guaranteed):
     state = hashlib.new(name, b"abc")
     print(name, state.block_size, (state.hexdigest(8) if name.startswith("shake") else state.hexdigest())[:16])
-print(base64.b64encode(b"any carnal"), base64.b64decode("YW55\nIGM="), binascii.crc32(b"abc"), binascii.crc_hqx(b"abc", 1))
+print(
+    base64.b64encode(b"any carnal"), base64.b64decode("YW55\nIGM="), binascii.crc32(b"abc"), binascii.crc_hqx(b"abc", 1)
+)
 
 print(unicodedata.name("é"), unicodedata.decomposition("½"), unicodedata.east_asian_width("語"))
 print(ascii(unicodedata.normalize("NFKC", "ﬁe\u0301")), "bücher.example".encode("idna"))

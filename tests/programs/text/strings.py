@@ -1,3 +1,4 @@
+# ruff: noqa: UP031, F525
 def attempt(action):
     try:
         print(ascii(action()))
@@ -6,8 +7,8 @@ def attempt(action):
 
 
 for text in ("  one two\tthree ", "ünï,cödé,", "да,нет", "a😀,b"):
-    attempt(lambda: (text.split(), text.rsplit(",", 1), text.partition(","), text[::-2], text.title()))
-    attempt(lambda: (text.center(19, "·"), "-".join([text, "", text]), text * 2, text.encode("utf-16-le")))
+    print(ascii((text.split(), text.rsplit(",", 1), text.partition(","), text[::-2], text.title())))
+    print(ascii((text.center(19, "·"), "-".join([text, "", text]), text * 2, text.encode("utf-16-le"))))
 attempt(lambda: ("abc".find("", 4), "abc".count(""), "abc".endswith(("x", "b"), 0, -1), "-5".zfill(4)))
 attempt(lambda: "%5s|%-5d|%05.1f|%#x|%c|%r|%%" % ("a", 3.9, 2.25, 255, 0x416, "é"))
 attempt(lambda: b"%(key)b %(n)03d" % {b"key": bytearray(b"v"), b"n": 7})

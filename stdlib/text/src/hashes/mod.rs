@@ -79,6 +79,10 @@ impl Hash {
             .make_as(this.as_value().class(), Hash { algorithm: this.algorithm.borrow().duplicate().into(), ..**this })
     }
 
+    fn __repr__(this: &Obj<Hash>) -> String {
+        format!("<{} {} object @ {:#x}>", this.name, this.as_value().class(), this.as_value().id())
+    }
+
     #[getter]
     fn name(&self) -> &'static str {
         self.name

@@ -1,5 +1,6 @@
 //! `str`.
 
+mod build;
 mod format;
 mod methods;
 mod storage;

@@ -2,9 +2,8 @@
 #![allow(unsafe_code)]
 
 use crate::value::Static;
-use crate::{Class, Obj, PyResult, Thread, Trace, Type, Value, Visitor, bail, class, exc, heap};
+use crate::{Class, Obj, PyResult, Thread, Trace, Type, Value, Visitor, class, exc, heap};
 use foldhash::{SharedSeed, fast::FoldHasher};
-use pyvm_text::case::Conversion;
 use pyvm_text::{Text, TextBuf, with_units};
 use std::hash::{BuildHasher, Hasher};
 use std::sync::OnceLock;
@@ -19,7 +18,7 @@ pub struct Str {
     /// -1 until it is known. Atomic since the shortest strings are shared between VMs.
     hash: AtomicI64,
     /// 0x7f, 0xff, 0xffff or 0x10ffff: the least of them that no character exceeds.
-    bound: u32,
+    pub(super) bound: u32,
     interned: Cell<bool>,
 }
 
@@ -55,7 +54,7 @@ pub fn seed_hashes(seed: u64) {
 }
 
 #[inline(always)]
-fn width(bound: u32) -> usize {
+pub(super) fn width(bound: u32) -> usize {
     1 + usize::from(bound > 0xff) + 2 * usize::from(bound > 0xffff)
 }
 
@@ -100,7 +99,7 @@ impl Str {
     }
 
     #[inline]
-    fn from_ascii(thread: &Thread, ascii: &[u8]) -> Obj<Str> {
+    pub(super) fn from_ascii(thread: &Thread, ascii: &[u8]) -> Obj<Str> {
         Str::assemble(thread, Str::class(), ascii.len(), 0x7f, 0, [Text::Latin1(ascii)])
     }
 
@@ -157,7 +156,7 @@ impl Str {
 
     /// A string of `len` characters from `parts`, with room for `spare` more if it is an exact `str`.
     #[inline(always)]
-    fn assemble<'a>(
+    pub(super) fn assemble<'a>(
         thread: &Thread,
         class: &Type,
         len: usize,
@@ -188,90 +187,16 @@ impl Str {
     /// # Safety
     /// The caller writes all `len` characters, whose bound is `bound`, and the string is not one of `SHORT`.
     #[inline(always)]
-    unsafe fn allocate(thread: &Thread, class: &Type, len: usize, bound: u32, spare: usize) -> Obj<Str> {
+    pub(super) unsafe fn allocate(thread: &Thread, class: &Type, len: usize, bound: u32, spare: usize) -> Obj<Str> {
         let payload = Str { len: Cell::new(len), hash: AtomicI64::new(-1), bound, interned: Cell::new(false) };
         // SAFETY: as the caller promises.
         unsafe { thread.make_with_items(class, payload, (len + spare) * width(bound)) }
     }
 
-    /// `self.join(items)`
-    pub fn join_strings(&self, thread: &Thread, items: &[Value]) -> PyResult<Obj<Str>> {
-        let gaps = items.len().saturating_sub(1);
-        let (mut len, mut bound) = (self.len().saturating_mul(gaps), if gaps > 0 { self.bound } else { 0x7f });
-        for (index, item) in items.iter().enumerate() {
-            match item.downcast::<Str>() {
-                Some(only) if gaps == 0 => return Ok(Str::to_exact(thread, only)),
-                Some(part) => (len, bound) = (len.saturating_add(part.len()), bound.max(part.bound)),
-                None => {
-                    bail!(thread, TypeError, "sequence item {index}: expected str instance, {} found", item.class())
-                }
-            }
-        }
-        thread.check_size(len, width(bound))?;
-        let parts = items.iter().filter_map(Value::downcast::<Str>).map(|part| part.text());
-        if len <= 1 || self.is_empty() {
-            return Ok(Str::assemble(
-                thread,
-                Str::class(),
-                len,
-                bound,
-                0,
-                parts.chain((gaps > 0).then(|| self.text())),
-            ));
-        }
-        // SAFETY: the parts and separators were just measured.
-        unsafe {
-            let (joined, mut end) = (Str::allocate(thread, Str::class(), len, bound, 0), 0);
-            for part in parts {
-                joined.write(end, part);
-                end += part.len();
-                if end < len {
-                    joined.write(end, self.text());
-                    end += self.len();
-                }
-            }
-            Ok(joined)
-        }
-    }
-
-    /// This string over and over, `len` characters in all, which is a multiple of its length.
-    pub(super) fn cycle(&self, thread: &Thread, len: usize) -> PyResult<Obj<Str>> {
-        if len <= self.len() || self.is_empty() {
-            return Ok(self.substring(thread, 0..len));
-        }
-        thread.check_size(len, width(self.bound))?;
-        // SAFETY: each copy takes from what is written and fills the room after it, until none is left.
-        unsafe {
-            let string = Str::allocate(thread, Str::class(), len, self.bound, 0);
-            string.write(0, self.text());
-            let (start, size, mut written) = (string.start::<u8>(), string.memory().len(), self.memory().len());
-            while written < size {
-                start.copy_to_nonoverlapping(start.add(written), written.min(size - written));
-                written *= 2;
-            }
-            Ok(string)
-        }
-    }
-
-    /// The string with its case converted, if it is ASCII.
-    #[inline]
-    pub(crate) fn map_ascii(&self, thread: &Thread, conversion: Conversion) -> Option<Obj<Str>> {
-        let ascii = self.as_ascii()?.as_bytes();
-        if let &[only] = ascii {
-            let mut letter = [only];
-            conversion.apply_ascii(&mut letter);
-            return Some(Str::from_latin1_char(letter[0]));
-        }
-        let copy = Str::from_ascii(thread, ascii);
-        // SAFETY: the copy is empty or new, and stays ASCII.
-        conversion.apply_ascii(unsafe { slice::from_raw_parts_mut(copy.start(), ascii.len()) });
-        Some(copy)
-    }
-
     /// # Safety
     /// There is room for `text` at `position`, and nothing else can see this string.
     #[inline(always)]
-    unsafe fn write(&self, position: usize, text: Text) {
+    pub(super) unsafe fn write(&self, position: usize, text: Text) {
         // SAFETY: as the caller promises.
         unsafe {
             match text {
@@ -304,13 +229,13 @@ impl Str {
     }
 
     #[inline(always)]
-    fn start<T>(&self) -> *mut T {
+    pub(super) fn start<T>(&self) -> *mut T {
         ptr::with_exposed_provenance_mut(ptr::from_ref(self).addr() + size_of::<Str>())
     }
 
     /// The characters' memory. Equal strings have equal bounds and equal memory.
     #[inline(always)]
-    fn memory(&self) -> &[u8] {
+    pub(super) fn memory(&self) -> &[u8] {
         // SAFETY: that many bytes follow the payload.
         unsafe { slice::from_raw_parts(self.start(), self.trailing_size()) }
     }
