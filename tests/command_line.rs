@@ -200,3 +200,15 @@ print(asyncio.run(asyncio.sleep(0.001, 'awake')))
 ";
     run(&["-c", program]).prints("42\nawake\n");
 }
+
+#[test]
+fn source_parses_to_a_syntax_tree() {
+    let program = r#"
+import ast, inspect
+print(ast.literal_eval("{'a': [-1, 2.5, b'x', None]}"), inspect.signature(divmod))
+source = "@wrap\ndef f[T](a, /, *b: int, c=1):\n    if a:\n        return f'{a!r:>{c}}'\n    elif b:\n        del a.b[1:]"
+tree = ast.parse(source)
+print(ast.unparse(tree) == source, tree.body[0].lineno, tree.body[0].args.vararg.col_offset)
+"#;
+    run(&["-c", program]).prints("{'a': [-1, 2.5, b'x', None]} (x, y, /)\nTrue 2 16\n");
+}

@@ -13,9 +13,11 @@ mod error;
 mod interpolated;
 mod parse;
 mod source;
+mod tree;
 mod unparse;
 
 pub use error::{ErrorKind, SyntaxError, Warning};
+pub use tree::{Step, syntax_tree};
 
 use context::Context;
 use pyvm_opcodes::CodeFlags;

@@ -8,8 +8,6 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
     ("platform.py", "\"RustPython\" in sys_version", "\"pyvm\" in sys_version"),
     ("platform.py", "name = \"RustPython\"", "name = \"pyvm\""),
     ("sysconfig/__init__.py", "f'_sysconfigdata_{sys.abiflags}_{sys.platform}_{multiarch}'", "'_sysconfig'"),
-    // Without syntax trees, a traceback still shows its source lines.
-    ("traceback.py", "suppress(SyntaxError, ImportError)", "suppress(SyntaxError, ImportError, NotImplementedError)"),
     // A cache that cannot be loaded is rebuilt from the source.
     (
         "importlib/_bootstrap_external.py",

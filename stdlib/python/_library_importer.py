@@ -1,9 +1,9 @@
 """Imports modules from the standard library that is embedded in the program."""
 
-import sys
-
 import _frozen_importlib as _bootstrap
 import _frozen_importlib_external as _external
+import sys
+
 import _library
 
 TYPE_CHECKING = False

@@ -1,7 +1,6 @@
 """Type parameters, type aliases and Generic. Declaring them does not import the typing module."""
 
 import sys
-
 from _types import GenericAlias, UnionType
 
 TYPE_CHECKING = False

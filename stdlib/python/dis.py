@@ -1,13 +1,12 @@
 """Shows and decodes pyvm's register bytecode."""
 
+import _opcode
 import sys
 from collections import namedtuple
 from collections.abc import Iterator
-from types import CodeType
-
-import _opcode
 from opcode import *  # noqa: F403
 from opcode import hasconst, hasjump, hasname, opname
+from types import CodeType
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

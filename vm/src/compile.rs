@@ -106,7 +106,7 @@ impl Thread {
         Code::from_image(self, compiled.image.into(), filename)
     }
 
-    fn raise_syntax_error(&mut self, error: SyntaxError, source: &str, filename: &Obj<Str>) -> Raised {
+    pub(crate) fn raise_syntax_error(&mut self, error: SyntaxError, source: &str, filename: &Obj<Str>) -> Raised {
         let class = match error.kind {
             ErrorKind::Syntax => exc::SyntaxError::class(),
             ErrorKind::Indentation => exc::IndentationError::class(),

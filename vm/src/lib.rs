@@ -16,6 +16,7 @@ mod names;
 pub mod native;
 pub mod ops;
 mod platform;
+mod syntax_tree;
 mod thread;
 pub mod types;
 pub mod value;

@@ -86,7 +86,7 @@ impl Execution {
         #[keyword]
         #[default(-1)]
         __feature_version: i32,
-    ) -> PyResult<Obj<Code>> {
+    ) -> PyResult {
         let path = ops::call_class_method(thread, name!(thread, "__fspath__"), filename, [])?
             .unwrap_or_else(|| filename.clone());
         let filename = match (path.downcast::<Str>(), path.downcast::<Bytes>()) {
@@ -97,8 +97,6 @@ impl Execution {
         let flags = flags as u32;
         if flags & !(FUTURES.bits() | OTHER_FLAGS) != 0 {
             bail!(thread, ValueError, "compile(): unrecognised flags");
-        } else if flags & ONLY_AST != 0 {
-            bail!(thread, NotImplementedError, "pyvm cannot compile source to a syntax tree yet");
         }
         let mode = match &*mode {
             "exec" => Mode::Exec,
@@ -117,8 +115,22 @@ impl Execution {
                 | if dont_inherit { CodeFlags::empty() } else { inherited.futures },
             allow_top_level_await: flags & ALLOW_TOP_LEVEL_AWAIT != 0,
         };
+        let wants_tree = flags & ONLY_AST != 0;
+        if let Some(module) = thread.modules().get_name(thread, name!(thread, "_ast")).cloned()
+            && let Some(node) = ops::lookup_attr(thread, &module, name!(thread, "AST"))?
+            && ops::is_instance(thread, source, &node)?
+        {
+            if !wants_tree {
+                bail!(thread, NotImplementedError, "pyvm cannot compile a syntax tree yet");
+            }
+            return Ok(source.clone());
+        }
         check_source(thread, source, "compile", "AST")?;
-        thread.compile(source, &filename, mode, &options)
+        if wants_tree {
+            thread.parse(source, &filename, mode)
+        } else {
+            thread.compile(source, &filename, mode, &options).map(Value::from)
+        }
     }
 
     /// Evaluate an expression, given as source or as a code object.

@@ -273,8 +273,7 @@ impl Sys {
             bail!(thread, TypeError, "argument is immutable");
         }
         for name in [name!(thread, "__dict__"), name!(thread, "__weakref__")] {
-            r#type.invalidate(thread);
-            r#type.dict(thread).remove_name(thread, name);
+            r#type.store_attribute(thread, name, None);
         }
         Ok(())
     }

@@ -27,15 +27,6 @@ pub(super) fn tuple_of(thread: &mut Thread, owner: &Code, constants: &[Constant]
 
 fn to_value(thread: &mut Thread, owner: &Code, constant: &Constant) -> PyResult {
     Ok(match constant {
-        Constant::None => Value::default(),
-        Constant::Ellipsis => Value::ellipsis().clone(),
-        Constant::Bool(truth) => Value::from_bool(*truth),
-        Constant::Int(int) => thread.value(*int),
-        Constant::BigInt(bytes) => thread.value(BigInt::from_signed_bytes_le(bytes)),
-        Constant::Float(float) => thread.value(*float),
-        &Constant::Complex(re, im) => thread.make(Complex { re, im }).into(),
-        Constant::Str(bytes) => string(thread, bytes)?,
-        Constant::Bytes(bytes) => thread.value(&**bytes),
         Constant::Tuple(items) => tuple_of(thread, owner, items)?.into(),
         Constant::FrozenSet(items) => {
             tuple_of(thread, owner, items).and_then(|items| Set::frozen_from(thread, &items))?.into()
@@ -47,6 +38,23 @@ fn to_value(thread: &mut Thread, owner: &Code, constant: &Constant) -> PyResult 
         Constant::Code(image) => {
             Code::decode(thread, owner.image_of(image), &owner.filename.get(), owner.foreign)?.into()
         }
+        _ => scalar(thread, constant)?,
+    })
+}
+
+/// A constant that holds no others.
+pub(crate) fn scalar(thread: &Thread, constant: &Constant) -> PyResult {
+    Ok(match constant {
+        Constant::None => Value::default(),
+        Constant::Ellipsis => Value::ellipsis().clone(),
+        Constant::Bool(truth) => Value::from_bool(*truth),
+        Constant::Int(int) => thread.value(*int),
+        Constant::BigInt(bytes) => thread.value(BigInt::from_signed_bytes_le(bytes)),
+        Constant::Float(float) => thread.value(*float),
+        &Constant::Complex(re, im) => thread.make(Complex { re, im }).into(),
+        Constant::Str(bytes) => string(thread, bytes)?,
+        Constant::Bytes(bytes) => thread.value(&**bytes),
+        _ => return Err(malformed(thread, Malformed("expected a simple constant"))),
     })
 }
 

@@ -1,6 +1,6 @@
 //! Code objects. One made from an image decodes its body only when something needs it.
 
-mod constant;
+pub(crate) mod constant;
 mod methods;
 
 use crate::interpreter::Routine;
