@@ -107,7 +107,12 @@ fn run_script(thread: &mut Thread, config: &Config, path: &Path) -> PyResult<Exi
     let contents = fs::read(&path);
     // A Zip file may start with anything, but has this mark near its end.
     let is_archive = |contents: &[u8]| contents.windows(4).rev().take(1 << 16).any(|mark| mark == b"PK\x05\x06");
-    if contents.as_ref().map_or_else(|_| path.is_dir(), |contents| is_archive(contents)) {
+    let lies_in_archive = || {
+        path.ancestors()
+            .find(|file| file.is_file())
+            .is_some_and(|file| fs::read(file).is_ok_and(|contents| is_archive(&contents)))
+    };
+    if contents.as_ref().map_or_else(|_| path.is_dir() || lies_in_archive(), |contents| is_archive(contents)) {
         search_first(thread, path.as_ref())?;
         return run_module(thread, OsStr::new("__main__"), false).map(|()| Exit::Code(0));
     }

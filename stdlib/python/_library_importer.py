@@ -84,5 +84,5 @@ def zip_hook(path: str) -> object:
     raise ImportError("not a Zip file", path=path)
 
 
-sys.path_hooks[:0] = [LibraryFinder]  # type: ignore[list-item]
-sys.path_hooks.append(zip_hook)  # type: ignore[arg-type]
+sys.path_hooks[:0] = [LibraryFinder]
+sys.path_hooks.append(zip_hook)

@@ -33,12 +33,20 @@ class LibraryPath(Traversable):
     def joinpath(self, *descendants: str | PathLike[str]) -> LibraryPath:
         return LibraryPath(posixpath.join(self._path, *descendants))
 
+    def read_bytes(self) -> bytes:
+        data: bytes | None = _library.read(self._path)
+        if data is None:
+            raise FileNotFoundError(2, "No such file or directory", self._path)
+        return data
+
+    def read_text(self, encoding: str | None = None, errors: str | None = None) -> str:
+        return io.TextIOWrapper(io.BytesIO(self.read_bytes()), encoding, errors).read()
+
     def open(self, mode: str = "r", *args: Any, **kwargs: Any) -> Any:
         if mode not in ("r", "rb"):
             raise ValueError(f"the embedded library cannot be opened with mode {mode!r}")
-        if (data := _library.read(self._path)) is None:
-            raise FileNotFoundError(2, "No such file or directory", self._path)
-        return io.BytesIO(data) if mode == "rb" else io.TextIOWrapper(io.BytesIO(data), *args, **kwargs)
+        file = io.BytesIO(self.read_bytes())
+        return file if mode == "rb" else io.TextIOWrapper(file, *args, **kwargs)
 
 
 class LibraryResources(TraversableResources):

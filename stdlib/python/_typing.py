@@ -20,10 +20,6 @@ def _library() -> Any:
     return sys.modules.get("typing") or __import__("typing")
 
 
-def _checked(value: object, message: str) -> object:
-    return _library()._type_check(value, message)
-
-
 class _Final:
     """The base of classes that typing exports and that cannot be subclassed."""
 
@@ -36,11 +32,10 @@ class _Final:
         cls.__module__ = "typing"
 
 
-class NoDefaultType:
+class NoDefaultType(_Final):
     """The class of NoDefault, which marks a type parameter that has no default."""
 
     __slots__ = ()
-    __module__ = "builtins"
 
     def __new__(cls) -> NoDefaultType:
         return NoDefault
@@ -132,7 +127,7 @@ class _VariantParameter(_Parameter):
             raise ValueError("Bivariant types are not supported.")
         if infer_variance and (covariant or contravariant):
             raise ValueError("Variance cannot be specified with infer_variance.")
-        self._bound = _Lazy.of(None if bound is None else _checked(bound, "Bound must be a type."), None)
+        self._bound = _Lazy.of(bound, None)
         self._variance = "" if infer_variance else "+" if covariant else "-" if contravariant else "~"
 
     __bound__ = property(lambda self: self._bound.get())
@@ -144,10 +139,10 @@ class _VariantParameter(_Parameter):
         return self._variance + self._name
 
     def __or__(self, other: object) -> object:
-        return Union[self, other]  # type: ignore[misc]  # noqa: UP007
+        return Union[self, other]  # noqa: UP007
 
     def __ror__(self, other: object) -> object:
-        return Union[other, self]  # type: ignore[misc]  # noqa: UP007
+        return Union[other, self]  # noqa: UP007
 
 
 class TypeVar(_VariantParameter):
@@ -166,6 +161,8 @@ class TypeVar(_VariantParameter):
         infer_variance: bool = False,
     ) -> None:
         self._declare(name, default, 2)
+        if bound is not None:
+            bound = _library()._type_check(bound, "Bound must be a type.")
         self._vary(bound, covariant, contravariant, infer_variance)
         if len(constraints) == 1:
             raise TypeError("A single constraint is not allowed")
@@ -321,16 +318,16 @@ class TypeAliasType(_Final):
     def __getitem__(self, arguments: object) -> object:
         if not self._parameters:
             raise TypeError("Only generic type aliases are subscriptable")
-        return GenericAlias(self, arguments)  # type: ignore[arg-type]
+        return GenericAlias(self, arguments)
 
     def __iter__(self) -> Iterator[object]:
         return iter((_library().Unpack[self],))
 
     def __or__(self, other: object) -> object:
-        return Union[self, other] if _can_join(other) else NotImplemented  # type: ignore[misc]  # noqa: UP007
+        return Union[self, other] if _can_join(other) else NotImplemented  # noqa: UP007
 
     def __ror__(self, other: object) -> object:
-        return Union[other, self] if _can_join(other) else NotImplemented  # type: ignore[misc]  # noqa: UP007
+        return Union[other, self] if _can_join(other) else NotImplemented  # noqa: UP007
 
 
 def _can_join(other: object) -> bool:

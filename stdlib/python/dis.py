@@ -27,7 +27,7 @@ COMPILER_FLAG_NAMES = {
     0x8000000: "METHOD",
 }
 
-Positions = namedtuple("Positions", "lineno end_lineno col_offset end_col_offset", defaults=[None] * 4)
+Positions = namedtuple("Positions", "lineno end_lineno col_offset end_col_offset", defaults=[None, None, None, None])
 Instruction = namedtuple("Instruction", "opname opcode arg argval argrepr offset starts_line line_number positions")
 
 

@@ -278,6 +278,11 @@ impl Sys {
         Ok(())
     }
 
+    /// Return False: no other process can attach a debugger.
+    fn is_remote_debug_enabled() -> bool {
+        false
+    }
+
     fn _is_gil_enabled() -> bool {
         true
     }

@@ -27,6 +27,9 @@ fn read_with(
     let length = usize::try_from(length).map_err(|_| thread.os_error(Errno::INVAL.into(), None))?;
     thread.check_size(length, 1)?;
     let mut data = Vec::with_capacity(length);
+    if length == 0 {
+        return Ok(data);
+    }
     retry(thread, None, || read(&mut data)).map(|_| data)
 }
 

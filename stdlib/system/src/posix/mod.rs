@@ -2,6 +2,7 @@
 
 mod descriptors;
 mod files;
+mod fork;
 mod listing;
 pub mod process;
 mod status;
@@ -16,6 +17,7 @@ pub static MODULE: NativeModule = NativeModule {
     functions: &[
         descriptors::Descriptors::functions,
         files::Files::functions,
+        fork::Fork::functions,
         listing::Listing::functions,
         process::Process::functions,
         process::WaitStatus::functions,

@@ -99,7 +99,10 @@ impl Socket {
         let Ok(size) = usize::try_from(size) else { bail!(thread, ValueError, "negative buffersize in recv") };
         thread.check_size(size, 1)?;
         let (mut data, flags) = (Vec::with_capacity(size), RecvFlags::from_bits_retain(flags));
-        let receive = |_: &mut Thread| net::recvfrom(self.fd(), rustix::buffer::spare_capacity(&mut data), flags);
+        let receive = |_: &mut Thread| match size {
+            0 => net::recvfrom(self.fd(), &mut [0; 0], flags),
+            _ => net::recvfrom(self.fd(), rustix::buffer::spare_capacity(&mut data), flags),
+        };
         let (.., sender) = self.perform(thread, PollFlags::IN, self.deadline(), receive)?;
         Ok((data, sender))
     }
