@@ -51,6 +51,9 @@ struct Arguments {
     /// Print no banner in interactive use
     #[arg(short)]
     quiet: bool,
+    /// Use random hashes, whatever PYTHONHASHSEED says
+    #[arg(short = 'R')]
+    random_hashes: bool,
     /// Leave the user's site-packages out of sys.path
     #[arg(short = 's')]
     no_user_site: bool,
@@ -152,7 +155,7 @@ fn configure(arguments: Arguments) -> Config {
             Some("eager") => Some(0),
             Some(_) => refuse("-X specialize must be off or eager"),
         },
-        hash_seed: text("PYTHONHASHSEED").filter(|seed| seed != "random").map(|seed| {
+        hash_seed: text("PYTHONHASHSEED").filter(|seed| seed != "random" && !arguments.random_hashes).map(|seed| {
             seed.parse()
                 .unwrap_or_else(|_| refuse("PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]"))
         }),

@@ -166,6 +166,12 @@ fn a_scripts_folder_shadows_all_but_the_frozen_library() {
 }
 
 #[test]
+fn importing_survives_an_emptied_module_table() {
+    run(&["-c", "import sys; sys.modules['_frozen_importlib'] = None; import colorsys; print(colorsys.__name__)"])
+        .prints("colorsys\n");
+}
+
+#[test]
 fn the_embedded_library_can_be_explored() {
     let program = "
 import inspect, json, os, pkgutil

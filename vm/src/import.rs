@@ -3,8 +3,16 @@
 use crate::prelude::*;
 use crate::types::Traceback;
 
+/// The import system, which goes on working whatever a program does to `sys.modules`.
+#[derive(Default)]
+struct Importlib(Field<Option<Value>>);
+
 fn call_importlib<const N: usize>(thread: &mut Thread, function: &Obj<Str>, args: [&Value; N]) -> PyResult {
-    let Some(importlib) = thread.modules().get_name(thread, name!(thread, "_frozen_importlib")).cloned() else {
+    let known = &thread.state::<Importlib>().0;
+    if !known.is_some() {
+        known.set(thread.modules().get_name(thread, name!(thread, "_frozen_importlib")).cloned());
+    }
+    let Some(importlib) = known.get() else {
         bail!(thread, ImportError, "the import system is not set up");
     };
     ops::call_method(thread, &importlib, function, args).map_err(|raised| hide_importlib(thread, raised))

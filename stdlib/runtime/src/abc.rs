@@ -224,14 +224,15 @@ impl Abc {
         if answer { &knowledge.accepted } else { &knowledge.refused }.add(thread, subclass).map(|()| answer)
     }
 
-    fn _get_dump(thread: &mut Thread, base: &Value) -> PyResult<(Obj<Set>, Obj<Set>, Obj<Set>, u64)> {
+    fn _get_dump(thread: &mut Thread, base: &Value) -> PyResult {
         let known = Knowledge::of(thread, base)?;
-        Ok((
+        let dump = (
             known.registered.to_set(thread)?,
             known.accepted.to_set(thread)?,
             known.refused.to_set(thread)?,
             known.refused_at.get(),
-        ))
+        );
+        Ok(thread.value(dump))
     }
 
     fn _reset_registry(thread: &mut Thread, base: &Value) -> PyResult<()> {

@@ -100,6 +100,17 @@ impl Gc {
         Ok(collected)
     }
 
+    /// Accept the hint that the present objects will stay. It has no effect: no object is ever frozen.
+    fn freeze() {}
+
+    /// Take back the hint of freeze.
+    fn unfreeze() {}
+
+    /// Return how many objects are frozen, which is always none.
+    fn get_freeze_count() -> usize {
+        0
+    }
+
     /// Return the three thresholds.
     fn get_threshold(thread: &mut Thread) -> (i32, i32, i32) {
         thread.state::<Settings>().thresholds.get().into()

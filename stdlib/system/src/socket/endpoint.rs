@@ -26,9 +26,8 @@ pub struct Socket {
 fn option(thread: &mut Thread, fd: i32, level: i32, name: i32, value: &mut [u8]) -> PyResult<usize> {
     let mut length = value.len() as libc::socklen_t;
     // SAFETY: the value has that much room.
-    retry(thread, None, || {
-        checked(unsafe { libc::getsockopt(fd, level, name, value.as_mut_ptr().cast(), &mut length) })
-    })?;
+    let mut get = || unsafe { libc::getsockopt(fd, level, name, value.as_mut_ptr().cast(), &mut length) };
+    retry(thread, None, || checked(get()))?;
     Ok(length as usize)
 }
 
