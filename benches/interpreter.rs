@@ -13,7 +13,8 @@ fn load(thread: &mut Thread) -> PyResult<Obj<Dict>> {
     builtins::MODULE.fill(thread, &Module::with_dict(thread, Module::class(), thread.builtins().clone()))?;
     let names = Dict::new(thread);
     names.define(thread, "__name__", "workloads");
-    let code = thread.compile(&thread.value(WORKLOADS), &thread.str("workloads.py"), Mode::Exec, &Default::default())?;
+    let code =
+        thread.compile(&thread.value(WORKLOADS), &thread.str("workloads.py"), Mode::Exec, &Default::default())?;
     thread.run_code(&code, &names, None).map(|_| names)
 }
 
@@ -37,9 +38,14 @@ fn compiler(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("compiler");
     for copies in [1, 200] {
         let source = WORKLOADS.repeat(copies);
-        group.throughput(Throughput::Bytes(source.len() as u64)).bench_function(format!("module/{copies}"), |bencher| {
-            bencher.iter(|| pyvm_compiler::compile(&source, Mode::Exec, &Default::default()).expect("the workloads compile"));
-        });
+        group.throughput(Throughput::Bytes(source.len() as u64)).bench_function(
+            format!("module/{copies}"),
+            |bencher| {
+                bencher.iter(|| {
+                    pyvm_compiler::compile(&source, Mode::Exec, &Default::default()).expect("the workloads compile")
+                });
+            },
+        );
     }
 }
 

@@ -6,7 +6,10 @@ use std::{fs, process::Command};
 fn programs(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let within = |path: PathBuf| if path.is_dir() { programs(&path) } else { vec![path] };
-    entries.flat_map(within).filter(|path| path.extension().is_some_and(|ending| ending == "py") && path.with_extension("out").exists()).collect()
+    entries
+        .flat_map(within)
+        .filter(|path| path.extension().is_some_and(|ending| ending == "py") && path.with_extension("out").exists())
+        .collect()
 }
 
 fn check_all(options: &[&str]) {

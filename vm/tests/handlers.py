@@ -86,6 +86,7 @@ def finish(coroutine):
 
 plain, child, slotted, loose = Plain(), Child(), Slotted(), Plain()
 slotted.x = 1
+other = type("Other", (Plain,), {})()
 vars(loose)
 f0, f1, f2, f3, f4 = map(takes, range(5))
 bound, chain, counter = plain.method, delegating(), 0
@@ -133,35 +134,102 @@ for operator in "+-*/":
 for operator in ["<", "<=", "==", "!=", ">", ">="]:
     for operands in [("7", "2"), ("7.5", "2.5"), ("7", "2.5")]:
         test("{} " + operator + " {}", *operands)
-for condition, *operands in [("{}", "1"), ("{}", "plain"), ("{} is None", "plain"), ("{} is {}", "plain", "child"),
-                             ("{} == {}", "plain", "loose"), ("{} == {}", "'ab'", "'cd'"), ("{} < {}", "'ab'", "'cd'"),
-                             ("{} in {}", "1", "(1, 2)"), ("{}", "set()")]:
+for condition, *operands in [
+    ("{}", "1"),
+    ("{}", "plain"),
+    ("{} is None", "plain"),
+    ("{} is {}", "plain", "child"),
+    ("{} == {}", "plain", "loose"),
+    ("{} == {}", "'ab'", "'cd'"),
+    ("{} < {}", "'ab'", "'cd'"),
+    ("{} in {}", "1", "(1, 2)"),
+    ("{}", "set()"),
+]:
     test(condition, *operands)
 for expression, *operands in [
-    ("{}", "plain"), ("{}", "1"), ("-{}", "1"), ("-{}", "2**70"), ("{} + {}", "'a'", "'b'"), ("{} + {}", "plain", "1"),
-    ("{} + {}", "(1,)", "(2,)"), ("{} < {}", "'a'", "'b'"), ("{} in {}", "1", "(1, 2)"), ("{}.x", "plain"), ("{}.x", "slotted"),
-    ("{}.x", "loose"), ("{}.x", "module"), ("{}.method", "plain"), ("{}.method()", "plain"), ("{}.method()", "loose"),
-    ("{}.method()", "child"), ("{}.upper()", "'a'"), ("{}[{}]", "list('ab')", "1"), ("{}[{}]", "(1, 2)", "1"),
-    ("{}[{}]", "'ab'", "1"), ("{}[{}]", "b'ab'", "1"), ("{}[{}]", "plain", "1"), ("{}[{}]", "dict(a=1)", "'a'"),
-    ("{}[{}:]", "'ab'", "1"), ("{}[::{}]", "'ab'", "1"), ("f0()",), ("f1(1)",), ("f2(1, 2)",), ("f3(1, 2, 3)",), ("f4(1, 2, 3, 4)",),
-    ("Plain.method(plain)",), ("bound()",), ("Plain.__init__(plain)",), ("Plain()",), ("str(1)",), ("len('ab')",), ("abs(1)",),
-    ("f2(1, b=2)",), ("dict(a=1)",), ("'a'.split(maxsplit=1)",), ("f2(*[1], **dict(b=2))",), ("counter",), ("next(chain)",),
-    ("[{0}, *{0}], {{{0}, *{0}}}, {{1: {0}, **{{}}}}", "'ab'"), ("[n for n in {0}], {{n for n in {0}}}, {{n: n for n in {0}}}", "'abcd'"),
-    ("f'{{{0}}}-{{{0}!r}}'", "plain"), ("(lambda x=1: 0)",), ("finish(waiting())",),
+    ("{}", "plain"),
+    ("{}", "1"),
+    ("-{}", "1"),
+    ("-{}", "2**70"),
+    ("{} + {}", "'a'", "'b'"),
+    ("{} + {}", "plain", "1"),
+    ("{} + {}", "(1,)", "(2,)"),
+    ("{} < {}", "'a'", "'b'"),
+    ("{} in {}", "1", "(1, 2)"),
+    ("{}.x", "plain"),
+    ("{}.x", "slotted"),
+    ("{}.x", "loose"),
+    ("{}.x", "module"),
+    ("{}.method", "plain"),
+    ("{}.method()", "plain"),
+    ("{}.method()", "loose"),
+    ("{}.method()", "child"),
+    ("{}.upper()", "'a'"),
+    ("{}[{}]", "list('ab')", "1"),
+    ("{}[{}]", "(1, 2)", "1"),
+    ("{}[{}]", "'ab'", "1"),
+    ("{}[{}]", "b'ab'", "1"),
+    ("{}[{}]", "plain", "1"),
+    ("{}[{}]", "dict(a=1)", "'a'"),
+    ("{}[{}:]", "'ab'", "1"),
+    ("{}[::{}]", "'ab'", "1"),
+    ("f0()",),
+    ("f1(1)",),
+    ("f2(1, 2)",),
+    ("f3(1, 2, 3)",),
+    ("f4(1, 2, 3, 4)",),
+    ("Plain.method(plain)",),
+    ("bound()",),
+    ("Plain.__init__(plain)",),
+    ("Plain()",),
+    ("str(1)",),
+    ("len('ab')",),
+    ("abs(1)",),
+    ("f2(1, b=2)",),
+    ("dict(a=1)",),
+    ("'a'.split(maxsplit=1)",),
+    ("f2(*[1], **dict(b=2))",),
+    ("counter",),
+    ("next(chain)",),
+    ("[{0}, *{0}], {{{0}, *{0}}}, {{1: {0}, **{{}}}}", "'ab'"),
+    ("[n for n in {0}], {{n for n in {0}}}, {{n: n for n in {0}}}", "'abcd'"),
+    ("f'{{{0}}}-{{{0}!r}}'", "plain"),
+    ("(lambda x=1: 0)",),
+    ("finish(waiting())",),
 ]:
     value(expression, *operands)
 for statement, *operands in [
-    ("{1}.x = {0}", "1", "plain"), ("{1}.x = {0}", "1", "slotted"), ("{1}.x = {0}", "1", "loose"), ("{1}[{2}] = {0}", "1", "list('ab')", "1"),
-    ("{1}[{2}] = {0}", "1", "dict()", "1"), ("{1}[{2}] = {0}", "1", "plain", "1"), ("{1}[{2}] = {0}", "1", "bytearray(2)", "1"),
-    ("a, b = {}", "(1, 2)"), ("plain.x, a = {}", "(1, 2)"), ("a, b, c = {}", "(1, 2, 3)"), ("a, b = {}", "'ab'"), ("a, b, c = {}", "'abc'"),
-    ("a, *b = {}", "'abc'"), ("{}.append(1)", "list()"), ("d = {{1: 2}}\ndel d[1]",), ("Plain.y = 1\ndel Plain.y",),
-    ("a = 1\nif _: del a\ntry: a\nexcept NameError: pass",), ("with plain: raise KeyError",), ("try: raise KeyError\nexcept KeyError:\n pass",),
-    ("try:\n try: raise KeyError\n finally: pass\nexcept KeyError: pass",), ("from module import x",),
-    ("match {}:\n case [a]: pass\n case {{1: a}}: pass", "plain"), ("if _:\n a = 1\nelse:\n a = 2\nb = a",), ("for a in forever(): break",),
+    ("{1}.x = {0}", "1", "plain"),
+    ("{1}.x = {0}", "1", "slotted"),
+    ("{1}.x = {0}", "1", "loose"),
+    ("{1}[{2}] = {0}", "1", "list('ab')", "1"),
+    ("{1}[{2}] = {0}", "1", "dict()", "1"),
+    ("{1}[{2}] = {0}", "1", "plain", "1"),
+    ("{1}[{2}] = {0}", "1", "bytearray(2)", "1"),
+    ("a, b = {}", "(1, 2)"),
+    ("plain.x, a = {}", "(1, 2)"),
+    ("a, b, c = {}", "(1, 2, 3)"),
+    ("a, b = {}", "'ab'"),
+    ("a, b, c = {}", "'abc'"),
+    ("a, *b = {}", "'abc'"),
+    ("{}.append(1)", "list()"),
+    ("d = {{1: 2}}\ndel d[1]",),
+    ("Plain.y = 1\ndel Plain.y",),
+    ("a = 1\nif _: del a\ntry: a\nexcept NameError: pass",),
+    ("with plain: raise KeyError",),
+    ("try: raise KeyError\nexcept KeyError:\n pass",),
+    ("try:\n try: raise KeyError\n finally: pass\nexcept KeyError: pass",),
+    ("from module import x",),
+    ("match {}:\n case [a]: pass\n case {{1: a}}: pass", "plain"),
+    ("if _:\n a = 1\nelse:\n a = 2\nb = a",),
+    ("for a in forever(): break",),
 ]:
     run(statement, *operands)
 for iterable in ["[1, 2]", "same((1, 2))", "range(2)", "(n for n in 'abc')", "'ab'", "same([1, 2])"]:
     run(f"for a in {iterable}: pass\nfor plain.x in {iterable}: pass")
+run("for thing in (plain, child, other, plain):\n thing.x = thing.x\n same(thing.x)\n thing.method()")
+run("for thing in (plain, child, loose):\n thing.x = thing.x\n same(thing.x)\n thing.method()")
+run("r = {0}[_:] + {0}[_::2]", "list('ab')")
 run("for a, b in enumerate('ab'): pass")
 run("counter = {}\nspare = 1\ndel spare", "1", setup="global counter, spare")
 run("cell = {}\nr = cell\nsame(cell)\ninner()\ndel cell", "1", setup="def inner(): return cell")

@@ -51,7 +51,9 @@ fn on_small_stack(warm_up: Option<u8>) -> HashSet<Op> {
 #[test]
 #[cfg_attr(debug_assertions, ignore = "an unoptimized build has no threaded handlers; run it with --release")]
 fn every_handler_runs_on_a_small_stack() {
-    let seen = &on_small_stack(Some(2)) | &on_small_stack(None);
+    let installed = &on_small_stack(Some(2)) | &on_small_stack(None);
+    let seen: HashSet<Op> =
+        installed.into_iter().flat_map(|op| std::iter::successors(Some(op), |op| op.fallback())).collect();
     // The generic form of an opcode that starts out quick is never installed. It is reached only by a miss.
     let is_installable = |op: &&Op| **op != Op::generic(op.family()) || **op == Op::initial(op.family());
     let missing: Vec<_> = Op::ALL.iter().filter(is_installable).filter(|op| !seen.contains(op)).collect();

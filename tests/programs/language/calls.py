@@ -36,16 +36,42 @@ def everything(n):
     point = Point(n)
     bound = point.shifted
     return (
-        plain(1, 2, n), plain(c=n, a=1, b=2), defaults(n), defaults(n, c=9), collect(n, 1, 2, key=3, a=4),
-        plain(*[1, 2], **{"c": n}), bound(2).x, point.shifted().x, point(3), point.origin().x, Point.origin().y,
-        point.twice(n), Point.twice(n), Point.shifted(point, by=5).x, len([n]), max(n, 3, key=abs),
+        plain(1, 2, n),
+        plain(c=n, a=1, b=2),
+        defaults(n),
+        defaults(n, c=9),
+        collect(n, 1, 2, key=3, a=4),
+        plain(*[1, 2], **{"c": n}),
+        bound(2).x,
+        point.shifted().x,
+        point(3),
+        point.origin().x,
+        Point.origin().y,
+        point.twice(n),
+        Point.twice(n),
+        Point.shifted(point, by=5).x,
+        len([n]),
+        max(n, 3, key=abs),
     )
 
 
 print({repr(everything(7)) for _ in range(100)})
 
-for attempt in ["plain(1)", "plain()", "plain(1, 2, 3, 4)", "plain(1, 2, a=3)", "defaults(1, 2, 3, c=1)", "defaults(1, d=1)",
-                "collect()", "plain(*1)", "plain(**1)", "plain(a=1, **{'a': 2})", "Point()", "(1)()", "object(1)"]:
+for attempt in [
+    "plain(1)",
+    "plain()",
+    "plain(1, 2, 3, 4)",
+    "plain(1, 2, a=3)",
+    "defaults(1, 2, 3, c=1)",
+    "defaults(1, d=1)",
+    "collect()",
+    "plain(*1)",
+    "plain(**1)",
+    "plain(a=1, **{'a': 2})",
+    "Point()",
+    "(1)()",
+    "object(1)",
+]:
     try:
         eval(attempt.replace("(1)()", "[1][0]()"))
     except TypeError as error:

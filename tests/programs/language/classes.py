@@ -73,7 +73,10 @@ def write_and_read(thing):
 
 with_dict = Shadowed()
 vars(with_dict)
-print(sorted({repr(write_and_read(make())) for make in [Slotted, Shadowed, Computed, Pair, Fallback, Exception] * 40}), write_and_read(with_dict))
+print(
+    sorted({repr(write_and_read(make())) for make in [Slotted, Shadowed, Computed, Pair, Fallback, Exception] * 40}),
+    write_and_read(with_dict),
+)
 
 ordered = Shadowed()
 ordered.b, ordered.a, ordered.c = 1, 2, 3
@@ -83,7 +86,14 @@ for index in range(100):
     setattr(ordered, f"n{index}", index)
 print(list(vars(ordered))[:4], len(vars(ordered)))
 
-for attempt in ["Slotted().y = 1", "del Slotted().y", "class C(int, str): pass", "class C(Base, Left): pass", "int.x = 1", "Both().nope"]:
+for attempt in [
+    "Slotted().y = 1",
+    "del Slotted().y",
+    "class C(int, str): pass",
+    "class C(Base, Left): pass",
+    "int.x = 1",
+    "Both().nope",
+]:
     try:
         exec(attempt)
     except (AttributeError, TypeError) as error:

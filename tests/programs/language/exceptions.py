@@ -71,7 +71,13 @@ def unbound():
     return late
 
 
-for attempt in [unbound, lambda: undefined, lambda: exec("a, b = 1, 2, 3"), lambda: exec("a, *b, c = [1]"), lambda: exec("with 1: pass")]:
+for attempt in [
+    unbound,
+    lambda: undefined,
+    lambda: exec("a, b = 1, 2, 3"),
+    lambda: exec("a, *b, c = [1]"),
+    lambda: exec("with 1: pass"),
+]:
     try:
         attempt()
     except Exception as error:

@@ -130,4 +130,4 @@ class Countdown:
         return self.left
 
 
-print([n for n in Countdown(5)], [(i, a, b) for i, (a, b) in enumerate(zip("abcdefg", range(7)))][-1])
+print([n for n in Countdown(5)], [(i, a, b) for i, (a, b) in enumerate(zip("abcdefg", range(7), strict=True))][-1])

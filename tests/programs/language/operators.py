@@ -1,6 +1,25 @@
 """Values at the edges of the unboxed ranges go through sites that were warmed on ordinary ones."""
 
-EDGES = [0, -1, 7, -7, 2**31, 2**53 + 1, 2**62 - 1, -(2**62), 2**62, 2**64, True, 0.0, -0.0, 2.5, 1e-40, 1e300, float("inf"), float("nan")]
+EDGES = [
+    0,
+    -1,
+    7,
+    -7,
+    2**31,
+    2**53 + 1,
+    2**62 - 1,
+    -(2**62),
+    2**62,
+    2**64,
+    True,
+    0.0,
+    -0.0,
+    2.5,
+    1e-40,
+    1e300,
+    float("inf"),
+    float("nan"),
+]
 
 
 class Loud(int):
@@ -28,8 +47,26 @@ def checksum(text):
     return total
 
 
-for template in ["a + b", "a - b", "a * b", "a / b", "a // b", "a % b", "a & b", "a | b", "a ^ b", "a >> b % 70", "a << b % 70", "-a, not b",
-                 "a < b", "a == b", "1 if a < b else 0", "1 if not a >= b else 0", "1 if a != b else 0", "1 if a else 0"]:
+for template in [
+    "a + b",
+    "a - b",
+    "a * b",
+    "a / b",
+    "a // b",
+    "a % b",
+    "a & b",
+    "a | b",
+    "a ^ b",
+    "a >> b % 70",
+    "a << b % 70",
+    "-a, not b",
+    "a < b",
+    "a == b",
+    "1 if a < b else 0",
+    "1 if not a >= b else 0",
+    "1 if a != b else 0",
+    "1 if a else 0",
+]:
     sums = set()
     for warm in [(3, 2), (3.0, 2.0), (3, 2.0)]:
         results = []

@@ -8,7 +8,7 @@ use crate::types::method::{ClassMethod, StaticMethod};
 use crate::types::{CellObject, Function, Super};
 
 /// How many instances of a new class get spare room for attributes.
-const LEARNING_INSTANCES: u8 = 4;
+const LEARNING_INSTANCES: u8 = 128;
 
 /// What a class adds to its base's instances.
 #[derive(Default)]
@@ -179,6 +179,7 @@ impl Type {
         complete_namespace(thread, &dict);
 
         let layout = additions.layout(&base, &bases);
+        let release = if base.has_payload::<Object>() { heap::release_instance } else { heap::release_any };
         let state = TypeState {
             dict: dict.clone(),
             bases: Field::new(bases.clone()),
@@ -192,8 +193,7 @@ impl Type {
             keys: Default::default(),
             state,
         };
-        let class =
-            thread.make_as(metaclass, Type::with_origin(Origin::Heap(Box::new(heap)), layout, heap::release_any));
+        let class = thread.make_as(metaclass, Type::with_origin(Origin::Heap(Box::new(heap)), layout, release));
         additions.add_descriptors(thread, &class);
         set_default(thread, &dict, name!(thread, "__doc__"), Value::default());
         if dict.get_name(thread, Special::Eq.name(thread)).is_some() {

@@ -12,7 +12,7 @@ use std::{ptr, slice};
 
 const MOST_KEYS: usize = 64;
 /// The first instances of a class have this much spare room, for attributes that it does not know yet.
-const SPARE_CAPACITY: usize = 24;
+const SPARE_CAPACITY: usize = 16;
 const SHORT_ORDER: usize = 6;
 
 pub type Slot = Field<Option<Value>>;
@@ -53,16 +53,44 @@ pub(crate) unsafe fn initialize_extras(start: *mut u64, layout: Layout, capacity
 pub(crate) fn extras_offset(object: &Header) -> usize {
     let payload = object.class().layout().payload;
     // SAFETY: the object has this payload.
-    let trailing =
-        if payload.size == 0 { 0 } else { unsafe { (payload.trailing_size)(ptr::from_ref(object).cast_mut()) } };
+    let trailing_size = || unsafe { (payload.trailing_size)(ptr::from_ref(object).cast_mut()) };
+    let trailing = if payload.size == 0 { 0 } else { trailing_size() };
     (size_of::<Header>() + payload.size + trailing).next_multiple_of(size_of::<Word>())
 }
 
 #[inline(always)]
 fn extras(object: &Header) -> (&[Slot], Option<&Attributes>) {
-    let layout = object.class().layout();
-    let start: *const Slot = ptr::with_exposed_provenance(ptr::from_ref(object).addr() + extras_offset(object));
-    // SAFETY: the layout says what the object has after its payload.
+    // SAFETY: that is where the object's extras start.
+    unsafe {
+        extras_at(
+            ptr::with_exposed_provenance(ptr::from_ref(object).addr() + extras_offset(object)),
+            object.class().layout(),
+        )
+    }
+}
+
+/// Drops the extras of an object that is about to be freed.
+///
+/// # Safety
+/// As for [`extras_at`], and they are not used again.
+#[inline(always)]
+pub(crate) unsafe fn release_extras(start: *const Slot, layout: Layout) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let (slots, attributes) = extras_at(start, layout);
+        slots.iter().for_each(|slot| drop(ptr::read(slot)));
+        if let Some(attributes) = attributes {
+            attributes.inline().iter().for_each(|slot| drop(ptr::read(slot)));
+            drop(ptr::read(&attributes.dict));
+        }
+    }
+}
+
+/// # Safety
+/// The extras of an object with this layout start at `start`.
+#[inline(always)]
+unsafe fn extras_at<'a>(start: *const Slot, layout: Layout) -> (&'a [Slot], Option<&'a Attributes>) {
+    // SAFETY: as the caller promises.
     unsafe {
         let attributes = layout.flags.contains(TypeFlags::DICT).then(|| &*start.add(layout.slot_count as usize).cast());
         (slice::from_raw_parts(start, layout.slot_count as usize), attributes)

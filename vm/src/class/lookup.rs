@@ -125,10 +125,8 @@ impl Type {
         let same_name = || unsafe { entry.name.peek() }.as_ref().is_some_and(|known| **known == **name);
         if entry.version.get() == self.version() && same_name() {
             // SAFETY: the version is current, so the value is still in a class's dict.
-            return Resolution {
-                value: entry.value.get().map(|word| unsafe { Value::view(&word) }.clone()),
-                key: entry.key.get(),
-            };
+            let value = entry.value.get().map(|word| unsafe { Value::view(&word) }.clone());
+            return Resolution { value, key: entry.key.get() };
         }
         self.resolve_slowly(thread, name)
     }

@@ -76,8 +76,13 @@ pub(crate) struct TypeState {
 impl Type {
     /// The static object of a built-in class.
     pub const fn native<T: Trace>(definition: &'static NativeClass, layout: Layout) -> Static<Type> {
-        let simple = !layout.has_extras() && !layout.flags.intersects(TypeFlags::WEAKREFS.union(TypeFlags::FINALIZER));
-        let release = if simple { heap::release_simple::<T> } else { heap::release_any };
+        let release = if layout.has_extras() {
+            heap::release_any
+        } else if layout.flags.intersects(TypeFlags::WEAKREFS.union(TypeFlags::FINALIZER)) {
+            heap::release_watched::<T>
+        } else {
+            heap::release_simple::<T>
+        };
         Static::new(Type::TYPE, Type::with_origin(Origin::Native(definition), layout, release))
     }
 

@@ -48,11 +48,12 @@ impl Thread {
         let size = size_of::<Header>() + size_of::<T>() + items;
         // SAFETY: the block has room for the header and the payload.
         unsafe {
-            let word = if class.is::<T>() && !T::LAYOUT.has_extras() {
-                Header::start(self.heap().allocate(size, T::HOLDS_VALUES), class)
-            } else {
-                assert!(class.has_payload::<T>(), "instances of this class hold another payload");
+            assert!(class.is::<T>() || class.has_payload::<T>(), "instances of this class hold another payload");
+            let has_extras = T::LAYOUT.has_extras() || !class.is::<T>() && class.layout().has_extras();
+            let word = if has_extras {
                 self.allocate_instance(class, size)
+            } else {
+                Header::start(self.heap().allocate(size, T::HOLDS_VALUES), class)
             };
             word.address().add(1).cast::<T>().write(payload);
             Obj::from_value(Value::from_word(word))

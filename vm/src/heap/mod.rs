@@ -13,7 +13,7 @@ mod watch;
 
 pub use collector::Collector;
 pub use release::PayloadInfo;
-pub(crate) use release::{release, release_any, release_simple};
+pub(crate) use release::{release, release_any, release_instance, release_simple, release_watched};
 pub use trace::{Trace, Visitor};
 pub use watch::WeakRef;
 

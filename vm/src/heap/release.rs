@@ -23,6 +23,7 @@ fn payload<T>(object: *mut Header) -> *mut T {
 }
 
 impl PayloadInfo {
+    #[expect(clippy::undocumented_unsafe_blocks, reason = "one comment covers them all")]
     pub const fn of<T: Trace>() -> PayloadInfo {
         assert!(align_of::<T>() <= 8, "large objects are aligned to 8 bytes only");
         // SAFETY: each of these is called only on a live object whose payload is a `T`.
@@ -53,6 +54,7 @@ pub(crate) unsafe fn release(object: *mut Header) {
 ///
 /// # Safety
 /// As for [`release`], and the payload is a `T`.
+#[inline]
 pub(crate) unsafe fn release_simple<T: Trace>(object: *mut Header) {
     // SAFETY: as the caller promises.
     unsafe {
@@ -66,10 +68,45 @@ pub(crate) unsafe fn release_simple<T: Trace>(object: *mut Header) {
     }
 }
 
+/// As [`release_simple`], for a class whose instances may have a finalizer or weak references.
+///
+/// # Safety
+/// As for [`release_simple`].
+pub(crate) unsafe fn release_watched<T: Trace>(object: *mut Header) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let is_finalizable = (*object).class().has(TypeFlags::FINALIZER) && (*payload::<T>(object)).needs_finalizer();
+        if is_finalizable || Page::of(object).is_watched(object) {
+            release_any(object)
+        } else {
+            release_simple::<T>(object)
+        }
+    }
+}
+
+/// Releases an instance of a heap class that has no payload, which is most of the objects that programs make.
+///
+/// # Safety
+/// As for [`release`], and the class is such.
+pub(crate) unsafe fn release_instance(object: *mut Header) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let (page, class) = (Page::of(object), (*object).class());
+        if class.has(TypeFlags::FINALIZER) || page.is_watched(object) {
+            return release_any(object);
+        }
+        nested(page, object, || {
+            instance::release_extras(object.add(1).cast(), class.layout());
+            drop(Value::from_word(Word::from_header(Header::of(class))));
+        });
+    }
+}
+
 /// Releases an instance of any class.
 ///
 /// # Safety
 /// As for [`release`].
+#[inline(never)]
 pub(crate) unsafe fn release_any(object: *mut Header) {
     // SAFETY: as the caller promises. The class outlives everything here that reads it.
     unsafe {

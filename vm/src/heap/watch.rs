@@ -108,10 +108,8 @@ impl Heap {
                 && let Some(callback) = reference.callback.take()
             {
                 // SAFETY: as above.
-                self.schedule(Pending::Callback {
-                    callback,
-                    reference: unsafe { Obj::from_payload(reference) }.into(),
-                });
+                let reference = unsafe { Obj::from_payload(reference) }.into();
+                self.schedule(Pending::Callback { callback, reference });
             }
         }
     }

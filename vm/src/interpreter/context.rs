@@ -58,7 +58,11 @@ impl From<At> for Flow {
 #[inline(always)]
 pub fn release(spent: Spent) {
     // SAFETY: spent words are owned.
-    drop(unsafe { (Value::from_word(spent[0]), Value::from_word(spent[1]), Value::from_word(spent[2])) });
+    unsafe {
+        drop(Value::from_word(spent[0]));
+        drop(Value::from_word(spent[1]));
+        drop(Value::from_word(spent[2]));
+    }
 }
 
 impl Flow {

@@ -29,9 +29,10 @@ pub type Handler = extern "sysv64-unwind" fn(Ip, Frame, &mut Thread) -> Option<W
 pub const EXIT_HANDLER: Handler = handlers::exit;
 
 #[cfg(not(threaded))]
-pub type Handler = ();
+#[derive(Clone, Copy)]
+pub struct Handler;
 #[cfg(not(threaded))]
-pub const EXIT_HANDLER: Handler = ();
+pub const EXIT_HANDLER: Handler = Handler;
 
 /// The form of an opcode that handles every case.
 pub trait Generic {
@@ -42,6 +43,9 @@ pub trait Generic {
 /// A typed instruction that makes no call. `None` is a miss.
 pub trait Inline {
     type Generic: Generic;
+    /// What a miss tries before the generic form, if `HAS_FALLBACK`. Keeping the rarer cases there keeps this short.
+    type Fallback: Inline;
+    const HAS_FALLBACK: bool;
     fn run(cx: Cx, thread: &mut Thread) -> Option<Flow>;
 }
 
@@ -180,6 +184,7 @@ fn run_by_matching(mut at: At, thread: &mut Thread) -> Option<Word> {
 pub fn run_inline<I: Inline>(ip: Ip, frame: Frame, thread: &mut Thread) -> At {
     match try_inline::<I>(At { ip, frame }, thread, [DYNAMIC; 3]) {
         Some(flow) => flow.settle(thread),
+        None if I::HAS_FALLBACK => run_inline::<I::Fallback>(ip, frame, thread),
         None => run_generic::<I::Generic>(ip, frame, thread),
     }
 }
@@ -235,7 +240,7 @@ pub mod handlers {
                 Some(Flow::Exit(result)) => Some(result),
                 None => {
                     std::hint::cold_path();
-                    generic::<I::Generic>(ip, frame, thread)
+                    if I::HAS_FALLBACK { inline::<I::Fallback, A, B, C>(ip, frame, thread) } else { generic::<I::Generic>(ip, frame, thread) }
                 }
             }
         }

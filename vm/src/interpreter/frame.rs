@@ -207,9 +207,14 @@ impl Frame {
     pub unsafe fn move_to(self, memory: *mut Word, registers: usize) -> Frame {
         // SAFETY: as the caller promises.
         let moved = unsafe {
-            memory
-                .cast::<MaybeUninit<Word>>()
-                .copy_from_nonoverlapping(self.memory().cast(), Frame::HEADER_WORDS + registers);
+            // Field by field, as they were just written, so that the loads need not wait for the stores.
+            let (from, to) = (self.0.as_ptr(), memory.cast::<Header>());
+            macro_rules! copy {
+                ($($field:ident),+) => { $((&raw mut (*to).$field).write((&raw const (*from).$field).read_volatile());)+ };
+            }
+            copy!(ip, constants, routine, function, ending, object);
+            (0..registers)
+                .for_each(|index| memory.add(Frame::HEADER_WORDS + index).write_volatile(self.register(index).word()));
             Frame::at(memory)
         };
         moved.ending.update(|ending| ending.with(Ending::STARTS_CHUNK, false));
@@ -254,6 +259,23 @@ impl Frame {
             }
             drop(Obj::<Function>::from_value(Value::from_word(self.function)));
         }
+    }
+
+    /// As [`release_locals`](Self::release_locals), but it stops and says `false` at a last reference, leaving a
+    /// frame that can still be released. If it says `true`, the frame must not be used again.
+    #[inline(always)]
+    pub(super) fn release_locals_unless_last(self) -> bool {
+        for local in self.locals() {
+            if local.word().is_pointer() {
+                // SAFETY: the local owns a reference.
+                if unsafe { &*local.word().address() }.drop_reference() {
+                    return false;
+                }
+                local.swap(Word::VACANT);
+            }
+        }
+        // SAFETY: the frame owns a reference to its function.
+        !unsafe { &*self.function.address() }.drop_reference()
     }
 
     /// Reports the function, the object and the first `registers` registers.

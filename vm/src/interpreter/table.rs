@@ -6,10 +6,16 @@ use super::{generic, typed};
 use crate::{PyResult, Thread};
 use pyvm_opcodes::Opcode;
 
+macro_rules! first {
+    ($first:ident $($other:ident)?) => {
+        $first
+    };
+}
+
 macro_rules! instructions {
     (
         generic { $($opcode:ident $(as $initial:ident)? => $action:path,)+ }
-        inline { $($inline:ident($inline_family:ident: $a:ident, $b:ident, $c:ident) => $inline_action:expr,)+ }
+        inline { $($inline:ident($inline_family:ident: $a:ident, $b:ident, $c:ident) $(else $fallback:ident)? => $inline_action:expr,)+ }
         outlined { $($outlined:ident($outlined_family:ident) => $outlined_action:expr,)+ }
     ) => {
         /// An opcode, or a typed form of one.
@@ -33,6 +39,8 @@ macro_rules! instructions {
                 pub struct $inline;
                 impl Inline for $inline {
                     type Generic = $inline_family;
+                    type Fallback = first!($($fallback)? $inline);
+                    const HAS_FALLBACK: bool = Op::$inline.fallback().is_some();
                     #[inline(always)]
                     fn run(cx: Cx, thread: &mut Thread) -> Option<Flow> { $inline_action(cx, thread) }
                 }
@@ -59,6 +67,14 @@ macro_rules! instructions {
                 match opcode { $(Opcode::$opcode => [$(Op::$initial,)? Op::$opcode][0],)+ }
             }
 
+            /// The typed instruction that a miss tries next.
+            pub const fn fallback(self) -> Option<Op> {
+                match self {
+                    $($(Op::$inline => Some(Op::$fallback),)?)+
+                    _ => None,
+                }
+            }
+
             pub const fn family(self) -> Opcode {
                 match self {
                     $(Op::$opcode => Opcode::$opcode,)+
@@ -78,7 +94,7 @@ macro_rules! instructions {
             }
 
             #[cfg(not(threaded))]
-            pub(super) fn handler(self, _accesses: u8) -> Handler {}
+            pub(super) fn handler(self, _accesses: u8) -> Handler { Handler }
 
             #[cfg(not(threaded))]
             pub(super) fn step(self, at: super::context::At, thread: &mut Thread) -> super::context::At {
@@ -159,7 +175,7 @@ instructions! {
         FOR_ITER => generic::iteration::advance,
         GET_AITER => generic::generators::get_async_iterator,
         GET_ANEXT => generic::generators::get_next_awaitable,
-        GET_AWAITABLE => generic::generators::get_awaitable,
+        GET_AWAITABLE as GET_AWAITABLE_COROUTINE => generic::generators::get_awaitable,
         GET_YIELD_FROM_ITER => generic::generators::get_delegate,
         CALL => generic::calls::call,
         CALL_KW => generic::calls::call_with_keywords,
@@ -170,9 +186,9 @@ instructions! {
         RETURN_VALUE as RETURN_VALUE_FAST => generic::control::return_value,
         MAKE_FUNCTION => generic::control::make_function,
         SET_FUNCTION_ATTRIBUTE => generic::control::set_function_part,
-        RETURN_GENERATOR => generic::generators::make_generator,
+        RETURN_GENERATOR as RETURN_GENERATOR_FAST => generic::generators::make_generator,
         YIELD_VALUE as YIELD_VALUE_FAST => generic::generators::yield_value,
-        YIELD_FROM => generic::generators::yield_from,
+        YIELD_FROM as YIELD_FROM_NEW => generic::generators::yield_from,
         RAISE_VARARGS => generic::exceptions::raise,
         RERAISE => generic::exceptions::reraise,
         PUSH_EXC_INFO => generic::exceptions::start_handling,
@@ -185,7 +201,12 @@ instructions! {
     inline {
         SKIP(NOP: Plain, Plain, Plain) => typed::control::skip,
         JUMP_FAST(JUMP: Plain, Plain, Marks) => typed::control::jump,
-        RETURN_VALUE_FAST(RETURN_VALUE: Source, Plain, Plain) => typed::control::return_value,
+        RETURN_VALUE_FAST(RETURN_VALUE: Source, Plain, Plain) else RETURN_VALUE_FREEING => typed::control::return_without_freeing,
+        RETURN_VALUE_FREEING(RETURN_VALUE: Source, Plain, Plain) else RETURN_FROM_GENERATOR => typed::control::return_value,
+        RETURN_FROM_GENERATOR(RETURN_VALUE: Source, Plain, Plain) => typed::control::return_from_generator,
+        RETURN_GENERATOR_FAST(RETURN_GENERATOR: Plain, Plain, Plain) => typed::control::make_generator,
+        GET_AWAITABLE_COROUTINE(GET_AWAITABLE: Marks, Source, Plain) => typed::control::await_coroutine,
+        YIELD_FROM_NEW(YIELD_FROM: Plain, Plain, Plain) => typed::control::start_delegating,
         YIELD_VALUE_FAST(YIELD_VALUE: Plain, Source, Plain) => typed::control::yield_value,
 
         MOVE_FAST(MOVE: Marks, Plain, Source) => typed::variables::copy,
@@ -245,13 +266,16 @@ instructions! {
         LOAD_ATTR_INSTANCE(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_inline,
         LOAD_ATTR_SLOT(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_slot,
         LOAD_ATTR_MODULE(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_from_module,
+        LOAD_ATTR_POLY(LOAD_ATTR: Marks, Source, Plain) else LOAD_ATTR_CACHED => typed::attributes::load_polymorphic,
         LOAD_ATTR_CACHED(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_cached,
         LOAD_METHOD_NO_DICT(LOAD_METHOD: Plain, Source, Plain) => typed::attributes::load_method_without_dict,
         LOAD_METHOD_INSTANCE(LOAD_METHOD: Plain, Source, Plain) => typed::attributes::load_method_of_instance,
+        LOAD_METHOD_POLY(LOAD_METHOD: Plain, Source, Plain) else LOAD_METHOD_CACHED => typed::attributes::load_method_polymorphic,
         LOAD_METHOD_CACHED(LOAD_METHOD: Plain, Source, Plain) => typed::attributes::load_method_cached,
         LOAD_SUPER_METHOD_CACHED(LOAD_SUPER_METHOD: Plain, Plain, Plain) => typed::attributes::load_super_method,
         STORE_ATTR_INSTANCE(STORE_ATTR: Source, Source, Plain) => typed::attributes::store_inline,
         STORE_ATTR_SLOT(STORE_ATTR: Source, Source, Plain) => typed::attributes::store_slot,
+        STORE_ATTR_POLY(STORE_ATTR: Source, Source, Plain) else STORE_ATTR_CACHED => typed::attributes::store_polymorphic,
         STORE_ATTR_CACHED(STORE_ATTR: Source, Source, Plain) => typed::attributes::store_cached,
 
         LOAD_SUBSCR_LIST(LOAD_SUBSCR: Marks, Source, Unboxed) => typed::containers::load_from_list,
@@ -283,8 +307,12 @@ instructions! {
     outlined {
         CALL_PY_DEFAULTS(CALL) => typed::calls::python_with_defaults,
         CALL_NATIVE(CALL) => typed::calls::native,
+        CALL_NATIVE_CLASS(CALL) => typed::calls::native_class,
         CALL_CLASS(CALL) => typed::calls::class,
         CALL_KW_PY(CALL_KW) => typed::calls::python_with_keywords,
+        SLICE_AT_ONCE(BUILD_SLICE) => typed::containers::slice_at_once,
+        STEPPED_SLICE_AT_ONCE(CALL_INTRINSIC) => typed::containers::stepped_slice_at_once,
+        JUMP_IF_COMPARE_NATIVE(JUMP_IF_COMPARE) => typed::containers::compare_natively,
         APPEND_STR(BINARY_OP) => typed::containers::append_to_str,
         BINARY_OP_NUMERIC(BINARY_OP) => math::on_any_numbers,
         LOAD_SUBSCR_DICT(LOAD_SUBSCR) => typed::containers::load_from_dict,

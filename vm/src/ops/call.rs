@@ -84,8 +84,10 @@ pub fn call_bound_args(thread: &mut Thread, method: &Value, this: &Value, args: 
 
 /// Calls `method` as a method of the first argument.
 pub fn call_on_first(thread: &mut Thread, method: &Value, args: &[Value], names: Option<&Tuple>) -> PyResult {
-    if takes_receiver(method) {
-        return call_args(thread, method, Args::new(args, names));
+    if let Some(native) = method.downcast::<Native>().filter(|native| native.is_unbound_method()) {
+        return thread.check_stack().and_then(|()| (native.function)(thread, args, names));
+    } else if let Some(function) = method.exact::<Function>() {
+        return thread.call_function(function, None, Args::new(args, names));
     }
     let bound = ops::bind(thread, method, Some(&args[0]), args[0].class())?;
     call_args(thread, &bound, Args::new(&args[1..], names))

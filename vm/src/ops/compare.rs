@@ -111,6 +111,10 @@ pub fn compare(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value) -> 
 
 /// As [`compare`], leaving out the first `tried` of the two methods.
 pub(crate) fn compare_skipping(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value, tried: usize) -> PyResult {
+    let by_identity = |value: &Value| value.class().inherits(thread, Special::Eq, Object::class());
+    if op == CompareOp::Eq && by_identity(lhs) && by_identity(rhs) {
+        return Ok(Value::from_bool(lhs.is(rhs)));
+    }
     let mut attempts = [(op, lhs, rhs), (swapped(op), rhs, lhs)];
     if rhs.class() != lhs.class() && rhs.class().is_subtype(lhs.class()) {
         attempts.reverse();

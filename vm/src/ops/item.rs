@@ -97,10 +97,25 @@ pub fn lookup_item(thread: &mut Thread, mapping: &Value, key: &Value) -> PyResul
 }
 
 /// `item in container`
+#[inline]
 pub fn contains(thread: &mut Thread, container: &Value, item: &Value) -> PyResult<bool> {
     if let Some(dict) = container.exact::<Dict>() {
         return dict.contains(thread, item);
+    } else if let Some(set) = container.exact::<crate::types::Set>() {
+        return set.contains(thread, item);
     }
+    let items =
+        container.exact::<List>().map(|list| list.items(thread)).or_else(|| Some(container.exact::<Tuple>()?.items()));
+    let first_not_unequal =
+        items.map(|items| items.iter().map(|other| ops::plain_equal(other, item)).find(|&equal| equal != Some(false)));
+    match first_not_unequal {
+        Some(None) => Ok(false),
+        Some(Some(Some(_))) => Ok(true),
+        _ => ask_for_member(thread, container, item),
+    }
+}
+
+fn ask_for_member(thread: &mut Thread, container: &Value, item: &Value) -> PyResult<bool> {
     match container.class().special(thread, Special::Contains) {
         Some(method) if method.is_none() => {
             bail!(thread, TypeError, "'{}' object is not a container", container.class())

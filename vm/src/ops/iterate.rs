@@ -3,6 +3,7 @@
 use crate::native::{Native, NextFn};
 use crate::prelude::*;
 use crate::types::sequence_iterator::SequenceIterator;
+use crate::types::{Generator, ListIterator, TupleIterator};
 
 /// Whether the class of `value` offers any way to iterate.
 pub fn is_iterable(thread: &Thread, value: &Value) -> bool {
@@ -14,7 +15,20 @@ pub fn is_iterator(thread: &Thread, value: &Value) -> bool {
 }
 
 /// `iter(iterable)`
+#[inline]
 pub fn iter(thread: &mut Thread, iterable: &Value) -> PyResult {
+    if let Some(list) = iterable.exact::<List>() {
+        Ok(thread.make(ListIterator::over(list.clone())).into())
+    } else if let Some(tuple) = iterable.exact::<Tuple>() {
+        Ok(thread.make(TupleIterator::over(tuple.clone())).into())
+    } else if iterable.class().is::<Generator>() {
+        Ok(iterable.clone())
+    } else {
+        ask_for_iterator(thread, iterable)
+    }
+}
+
+fn ask_for_iterator(thread: &mut Thread, iterable: &Value) -> PyResult {
     match iterable.class().special(thread, Special::Iter) {
         Some(method) if !method.is_none() => {
             let iterator = ops::call_bound(thread, &method, iterable, [])?;

@@ -70,8 +70,8 @@ impl<T: Reference> Field<T> {
 
     #[inline(always)]
     pub fn get(&self) -> T {
-        // SAFETY: cloning a reference cannot reach this field.
-        unsafe { self.peek() }.clone()
+        // SAFETY: the copy is never dropped, and the field keeps its reference while that is cloned.
+        T::clone(&std::mem::ManuallyDrop::new(unsafe { self.0.get().read() }))
     }
 
     /// # Safety

@@ -152,9 +152,15 @@ impl Value {
     /// As [`with_slice`](Self::with_slice), for `first` followed by `rest`.
     #[inline]
     pub fn with_prefix<R>(first: &Value, rest: &[Value], action: impl FnOnce(&[Value]) -> R) -> R {
-        let mut words = smallvec::SmallVec::<[Word; 8]>::with_capacity(rest.len() + 1);
-        words.push(first.0);
-        words.extend(rest.iter().map(Value::word));
+        let (mut few, many);
+        let words: &[Word] = if rest.len() < 6 {
+            few = [first.0; 6];
+            (0..5).for_each(|index| few[index + 1] = rest.get(index).unwrap_or(first).0);
+            &few[..=rest.len()]
+        } else {
+            many = std::iter::once(first).chain(rest).map(Value::word).collect::<Vec<_>>();
+            &many
+        };
         // SAFETY: `Value` is a transparent wrapper of `Word`, and the borrowed originals outlive the slice.
         action(unsafe { std::slice::from_raw_parts(words.as_ptr().cast(), words.len()) })
     }
@@ -163,10 +169,11 @@ impl Value {
 impl Clone for Value {
     #[inline(always)]
     fn clone(&self) -> Value {
+        let word = self.0;
         if let Some(header) = self.header() {
             header.retain();
         }
-        Value(self.0, PhantomData)
+        Value(word, PhantomData)
     }
 }
 

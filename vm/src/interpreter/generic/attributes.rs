@@ -5,10 +5,12 @@ use crate::prelude::*;
 use crate::types::Super;
 use pyvm_opcodes::ContextMethod;
 
+#[inline(always)]
 pub fn load(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.store(ops::get_attr(thread, &cx.b, cx.name())?))
 }
 
+#[inline(always)]
 pub fn store(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     if let Some(entered) =
         enter_special(cx, thread, Special::SetAttr, &cx.b, [cx.name().as_value(), &cx.a], Then::Discard)
@@ -20,10 +22,12 @@ pub fn store(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.done())
 }
 
+#[inline(always)]
 pub fn delete(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     ops::del_attr(thread, &cx.b, cx.name()).map(|()| cx.done())
 }
 
+#[inline(always)]
 pub fn load_method(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let (callable, needs_receiver) = ops::get_method(thread, &cx.b, cx.name())?;
     let receiver = needs_receiver.then(|| cx.b.own());
@@ -31,6 +35,7 @@ pub fn load_method(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 }
 
 /// The attribute through `super`, and if `for_call` lets it stay unbound, its receiver.
+#[inline(always)]
 fn through_super(cx: Cx, thread: &mut Thread, for_call: bool) -> PyResult<(Value, Option<Value>)> {
     let (maker, arguments) = cx.b.values(3).split_at(1);
     let (after, receiver) = (arguments[0].downcast::<Type>(), &arguments[1]);
@@ -49,16 +54,19 @@ fn through_super(cx: Cx, thread: &mut Thread, for_call: bool) -> PyResult<(Value
     Ok((ops::get_attr(thread, &proxy, cx.name())?, None))
 }
 
+#[inline(always)]
 pub fn load_super(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.store_after_run(3, through_super(cx, thread, false)?.0))
 }
 
+#[inline(always)]
 pub fn load_super_method(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let (callable, receiver) = through_super(cx, thread, true)?;
     cx.b.registers(3).iter().for_each(|register| drop(register.take()));
     Ok(cx.store_method(callable, receiver))
 }
 
+#[inline(always)]
 pub fn load_context_method(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     const PLAIN: [Special; 2] = [Special::Enter, Special::Exit];
     const ASYNCHRONOUS: [Special; 2] = [Special::AsyncEnter, Special::AsyncExit];

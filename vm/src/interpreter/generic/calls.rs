@@ -75,6 +75,7 @@ pub fn callable_and_arguments<'a>(cx: Cx, width: usize) -> &'a [Value] {
     &cx.b.values(width)[usize::from(width > 1 && cx.b.register().is_unbound())..]
 }
 
+#[inline(always)]
 pub fn call(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let width = cx.c.index;
     start(thread, callable_and_arguments(cx, width), None).map(|started| proceed(cx, thread, width, started))
@@ -86,6 +87,7 @@ pub fn keyword_call_width(cx: Cx) -> usize {
     usize::from(cx.x()) + 1 + usize::from(cx.c.marked)
 }
 
+#[inline(always)]
 pub fn call_with_keywords(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let (width, names) = (keyword_call_width(cx), expect::<Tuple>(thread, cx.constant())?);
     let values = callable_and_arguments(cx, width);
@@ -107,6 +109,7 @@ fn describe(thread: &mut Thread, callable: &Value) -> PyResult<String> {
     Ok(format!("{}{}()", module.unwrap_or_default(), ops::str(thread, &name)?))
 }
 
+#[inline(always)]
 pub fn call_spreading(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let width = 2 + usize::from(cx.x());
     let run = cx.b.values(width);
@@ -132,6 +135,7 @@ pub fn call_spreading(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(proceed(cx, thread, width, started?))
 }
 
+#[inline(always)]
 pub fn merge_keywords(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let keywords = expect::<Dict>(thread, &cx.a)?;
     if cx.b.class().is::<Dict>() && keywords.len(thread) == 0 {

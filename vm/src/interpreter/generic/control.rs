@@ -6,18 +6,22 @@ use crate::prelude::*;
 use crate::types::{Code, Function};
 use pyvm_opcodes::FunctionPart;
 
+#[inline(always)]
 pub fn nothing(cx: Cx, _: &mut Thread) -> PyResult<Flow> {
     Ok(cx.done())
 }
 
+#[inline(always)]
 pub fn jump(cx: Cx, _: &mut Thread) -> PyResult<Flow> {
     Ok(cx.branch(true))
 }
 
+#[inline(always)]
 pub fn return_value(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(leave::return_from(thread, cx.at.frame, cx.a.own()).into())
 }
 
+#[inline(always)]
 pub fn make_function(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let (code, frame) = (expect::<Code>(thread, cx.constant())?, cx.at.frame);
     let cells = code.captures.iter().map(|&register| frame.register(register.into()).get().unwrap_or_default());
@@ -32,6 +36,7 @@ pub fn make_function(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     ))))
 }
 
+#[inline(always)]
 pub fn set_function_part(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let function = expect::<Function>(thread, &cx.a)?;
     match FunctionPart::from_x(cx.x()).ok_or_else(|| bad_bytecode(thread))? {

@@ -20,6 +20,7 @@ fn instantiate(thread: &mut Thread, value: &Value) -> PyResult<Option<Obj<BaseEx
     })
 }
 
+#[inline(always)]
 pub fn raise(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     if cx.x() == 0 {
         let Some(handled) = thread.handled.get() else { bail!(thread, RuntimeError, "No active exception to reraise") };
@@ -37,24 +38,29 @@ pub fn raise(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Err(thread.raise_object(exception))
 }
 
+#[inline(always)]
 pub fn reraise(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let exception = expect::<BaseException>(thread, &cx.a)?.clone();
     Ok(leave::keep_unwinding(thread, cx.at, exception).into())
 }
 
+#[inline(always)]
 pub fn end_async_for(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     if cx.a.is_instance::<exc::StopAsyncIteration>() { Ok(cx.done()) } else { reraise(cx, thread) }
 }
 
+#[inline(always)]
 pub fn start_handling(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.store(thread.value(thread.handled.replace(cx.b.downcast().cloned()))))
 }
 
+#[inline(always)]
 pub fn stop_handling(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     thread.handled.set(cx.a.downcast().cloned());
     Ok(cx.done())
 }
 
+#[inline(always)]
 pub fn jump_if_caught(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let mut is_caught = false;
     for class in cx.b.downcast::<Tuple>().map_or(std::slice::from_ref(&*cx.b), |classes| classes.items()) {
@@ -66,6 +72,7 @@ pub fn jump_if_caught(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.branch(is_caught != cx.is_negated()))
 }
 
+#[inline(always)]
 pub fn exit_context(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let traceback = expect::<BaseException>(thread, &cx.c)?.traceback.get().unwrap_or_default();
     let (method, class) = (super::calls::callable_and_arguments(cx, 2), cx.c.class().to_value());

@@ -7,6 +7,7 @@ use crate::types::generator::{State, awaitable_iterator};
 use crate::types::{Coroutine, Generator};
 use pyvm_opcodes::CodeFlags;
 
+#[inline(always)]
 pub fn make_generator(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let frame = cx.at.frame;
     let (then, caller) = (frame.then(), frame.previous.get());
@@ -20,10 +21,12 @@ pub fn make_generator(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(leave::deliver(thread, then, caller, generator.into()).into())
 }
 
+#[inline(always)]
 pub fn yield_value(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(resume::suspend(thread, cx.at.frame, State::Yielded, cx.b.own()))
 }
 
+#[inline(always)]
 pub fn yield_from(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(match Generator::delegate_accepting(&cx.b, Value::none()) {
         Some(inner) => resume::resume(thread, inner, Then::Delegate, Value::default()),
@@ -32,6 +35,7 @@ pub fn yield_from(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     .into())
 }
 
+#[inline(always)]
 pub fn get_delegate(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     if !cx.b.class().is::<Coroutine>() {
         return super::iteration::get_iterator(cx, thread);
@@ -46,6 +50,7 @@ fn cannot_await(thread: &Thread, value: &Value) -> Raised {
     raise!(thread, TypeError, "'{}' object can't be awaited", value.class())
 }
 
+#[inline(always)]
 pub fn get_awaitable(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let Some(iterator) = awaitable_iterator(thread, &cx.b)? else {
         let method = match cx.x() {
@@ -69,6 +74,7 @@ pub fn get_awaitable(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.store(iterator))
 }
 
+#[inline(always)]
 pub fn get_async_iterator(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let Some(iterator) = ops::call_special(thread, Special::AsyncIter, &cx.b, [])? else {
         bail!(thread, TypeError, "'async for' requires an object with __aiter__ method, got {}", cx.b.class());
@@ -84,6 +90,7 @@ pub fn get_async_iterator(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.store(iterator))
 }
 
+#[inline(always)]
 pub fn get_next_awaitable(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let Some(next) = ops::call_special(thread, Special::AsyncNext, &cx.b, [])? else {
         bail!(thread, TypeError, "'async for' requires an iterator with __anext__ method, got {}", cx.b.class());

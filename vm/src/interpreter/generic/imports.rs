@@ -3,6 +3,7 @@
 use super::{Cx, Flow};
 use crate::prelude::*;
 
+#[inline(always)]
 pub fn import_name(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let (function, run) = (cx.at.frame.function(), cx.b.values(2));
     let Some(import) = ops::lookup_item(thread, &function.builtins, name!(thread, "__import__").as_value())? else {
@@ -15,6 +16,7 @@ pub fn import_name(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.store_after_run(2, module))
 }
 
+#[inline(always)]
 pub fn import_from(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.store(crate::import::import_name_from(thread, &cx.b, cx.name())?))
 }

@@ -10,6 +10,7 @@ fn call_in(thread: &mut Thread, module: &str, function: &str, args: &[Value]) ->
     thread.import_from(module, function).and_then(|function| ops::call_slice(thread, &function, args))
 }
 
+#[inline(always)]
 pub fn call(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let (args, frame, none) = (cx.b.values(cx.c.index), cx.at.frame, Value::default);
     let result = match (Intrinsic::from_x(cx.x()).ok_or_else(|| bad_bytecode(thread))?, args) {

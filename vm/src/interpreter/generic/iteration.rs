@@ -6,11 +6,13 @@ use crate::prelude::*;
 use crate::types::Generator;
 use smallvec::SmallVec;
 
+#[inline(always)]
 pub fn get_iterator(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     enter_special(cx, thread, Special::Iter, &cx.b, [], Then::Iterate)
         .unwrap_or_else(|| Ok(cx.store(ops::iter(thread, &cx.b)?)))
 }
 
+#[inline(always)]
 pub fn advance(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     if let Some(generator) = cx.b.exact::<Generator>().filter(|generator| generator.accepts(Value::none())) {
         return Ok(resume::resume(thread, generator, Then::Loop, Value::default()).into());
@@ -48,16 +50,19 @@ fn exactly(thread: &mut Thread, iterable: &Value, count: usize) -> PyResult<Unpa
     Ok(values)
 }
 
+#[inline(always)]
 fn store_all(mut cx: Cx, values: Unpacked) -> Flow {
     drop(cx.b.own());
     cx.a.registers(values.len()).iter().zip(values).for_each(|(register, value)| drop(register.replace(value)));
     cx.done()
 }
 
+#[inline(always)]
 pub fn unpack(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(store_all(cx, exactly(thread, &cx.b, cx.c.index)?))
 }
 
+#[inline(always)]
 pub fn unpack_pair(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let values = exactly(thread, &cx.c, 2)?;
     drop(cx.c.own());
@@ -65,6 +70,7 @@ pub fn unpack_pair(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.done())
 }
 
+#[inline(always)]
 pub fn unpack_starred(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let (before, after) = (usize::from(cx.x()), cx.c.index);
     let (mut values, mut items) = first_items(thread, &cx.b, before)?;

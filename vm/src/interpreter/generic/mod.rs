@@ -31,7 +31,7 @@ fn bad_bytecode(thread: &Thread) -> Raised {
 }
 
 /// Enters the special method `which` of `this`, if it is written in Python. Otherwise the caller does the work.
-#[inline]
+#[inline(always)]
 fn enter_special<const N: usize>(
     cx: Cx,
     thread: &mut Thread,
@@ -40,7 +40,11 @@ fn enter_special<const N: usize>(
     args: [&Value; N],
     then: Then,
 ) -> Option<PyResult<Flow>> {
-    let method = this.class().special(thread, which)?.into_obj::<Function>().ok()?;
+    let method = Some(this.class())
+        .filter(|class| class.has(crate::class::TypeFlags::HEAP))?
+        .special(thread, which)?
+        .into_obj::<Function>()
+        .ok()?;
     let frame = Value::with_slice(args, |args| {
         super::bind::frame_for(thread, &method, Some(this), Args::new(args, None), then)
     });

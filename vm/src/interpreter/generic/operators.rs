@@ -33,6 +33,7 @@ pub fn first_method(cx: Cx, thread: &Thread) -> Special {
     }
 }
 
+#[inline(always)]
 pub fn binary(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     if cx.b.class().has(crate::class::TypeFlags::HEAP)
         && left_goes_first(&cx.b, &cx.c)
@@ -48,6 +49,7 @@ pub fn binary(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     }?))
 }
 
+#[inline(always)]
 pub fn unary(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let op = UnaryOp::from_x(cx.x()).ok_or_else(|| bad_bytecode(thread))?;
     Ok(cx.store(ops::unary(thread, op, &cx.b)?))
@@ -59,11 +61,13 @@ fn enter_comparison(cx: Cx, thread: &mut Thread, lhs: Operand, rhs: Operand) -> 
     may_be_python.then(|| enter_special(cx, thread, Special::compare(comparison(cx)), &lhs, [&rhs], Then::Operate))?
 }
 
+#[inline(always)]
 pub fn compare(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     enter_comparison(cx, thread, cx.b, cx.c)
         .unwrap_or_else(|| Ok(cx.store(ops::compare(thread, comparison(cx), &cx.b, &cx.c)?)))
 }
 
+#[inline(always)]
 pub fn jump_if_compare(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     enter_comparison(cx, thread, cx.a, cx.b)
         .unwrap_or_else(|| Ok(cx.branch(ops::compare_bool(thread, comparison(cx), &cx.a, &cx.b)? != cx.is_negated())))
@@ -89,26 +93,32 @@ pub fn finish(at: At, thread: &mut Thread, mut result: Value) -> PyResult<Flow> 
     }
 }
 
+#[inline(always)]
 pub fn is(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     quick::is(cx, thread).ok_or_else(|| bad_bytecode(thread))
 }
 
+#[inline(always)]
 pub fn jump_if_is(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     quick::jump_if_is(cx, thread).ok_or_else(|| bad_bytecode(thread))
 }
 
+#[inline(always)]
 pub fn jump_if_none(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     quick::jump_if_none(cx, thread).ok_or_else(|| bad_bytecode(thread))
 }
 
+#[inline(always)]
 pub fn jump_if_true(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.branch(ops::is_true(thread, &cx.a)? != cx.is_negated()))
 }
 
+#[inline(always)]
 pub fn contains(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.store(Value::from_bool(ops::contains(thread, &cx.c, &cx.b)? != cx.is_negated())))
 }
 
+#[inline(always)]
 pub fn jump_if_contains(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.branch(ops::contains(thread, &cx.b, &cx.a)? != cx.is_negated()))
 }

@@ -5,10 +5,12 @@ use crate::class::TypeFlags;
 use crate::prelude::*;
 use crate::types::Set;
 
+#[inline(always)]
 pub fn jump_if_sequence(cx: Cx, _: &mut Thread) -> PyResult<Flow> {
     Ok(cx.branch(cx.a.class().has(TypeFlags::SEQUENCE) != cx.is_negated()))
 }
 
+#[inline(always)]
 pub fn jump_if_mapping(cx: Cx, _: &mut Thread) -> PyResult<Flow> {
     Ok(cx.branch(cx.a.class().has(TypeFlags::MAPPING) != cx.is_negated()))
 }

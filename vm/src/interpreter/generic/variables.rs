@@ -48,24 +48,29 @@ macro_rules! same_as_quick {
 
 same_as_quick!(copy, clear, copy_free_variables, store_cell);
 
+#[inline(always)]
 pub fn check_bound(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     quick::check_bound(cx, thread).map_or_else(|| unbound(cx, thread, cx.a), Ok)
 }
 
+#[inline(always)]
 pub fn make_cell(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let local = cx.a.register();
     drop(local.replace(CellObject::new(thread, local.get()).into()));
     Ok(cx.done())
 }
 
+#[inline(always)]
 pub fn load_cell(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     quick::load_cell(cx, thread).map_or_else(|| unbound(cx, thread, cx.b), Ok)
 }
 
+#[inline(always)]
 pub fn delete_cell(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     expect::<CellObject>(thread, &cx.b)?.contents.take().map_or_else(|| unbound(cx, thread, cx.b), |_| Ok(cx.done()))
 }
 
+#[inline(always)]
 fn global(cx: Cx, thread: &mut Thread) -> PyResult {
     let (function, name) = (cx.at.frame.function(), cx.name());
     for namespace in [function.globals.as_value(), &function.builtins] {
@@ -76,25 +81,30 @@ fn global(cx: Cx, thread: &mut Thread) -> PyResult {
     Err(undefined(thread, name))
 }
 
+#[inline(always)]
 pub fn load_global(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.store(global(cx, thread)?))
 }
 
+#[inline(always)]
 pub fn store_global(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     cx.at.frame.function().globals.set(thread, cx.name().to_value(), cx.a.own())?;
     Ok(cx.done())
 }
 
+#[inline(always)]
 pub fn delete_global(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let removed = cx.at.frame.function().globals.remove(thread, cx.name().as_value())?;
     removed.map(|_| cx.done()).ok_or_else(|| undefined(thread, cx.name()))
 }
 
+#[inline(always)]
 fn load_from(cx: Cx, thread: &mut Thread, mapping: &Value) -> PyResult<Flow> {
     let found = ops::lookup_item(thread, mapping, cx.name().as_value())?;
     Ok(cx.store(found.map_or_else(|| global(cx, thread), Ok)?))
 }
 
+#[inline(always)]
 pub fn load_name(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     match &cx.at.frame.function().namespace {
         Some(namespace) => load_from(cx, thread, namespace),
@@ -102,6 +112,7 @@ pub fn load_name(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     }
 }
 
+#[inline(always)]
 pub fn store_name(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let namespace = FrameObject::namespace(cx.at.frame);
     match namespace.exact::<Dict>() {
@@ -111,16 +122,19 @@ pub fn store_name(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.done())
 }
 
+#[inline(always)]
 pub fn delete_name(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let deleted = ops::del_item(thread, &FrameObject::namespace(cx.at.frame), cx.name().as_value())
         .catch::<exc::Exception>(thread)?;
     deleted.map(|()| cx.done()).ok_or_else(|| undefined(thread, cx.name()))
 }
 
+#[inline(always)]
 pub fn load_from_dict_or_globals(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     load_from(cx, thread, &cx.b)
 }
 
+#[inline(always)]
 pub fn load_from_dict_or_cell(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let found = ops::lookup_item(thread, &cx.b, local_name(cx, thread, cx.c)?.as_value())?;
     let found = found.or_else(|| cx.c.downcast::<CellObject>()?.contents.get());

@@ -10,8 +10,8 @@ use crate::value::{Header, Word};
 use pyvm_opcodes::Opcode;
 use std::cell::Cell;
 
-/// A site that has been specialized this often is taken to meet several classes.
-const POLYMORPHIC: u8 = 2;
+/// A site that has met only one class may give up its table, until it has been specialized this often.
+const PATIENCE: u8 = 8;
 const TABLE_SIZE: usize = 16;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -32,8 +32,11 @@ pub enum Plan {
 
 /// How to reach one attribute on the objects of one class.
 #[derive(Clone, Copy)]
+#[repr(align(32))]
 pub struct Entry {
     version: u32,
+    /// The version again if the entry is of the kind that a site's quickest form takes, and otherwise no class's.
+    plain_version: u32,
     pub plan: Plan,
     /// The place among the inline attributes. Beyond any capacity if there is none.
     pub key: u8,
@@ -50,6 +53,7 @@ pub struct Entry {
 impl Entry {
     const UNUSED: Entry = Entry {
         version: u32::MAX,
+        plain_version: u32::MAX,
         plan: Plan::Value,
         key: u8::MAX,
         offset: 0,
@@ -97,10 +101,25 @@ impl Table {
 
     #[inline(always)]
     pub fn find(&self, version: u32) -> Option<&Entry> {
+        self.find_by(version, |entry| entry.version)
+    }
+
+    #[inline(always)]
+    fn find_by(&self, version: u32, key: impl Fn(&Entry) -> u32) -> Option<&Entry> {
         let [first, second] = self.places(version);
         // SAFETY: entries change only in the specializer, which no instruction that holds one can reach.
         let (first, second) = unsafe { (&*first.as_ptr(), &*second.as_ptr()) };
-        if first.version == version { Some(first) } else { (second.version == version).then_some(second) }
+        if key(first) == version {
+            return Some(first);
+        }
+        std::hint::cold_path();
+        (key(second) == version).then_some(second)
+    }
+
+    /// As [`find`](Self::find), among the entries for a plain instance's inline attribute or method.
+    #[inline(always)]
+    pub fn find_plain(&self, version: u32) -> Option<&Entry> {
+        self.find_by(version, |entry| entry.plain_version)
     }
 
     /// Says whether the entry is new and displaced no other.
@@ -139,9 +158,8 @@ fn offset_of(object: &Value, index: usize) -> Result<u16, Refusal> {
 fn instance_entry(cx: Cx, thread: &Thread, opcode: Opcode) -> Result<Entry, Refusal> {
     let (class, is_store) = (cx.b.class(), opcode == Opcode::STORE_ATTR);
     let access = if is_store { Special::SetAttr } else { Special::GetAttribute };
-    if !class.inherits(thread, access, Object::class())
-        && !(class.has_payload::<Module>() && class.inherits(thread, access, Module::class()))
-    {
+    let as_module = class.has_payload::<Module>() && class.inherits(thread, access, Module::class());
+    if !as_module && !class.inherits(thread, access, Object::class()) {
         return Err(Refusal::CustomAccess);
     }
     let found = class.resolve(thread, cx.name());
@@ -234,13 +252,15 @@ pub(super) fn attribute(cx: Cx, thread: &Thread, site: &Site, opcode: Opcode) ->
         Some(class) => class_entry(cx, thread, class, opcode)?,
         None => instance_entry(cx, thread, opcode)?,
     };
-    if site.attempts.get() <= POLYMORPHIC && site.table.get().is_none() {
-        if let Some((op, cache)) = monomorphic(&cx.b, entry, opcode) {
+    let quickest = monomorphic(&cx.b, entry, opcode);
+    if !site.meets_several(cx.b.class())
+        && (site.table.get().is_none() || quickest.is_some() && site.attempts.get() < PATIENCE)
+    {
+        if let Some((op, cache)) = quickest {
             return remember(cx, op, entry.version, cache);
         }
-        if let Some(module) =
-            cx.b.exact::<Module>().filter(|_| opcode == Opcode::LOAD_ATTR && entry.plan == Plan::Value)
-        {
+        let is_settled = opcode == Opcode::LOAD_ATTR && entry.plan == Plan::Value && site.attempts.get() < PATIENCE;
+        if let Some(module) = cx.b.exact::<Module>().filter(|_| is_settled) {
             let names = module.dict.table.get(thread);
             let (_, value) = names.find_name(cx.name()).ok_or(Refusal::Missing)?;
             return remember(
@@ -251,12 +271,15 @@ pub(super) fn attribute(cx: Cx, thread: &Thread, site: &Site, opcode: Opcode) ->
             );
         }
     }
-    let op = match opcode {
-        Opcode::LOAD_ATTR => Op::LOAD_ATTR_CACHED,
-        Opcode::LOAD_METHOD => Op::LOAD_METHOD_CACHED,
-        _ => Op::STORE_ATTR_CACHED,
+    let (plain, for_plain, for_any) = match opcode {
+        Opcode::LOAD_ATTR => (Op::LOAD_ATTR_INSTANCE, Op::LOAD_ATTR_POLY, Op::LOAD_ATTR_CACHED),
+        Opcode::LOAD_METHOD => (Op::LOAD_METHOD_INSTANCE, Op::LOAD_METHOD_POLY, Op::LOAD_METHOD_CACHED),
+        _ => (Op::STORE_ATTR_INSTANCE, Op::STORE_ATTR_POLY, Op::STORE_ATTR_CACHED),
     };
-    add_to_table(cx, site, op, entry)
+    if quickest.is_some_and(|(op, _)| op == plain) {
+        return add_to_table(cx, site, for_plain, Entry { plain_version: entry.version, ..entry });
+    }
+    add_to_table(cx, site, if cx.slot().op.get() == for_plain { for_plain } else { for_any }, entry)
 }
 
 pub(super) fn super_method(cx: Cx, thread: &Thread, site: &Site) -> Choice {

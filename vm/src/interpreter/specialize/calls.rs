@@ -50,6 +50,8 @@ pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
         callable.exact::<BoundMethod>().and_then(|method| method.function.exact::<Function>())
     {
         function.routine_taking(1 + count).map(|_| Op::CALL_BOUND_PY).ok_or(Refusal::Signature)
+    } else if callable.exact::<Type>().is_some_and(|class| !class.has(crate::class::TypeFlags::HEAP)) {
+        Ok(Op::CALL_NATIVE_CLASS)
     } else {
         let initializer = callable.downcast::<Type>().and_then(|class| plain_initializer(thread, class));
         initializer

@@ -11,7 +11,7 @@ mod variables;
 use super::context::{At, Cx};
 use super::table::Op;
 use crate::{Thread, Type, Value};
-use pyvm_opcodes::Opcode;
+use pyvm_opcodes::{Intrinsic, Opcode};
 use std::cell::{Cell, OnceCell};
 
 /// Why a site was left generic.
@@ -45,6 +45,19 @@ pub struct Site {
     attempts: Cell<u8>,
     pub refusal: Cell<Option<Refusal>>,
     table: OnceCell<Box<attributes::Table>>,
+    /// The address of the one class met so far: zero for none, and `SEVERAL` for more.
+    class: Cell<usize>,
+}
+
+const SEVERAL: usize = 1;
+
+impl Site {
+    /// Notes that the site has met `class`, and says whether it has met others. A class with a new version is not another.
+    fn meets_several(&self, class: &Type) -> bool {
+        let address = std::ptr::from_ref(class).addr();
+        self.class.update(|known| if known == 0 || known == address { address } else { SEVERAL });
+        self.class.get() == SEVERAL
+    }
 }
 
 #[inline(always)]
@@ -67,6 +80,8 @@ pub const fn is_adaptive(opcode: Opcode) -> bool {
             | LOAD_SUBSCR
             | STORE_SUBSCR
             | FOR_ITER
+            | BUILD_SLICE
+            | CALL_INTRINSIC
             | CALL
             | CALL_METHOD
             | CALL_KW
@@ -100,6 +115,10 @@ pub fn site(thread: &Thread, at: At) {
         Opcode::JUMP_IF_TRUE => operators::truth(cx, thread),
         Opcode::LOAD_SUBSCR => operators::load_item(cx, thread),
         Opcode::STORE_SUBSCR => operators::store_item(cx, thread),
+        Opcode::BUILD_SLICE => operators::slice(cx, Op::SLICE_AT_ONCE),
+        Opcode::CALL_INTRINSIC if cx.x() == Intrinsic::Slice as u8 && cx.c.index == 3 => {
+            operators::slice(cx, Op::STEPPED_SLICE_AT_ONCE)
+        }
         Opcode::FOR_ITER => operators::iteration(cx, thread),
         Opcode::CALL | Opcode::CALL_METHOD => calls::positional(cx, thread, attempts),
         Opcode::CALL_KW | Opcode::CALL_METHOD_KW => calls::with_keywords(cx, thread),

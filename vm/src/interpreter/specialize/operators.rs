@@ -85,7 +85,7 @@ pub(super) fn comparison(cx: Cx) -> Choice {
 
 pub(super) fn comparing_jump(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
     let op = match (unboxed(&cx.a, &cx.b), outcomes(cx)) {
-        (None, outcomes) => return equality(cx, thread, outcomes),
+        (None, outcomes) => return objects(cx, thread, outcomes),
         _ if attempts >= RESTLESS => Op::JUMP_IF_COMPARE_NUMBER,
         (Some(Numbers::Ints), 0b001) => Op::JUMP_IF_LT_INT,
         (Some(Numbers::Ints), 0b011) => Op::JUMP_IF_LE_INT,
@@ -102,11 +102,19 @@ pub(super) fn comparing_jump(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
     remember(cx, op, 0, outcomes(cx))
 }
 
-fn equality(cx: Cx, thread: &Thread, outcomes: u64) -> Choice {
+fn objects(cx: Cx, thread: &Thread, outcomes: u64) -> Choice {
     let class = cx.a.class();
     let by_identity = [Special::Eq, Special::Ne].iter().all(|&method| class.inherits(thread, method, Object::class()));
-    if !matches!(outcomes, 0b010 | 0b101) || class != cx.b.class() || !by_identity && !class.is::<Str>() {
+    if class != cx.b.class() {
         return Err(Refusal::OperandTypes);
+    } else if !matches!(outcomes, 0b010 | 0b101) || !by_identity && !class.is::<Str>() {
+        let is_native =
+            |method: &Value| !class.has(crate::class::TypeFlags::HEAP) && method.downcast::<Native>().is_some();
+        let method = class
+            .special(thread, Special::compare(comparison_of(cx)))
+            .filter(is_native)
+            .filter(|_| !class.is::<Int>() && !class.is::<Float>());
+        return remember_method(cx, thread, Op::JUMP_IF_COMPARE_NATIVE, class, &method.ok_or(Refusal::OperandTypes)?);
     }
     remember(
         cx,
@@ -166,4 +174,14 @@ pub(super) fn iteration(cx: Cx, thread: &Thread) -> Choice {
             remember_method(cx, thread, Op::FOR_ITER_NATIVE, class, &next.ok_or(Refusal::OperandTypes)?)
         }
     }
+}
+
+/// `op`, if the next instruction does nothing with the slice but subscript by it.
+pub(super) fn slice(cx: Cx, op: Op) -> Choice {
+    let routine = cx.at.frame.routine();
+    let next = routine.body.instructions[routine.index_of(cx.at.ip) + 1];
+    let is_subscript = matches!(next.opcode, Opcode::LOAD_SUBSCR | Opcode::STORE_SUBSCR);
+    (is_subscript && next.access(Field::C) == Access::Take && next.c as usize == cx.a.index)
+        .then_some(op)
+        .ok_or(Refusal::OperandTypes)
 }

@@ -93,6 +93,33 @@ fn table<'a>(cx: Cx) -> &'a Table {
     unsafe { &*std::ptr::with_exposed_provenance(cx.slot().cache.get() as usize) }
 }
 
+/// The site's entry for a plain instance, and that instance's attributes.
+#[inline(always)]
+fn plain_entry<'a>(cx: Cx) -> Option<(&'a Entry, &'a Attributes)> {
+    let entry = table(cx).find_plain(cx.b.header()?.class().version())?;
+    // SAFETY: a plain entry is for a class that has neither a payload nor slots before its attributes.
+    Some((entry, unsafe { part(&cx.b, size_of::<Header>()) }))
+}
+
+#[inline(always)]
+pub fn load_polymorphic(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    let (entry, attributes) = plain_entry(cx)?;
+    Some(cx.store(attributes.inline().get(usize::from(entry.key))?.get()?))
+}
+
+#[inline(always)]
+pub fn store_polymorphic(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    let (entry, attributes) = plain_entry(cx)?;
+    store_at_key(cx, attributes, entry.key.into())
+}
+
+#[inline(always)]
+pub fn load_method_polymorphic(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    let (entry, attributes) = plain_entry(cx)?;
+    require(!attributes.dict().is_some())?;
+    Some(bind_cached(cx, entry.value()?))
+}
+
 /// What the site knows about `object`, which may itself be a class.
 #[inline(always)]
 fn entry_for<'a>(cx: Cx, object: &Value) -> Option<&'a Entry> {

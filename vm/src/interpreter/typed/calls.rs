@@ -135,6 +135,15 @@ pub fn class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     Some(enter_with_defaults(cx, thread, frame, 1 + args.len(), Then::Construct))
 }
 
+/// For a built-in class. Its call cannot be overridden, and the run is just what its `__new__` takes.
+#[inline(always)]
+pub fn native_class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    let (callable, _) = run(cx, thread, cx.c.index)?;
+    let class = value(callable).exact::<Type>().filter(|class| !class.has(crate::class::TypeFlags::HEAP))?;
+    let args = Args::new(&cx.b.values(cx.c.index)[usize::from(cx.b.marked)..], None);
+    Some(class.instantiate(thread, args).map(|instance| cx.store_after_run(cx.c.index, instance)))
+}
+
 #[inline(always)]
 pub fn native(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let (callable, args) = run(cx, thread, cx.c.index)?;

@@ -3,17 +3,14 @@
 use super::{Cx, Flow, cached, require, unchanged};
 use crate::native::Native;
 use crate::prelude::*;
-use crate::types::slice::position;
+use crate::types::slice::{Bounds, position};
 use crate::value::Word;
+use pyvm_opcodes::Opcode;
 
 /// The position that the subscript in `c` means among `len` items.
 #[inline(always)]
 fn subscript(cx: Cx, len: usize) -> Option<usize> {
     let index = cx.c.as_small_int()? as isize;
-    if (index as usize) < len {
-        return Some(index as usize);
-    }
-    std::hint::cold_path();
     position(index, len)
 }
 
@@ -82,6 +79,14 @@ pub fn unpack_pair(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
 pub fn unpack(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let source = cx.b;
     let items = sequence(thread, &source).filter(|items| items.len() == cx.c.index)?;
+    let targets = cx.a.registers(items.len());
+    // Numbers that replace numbers need no counting, and can be told and copied several at a time.
+    let tags = |word: Word| (word.bits() & 3).wrapping_sub(1);
+    if (0..items.len()).fold(0, |seen, index| seen | tags(items[index].word()) | tags(targets[index].word())) >> 63 == 0
+    {
+        (0..items.len()).for_each(|index| _ = targets[index].swap(items[index].word()));
+        return Some(cx.done());
+    }
     // One of the targets may be all that holds the sequence.
     let kept = cx.b.own().into_word();
     for (index, item) in items.iter().enumerate() {
@@ -136,7 +141,57 @@ pub fn load_natively(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     Some(call_cached(cx, thread, [&cx.b, &cx.c])?.map(|item| cx.store(item)))
 }
 
+/// For two instances of one built-in class. Its methods do nothing when they have no answer, so that can be a miss.
+#[inline(always)]
+pub fn compare_natively(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    unchanged(cx, cx.b.class())?;
+    match call_cached(cx, thread, [&cx.a, &cx.b])? {
+        Ok(answer) if answer.is_not_implemented() => None,
+        answer => Some(
+            answer.and_then(|answer| ops::is_true(thread, &answer)).map(|truth| cx.branch(truth != cx.is_negated())),
+        ),
+    }
+}
+
 #[inline(always)]
 pub fn store_natively(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     Some(call_cached(cx, thread, [&cx.b, &cx.c, &cx.a])?.map(|_| cx.done()))
+}
+
+/// Applies `bounds` by the instruction that follows, which is a subscript by the slice that this one would make.
+/// Plain bounds own nothing, so there is nothing of this one's to release.
+#[inline(always)]
+fn subscript_next(cx: Cx, thread: &mut Thread, bounds: Bounds) -> Option<PyResult<Flow>> {
+    let at = cx.at.next();
+    let flow = if at.ip.slot().op.get().family() == Opcode::LOAD_SUBSCR {
+        let next = Cx::of(at, Opcode::LOAD_SUBSCR);
+        let part: Value = if let Some(list) = next.b.exact::<List>() {
+            list.get_slice(thread, bounds).into()
+        } else if let Some(tuple) = next.b.exact::<Tuple>() {
+            tuple.get_slice(thread, bounds).into()
+        } else {
+            let string = next.b.exact::<Str>()?;
+            string.substring(thread, bounds.within(string.len()).contiguous()?).into()
+        };
+        next.store(part)
+    } else {
+        let next = Cx::of(at, Opcode::STORE_SUBSCR);
+        require(bounds.step == 1 && next.a.exact::<List>().is_some())?;
+        if let Err(raised) = next.b.exact::<List>()?.set_slice(thread, bounds, &next.a) {
+            return Some(Err(raised));
+        }
+        next.done()
+    };
+    Some(Ok(flow))
+}
+
+#[inline(always)]
+pub fn slice_at_once(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    subscript_next(cx, thread, Bounds::plain(&cx.b, &cx.c, Value::none())?)
+}
+
+#[inline(always)]
+pub fn stepped_slice_at_once(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    let [start, stop, step] = cx.b.values(3) else { return None };
+    subscript_next(cx, thread, Bounds::plain(start, stop, step)?)
 }

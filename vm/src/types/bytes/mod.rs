@@ -10,15 +10,35 @@ pub(crate) use {convert::Contents, methods::addend};
 
 use crate::Visitor;
 use crate::prelude::*;
-use std::{cell::Cell, ops::Deref, ptr};
+use crate::value::Static;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+use std::{ops::Deref, ptr};
 
 /// An immutable sequence of bytes.
 #[class(name = "bytes", subclassable, matches_self, concatenates, manual_trace, groups = [stringlike, binary, comparisons])]
 #[repr(C)]
 pub struct Bytes {
     len: usize,
-    hash: Cell<i64>,
+    /// -1 until it is known. Atomic since single bytes are shared between VMs.
+    hash: AtomicI64,
 }
+
+/// A single byte, and the NUL after it.
+#[repr(C)]
+struct Single(Static<Bytes>, [u8; 2]);
+
+static SINGLES: [Single; 256] = {
+    const fn single(byte: u8) -> Single {
+        Single(Static::new(Bytes::TYPE, Bytes { len: 1, hash: AtomicI64::new(-1) }), [byte, 0])
+    }
+    let mut table = [const { single(0) }; 256];
+    let mut byte = 0;
+    while byte < table.len() {
+        table[byte] = single(byte as u8);
+        byte += 1;
+    }
+    table
+};
 
 impl Bytes {
     pub fn new(thread: &Thread, contents: &[u8]) -> Obj<Bytes> {
@@ -28,10 +48,16 @@ impl Bytes {
     /// A new instance of `class`, which is `bytes` or derives from it, holding `parts` end to end.
     #[inline]
     pub fn concat_as(thread: &Thread, class: &Type, parts: &[&[u8]]) -> Obj<Bytes> {
+        if let ([[byte]], true) = (parts, class.is::<Bytes>()) {
+            let single = &SINGLES[usize::from(*byte)];
+            // Lets `start` reach the byte from the payload.
+            ptr::from_ref(single).expose_provenance();
+            return single.0.to_obj();
+        }
         let len = parts.iter().map(|part| part.len()).sum();
         // SAFETY: the parts and the final NUL fill the room asked for.
         unsafe {
-            let bytes = thread.make_with_items(class, Bytes { len, hash: Cell::new(-1) }, len + 1);
+            let bytes = thread.make_with_items(class, Bytes { len, hash: AtomicI64::new(-1) }, len + 1);
             let end = parts.iter().fold(bytes.start(), |next, part| {
                 next.copy_from_nonoverlapping(part.as_ptr(), part.len());
                 next.add(part.len())
@@ -53,10 +79,10 @@ impl Bytes {
     }
 
     pub fn hash(&self) -> i64 {
-        if self.hash.get() == -1 {
-            self.hash.set(Str::hash_units(self));
+        if self.hash.load(Relaxed) == -1 {
+            self.hash.store(Str::hash_units(self), Relaxed);
         }
-        self.hash.get()
+        self.hash.load(Relaxed)
     }
 }
 

@@ -193,6 +193,7 @@ impl Code {
         })
     }
 
+    #[expect(clippy::ptr_arg, reason = "borrowed bytes are part of this code's image, and owned ones are not")]
     fn image_of(&self, bytes: &Cow<[u8]>) -> Image {
         match bytes {
             Cow::Borrowed(part) => self.encoded_body.part(part),

@@ -2,8 +2,10 @@
 
 use crate::prelude::*;
 
+type NewArguments = (Obj<Tuple>, Option<Obj<Dict>>);
+
 /// The arguments that `__new__` needs, if the object's class says.
-fn new_arguments(thread: &mut Thread, this: &Value) -> PyResult<Option<(Obj<Tuple>, Option<Obj<Dict>>)>> {
+fn new_arguments(thread: &mut Thread, this: &Value) -> PyResult<Option<NewArguments>> {
     if let Some(both) = ops::call_class_method(thread, name!(thread, "__getnewargs_ex__"), this, [])? {
         let Some(pair) = both.downcast::<Tuple>() else {
             bail!(thread, TypeError, "__getnewargs_ex__ should return a tuple, not '{}'", both.class())

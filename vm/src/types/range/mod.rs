@@ -49,6 +49,15 @@ impl Range {
         Some((self.start.as_small_int()?, self.stop.as_small_int()?, self.step.as_small_int()?))
     }
 
+    /// The start, stop and step of a part of the range, if all the numbers concerned are small.
+    fn small_slice(&self, slice: &Slice) -> Option<[i128; 3]> {
+        let ((start, _, step), bounds) =
+            (self.small()?, super::slice::Bounds::plain(&slice.start, &slice.stop, &slice.step)?);
+        let (first, end) = bounds.clamped(self.len.as_small_int()? as usize);
+        let times_step = |count: isize| count as i128 * i128::from(step);
+        Some([i128::from(start) + times_step(first), i128::from(start) + times_step(end), times_step(bounds.step)])
+    }
+
     fn big_item(&self, position: &BigInt) -> BigInt {
         big(&self.start) + position * big(&self.step)
     }
@@ -141,6 +150,10 @@ impl Range {
 
     fn __getitem__(&self, thread: &mut Thread, key: &Value) -> PyResult {
         if let Some(slice) = key.downcast::<Slice>() {
+            if let Some(parts) = self.small_slice(slice) {
+                let [start, stop, step] = parts.map(|part| thread.value(part));
+                return Ok(thread.make(Range::new(thread, start, stop, step)).into());
+            }
             let [start, stop, step] = slice.big_indices(thread, &big(&self.len))?;
             let [start, stop, step] =
                 [self.big_item(&start), self.big_item(&stop), step * big(&self.step)].map(|part| thread.value(part));

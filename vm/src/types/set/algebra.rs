@@ -104,7 +104,11 @@ impl Set {
     }
 
     pub(super) fn is_subset(&self, thread: &mut Thread, other: &Set) -> PyResult<bool> {
-        Ok(self.len(thread) <= other.len(thread) && other.holds_each(thread, Keys::Set(self, 0), true)?)
+        if self.len(thread) > other.len(thread) {
+            return Ok(false);
+        }
+        let plainly = self.table.get(thread).is_plainly_within(other.table.get(thread));
+        plainly.map_or_else(|| other.holds_each(thread, Keys::Set(self, 0), true), Ok)
     }
 
     pub(super) fn compare(thread: &mut Thread, op: CompareOp, this: &Set, other: &Value) -> PyResult {

@@ -134,6 +134,7 @@ impl Set {
         self.contains_hashed(thread, key, hash)
     }
 
+    #[inline(always)]
     fn contains_hashed(&self, thread: &mut Thread, key: &Value, hash: i64) -> PyResult<bool> {
         Ok(self.find(thread, key, hash)?.is_ok())
     }

@@ -82,6 +82,15 @@ impl Table {
     /// The hash and key at or after `*position`, which is moved past it.
     #[inline(always)]
     pub fn next_entry(&self, position: &mut usize) -> Option<(i64, &Value)> {
+        // Which places are in use cannot be predicted, so several are tested before each branch.
+        while let Some(batch) = self.entries.get(*position..).and_then(<[Entry]>::first_chunk::<4>) {
+            let used = (0..batch.len()).fold(0u32, |used, index| used | u32::from(batch[index].key.is_some()) << index);
+            if used != 0 {
+                *position += used.trailing_zeros() as usize;
+                break;
+            }
+            *position += batch.len();
+        }
         loop {
             let entry = self.entries.get(*position)?;
             *position += 1;
@@ -89,6 +98,18 @@ impl Table {
                 return Some((entry.hash, key));
             }
         }
+    }
+
+    /// Whether `other` has every key of this table, if that can be told without running Python.
+    pub fn is_plainly_within(&self, other: &Table) -> Option<bool> {
+        let mut position = 0;
+        while let Some((hash, key)) = self.next_entry(&mut position) {
+            match Probe::new(hash).next(other) {
+                Probed::Vacant(_) => return Some(false),
+                Probed::Candidate(_, found) => crate::ops::plain_equal(found, key).filter(|&equal| equal)?,
+            };
+        }
+        Some(true)
     }
 
     /// Puts a new key in the place that a probe found vacant.
@@ -147,7 +168,11 @@ impl Table {
         let size = (size + 1).next_power_of_two().max(MINIMUM_SIZE);
         let old = std::mem::replace(&mut self.entries, std::iter::repeat_with(Entry::default).take(size).collect());
         self.filled = self.len;
-        old.into_iter().filter(|entry| entry.key.is_some()).for_each(|entry| self.place_distinct(entry));
+        for entry in old {
+            if entry.key.is_some() {
+                self.place_distinct(entry);
+            }
+        }
     }
 
     /// Places a key that differs from all others, in a table from which nothing was removed.

@@ -29,11 +29,21 @@ pub struct Span {
     pub len: usize,
 }
 
+/// What a missing start and stop stand for.
+#[inline(always)]
+fn ends(step: isize) -> (isize, isize) {
+    if step > 0 { (0, isize::MAX) } else { (isize::MAX, isize::MIN) }
+}
+
+#[inline(always)]
+fn plain_bound(value: &Value, default: isize) -> Option<isize> {
+    value.as_small_int().map(|small| small as isize).or_else(|| value.is_none().then_some(default))
+}
+
 #[inline(always)]
 fn bound(thread: &mut Thread, value: &Value, default: isize) -> PyResult<isize> {
-    match value.as_small_int() {
-        Some(small) => Ok(small as isize),
-        None if value.is_none() => Ok(default),
+    match plain_bound(value, default) {
+        Some(plain) => Ok(plain),
         None if value.class().has_special(thread, Special::Index) => Ok(value.to::<ClampedIndex>(thread)?.0),
         None => bail!(thread, TypeError, "slice indices must be integers or None or have an __index__ method"),
     }
@@ -46,17 +56,31 @@ impl Slice {
         if step == 0 {
             bail!(thread, ValueError, "slice step cannot be zero");
         }
-        let (first, last) = if step > 0 { (0, isize::MAX) } else { (isize::MAX, isize::MIN) };
+        let (first, last) = ends(step);
         Ok(Bounds { start: bound(thread, &self.start, first)?, stop: bound(thread, &self.stop, last)?, step })
     }
 }
 
 impl Bounds {
-    #[inline]
-    pub fn within(self, len: usize) -> Span {
+    /// The bounds that small ints and `None`s give, if the step is not zero.
+    #[inline(always)]
+    pub fn plain(start: &Value, stop: &Value, step: &Value) -> Option<Bounds> {
+        let step = plain_bound(step, 1).filter(|&step| step != 0)?;
+        let (first, last) = ends(step);
+        Some(Bounds { start: plain_bound(start, first)?, stop: plain_bound(stop, last)?, step })
+    }
+
+    /// The start and stop within a sequence of `len` items, as `slice.indices` gives them.
+    #[inline(always)]
+    pub fn clamped(self, len: usize) -> (isize, isize) {
         let (len, back) = (len as isize, isize::from(self.step < 0));
         let clamp = |index: isize| if index < 0 { (index + len).max(-back) } else { index.min(len - back) };
-        let (start, stop) = (clamp(self.start), clamp(self.stop));
+        (clamp(self.start), clamp(self.stop))
+    }
+
+    #[inline]
+    pub fn within(self, len: usize) -> Span {
+        let (start, stop) = self.clamped(len);
         let distance = if self.step < 0 { start - stop } else { stop - start }.max(0) as usize;
         let len = if self.step.abs() == 1 { distance } else { distance.div_ceil(self.step.unsigned_abs()) };
         Span { start: start.max(0) as usize, step: self.step, len }
