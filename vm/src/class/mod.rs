@@ -193,7 +193,7 @@ impl Type {
     }
 
     /// Whether `other` is in this class's MRO.
-    #[inline]
+    #[inline(always)]
     pub fn is_subtype(&self, other: &Type) -> bool {
         ptr::eq(self, other)
             || match &self.origin {

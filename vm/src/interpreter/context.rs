@@ -299,10 +299,15 @@ impl Cx {
 
     /// Goes into `callee`, whose arguments are in place. Taken sources stay where they are if it is to operate.
     #[inline(always)]
-    pub fn enter(mut self, thread: &mut Thread, callee: Frame, then: Then) -> Flow {
+    pub fn enter(self, thread: &mut Thread, callee: Frame, then: Then) -> Flow {
+        self.enter_at(thread, At { ip: callee.routine().entry.start, frame: callee }, then)
+    }
+
+    /// As [`enter`](Self::enter), given the callee's first instruction.
+    #[inline(always)]
+    pub fn enter_at(mut self, thread: &mut Thread, start: At, then: Then) -> Flow {
         self.at.frame.ip.set(self.at.ip);
-        thread.stack.link(callee, Some(self.at.frame));
-        let spent = if then == Then::Operate { NOTHING } else { [self.a.spend(), self.b.spend(), self.c.spend()] };
-        Flow::Go(At { ip: callee.routine().entry.start, frame: callee }, spent)
+        thread.stack.link(start.frame, Some(self.at.frame));
+        Flow::Go(start, if then == Then::Operate { NOTHING } else { [self.a.spend(), self.b.spend(), self.c.spend()] })
     }
 }

@@ -55,6 +55,26 @@ pub trait Outlined {
     fn run(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>>;
 }
 
+/// An operand's access, as a type, so that each combination gets a handler of its own.
+pub trait Known {
+    const ACCESS: u8;
+}
+
+pub struct Is<const ACCESS: u8>;
+pub type Dynamic = Is<DYNAMIC>;
+
+impl<const ACCESS: u8> Known for Is<ACCESS> {
+    const ACCESS: u8 = ACCESS;
+}
+
+pub trait Accesses {
+    const ALL: [u8; 3];
+}
+
+impl<A: Known, B: Known, C: Known> Accesses for (A, B, C) {
+    const ALL: [u8; 3] = [A::ACCESS, B::ACCESS, C::ACCESS];
+}
+
 /// Emits nothing, but stops the optimizer from merging or unrolling the code around it.
 #[inline(always)]
 pub fn keep_apart() {
@@ -129,11 +149,11 @@ pub fn run_generic<G: Generic>(ip: Ip, frame: Frame, thread: &mut Thread) -> At 
 }
 
 #[inline(never)]
-pub fn run_outlined<I: Outlined>(ip: Ip, frame: Frame, thread: &mut Thread) -> At {
+pub fn run_outlined<I: Outlined, A: Accesses>(ip: Ip, frame: Frame, thread: &mut Thread) -> At {
     let at = At { ip, frame };
     frame.ip.set(ip);
-    if !must_stop::<I::Generic>(thread, at, DYNAMIC)
-        && let Some(outcome) = I::run(Cx::of(at, I::Generic::OPCODE), thread)
+    if !must_stop::<I::Generic>(thread, at, A::ALL[2])
+        && let Some(outcome) = I::run(Cx::new(at, const { I::Generic::OPCODE.roles() }, A::ALL), thread)
     {
         return conclude(thread, at, outcome);
     }
@@ -247,8 +267,8 @@ pub mod handlers {
     }
 
     handler! {
-        fn outlined[I: Outlined](ip, frame, thread) {
-            go_after_call(run_outlined::<I>(ip, frame, thread), thread)
+        fn outlined[I: Outlined, A: Known, B: Known, C: Known](ip, frame, thread) {
+            go_after_call(run_outlined::<I, (A, B, C)>(ip, frame, thread), thread)
         }
     }
 
@@ -282,15 +302,24 @@ pub mod handlers {
         }
     }
 
-    /// An operand's access, as a type, so that each combination gets a handler of its own.
-    pub trait Known {
-        const ACCESS: u8;
+    /// A kind of instruction that has a handler for each combination of accesses.
+    pub trait Specialized {
+        fn handler<A: Known, B: Known, C: Known>() -> Handler;
     }
 
-    pub struct Is<const ACCESS: u8>;
+    pub struct Inlined<I>(I);
+    pub struct Called<I>(I);
 
-    impl<const ACCESS: u8> Known for Is<ACCESS> {
-        const ACCESS: u8 = ACCESS;
+    impl<I: Inline> Specialized for Inlined<I> {
+        fn handler<A: Known, B: Known, C: Known>() -> Handler {
+            inline::<I, A, B, C>
+        }
+    }
+
+    impl<I: Outlined> Specialized for Called<I> {
+        fn handler<A: Known, B: Known, C: Known>() -> Handler {
+            outlined::<I, A, B, C>
+        }
     }
 
     /// Which of an operand's three accesses an instruction tells apart.
@@ -307,15 +336,15 @@ pub mod handlers {
     }
 
     /// The handler of `I` for these accesses.
-    pub fn choose<I: Inline, A: Variants, B: Variants, C: Variants>(accesses: u8) -> Handler {
-        fn by_c<I: Inline, A: Known, B: Known, C: Variants>(accesses: u8) -> Handler {
+    pub fn choose<I: Specialized, A: Variants, B: Variants, C: Variants>(accesses: u8) -> Handler {
+        fn by_c<I: Specialized, A: Known, B: Known, C: Variants>(accesses: u8) -> Handler {
             match accesses >> 4 & 3 {
-                0 => inline::<I, A, B, C::Borrowed>,
-                1 => inline::<I, A, B, C::Taken>,
-                _ => inline::<I, A, B, C::Marked>,
+                0 => I::handler::<A, B, C::Borrowed>(),
+                1 => I::handler::<A, B, C::Taken>(),
+                _ => I::handler::<A, B, C::Marked>(),
             }
         }
-        fn by_b<I: Inline, A: Known, B: Variants, C: Variants>(accesses: u8) -> Handler {
+        fn by_b<I: Specialized, A: Known, B: Variants, C: Variants>(accesses: u8) -> Handler {
             match accesses >> 2 & 3 {
                 0 => by_c::<I, A, B::Borrowed, C>(accesses),
                 1 => by_c::<I, A, B::Taken, C>(accesses),
@@ -337,5 +366,5 @@ pub mod handlers {
     pub type Unboxed = (Is<0>, Is<0>, Is<2>);
     pub type Source = (Is<0>, Is<1>, Is<2>);
     /// A source of an instruction too large, or too rare, to have a handler for each access.
-    pub type Any = (Is<DYNAMIC>, Is<DYNAMIC>, Is<DYNAMIC>);
+    pub type Any = (Dynamic, Dynamic, Dynamic);
 }

@@ -50,8 +50,7 @@ pub(super) fn resume(thread: &mut Thread, generator: &Generator, then: Then, sen
             }
             return at.next();
         }
-        let cx = Cx::of(at, Opcode::YIELD_FROM);
-        match Generator::delegate_accepting(&cx.b, &sent) {
+        match Generator::of(at.frame).inner.get().map(Generator::of).filter(|inner| inner.accepts(&sent)) {
             Some(inner) => (state, at) = wake(thread, inner, Then::Delegate),
             None => return delegate_natively(thread, at, sent),
         }
@@ -67,7 +66,11 @@ pub(super) fn delegate_natively(thread: &mut Thread, at: At, sent: Value) -> At 
 
 fn continue_delegating(thread: &mut Thread, at: At, step: PyResult<Step>) -> At {
     match step {
-        Ok(Step::Yield(value)) => suspend(thread, at.frame, State::Delegating, value).settle(thread),
+        Ok(Step::Yield(value)) => {
+            let delegate = Cx::of(at, Opcode::YIELD_FROM).b;
+            Generator::of(at.frame).inner.set(delegate.downcast::<Generator>().map(|inner| inner.frame()));
+            suspend(thread, at.frame, State::Delegating, value).settle(thread)
+        }
         Ok(Step::Return(result)) => leave::deliver(thread, Then::Delegate, Some(at.frame), result),
         Err(raised) => leave::unwind(thread, at, raised),
     }
@@ -82,6 +85,7 @@ pub(super) fn suspend(thread: &mut Thread, mut frame: Frame, mut state: State, v
             return hand_over(thread, frame, state, value);
         }
         sleep(thread, frame, state);
+        Generator::of(frame.caller()).inner.set(Some(frame));
         (frame, state) = (frame.caller(), State::Delegating);
     }
 }

@@ -16,7 +16,7 @@ macro_rules! instructions {
     (
         generic { $($opcode:ident $(as $initial:ident)? => $action:path,)+ }
         inline { $($inline:ident($inline_family:ident: $a:ident, $b:ident, $c:ident) $(else $fallback:ident)? => $inline_action:expr,)+ }
-        outlined { $($outlined:ident($outlined_family:ident) => $outlined_action:expr,)+ }
+        outlined { $($outlined:ident($outlined_family:ident: $x:ident, $y:ident, $z:ident) => $outlined_action:expr,)+ }
     ) => {
         /// An opcode, or a typed form of one.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -88,8 +88,8 @@ macro_rules! instructions {
                 use dispatch::handlers::*;
                 match self {
                     $(Op::$opcode => dispatch::handlers::generic::<definitions::$opcode>,)+
-                    $(Op::$inline => choose::<definitions::$inline, $a, $b, $c>(accesses),)+
-                    $(Op::$outlined => outlined::<definitions::$outlined>,)+
+                    $(Op::$inline => choose::<Inlined<definitions::$inline>, $a, $b, $c>(accesses),)+
+                    $(Op::$outlined => choose::<Called<definitions::$outlined>, $x, $y, $z>(accesses),)+
                 }
             }
 
@@ -98,10 +98,11 @@ macro_rules! instructions {
 
             #[cfg(not(threaded))]
             pub(super) fn step(self, at: super::context::At, thread: &mut Thread) -> super::context::At {
+                use dispatch::Dynamic;
                 match self {
                     $(Op::$opcode => dispatch::run_generic::<definitions::$opcode>(at.ip, at.frame, thread),)+
                     $(Op::$inline => dispatch::run_inline::<definitions::$inline>(at.ip, at.frame, thread),)+
-                    $(Op::$outlined => dispatch::run_outlined::<definitions::$outlined>(at.ip, at.frame, thread),)+
+                    $(Op::$outlined => dispatch::run_outlined::<definitions::$outlined, (Dynamic, Dynamic, Dynamic)>(at.ip, at.frame, thread),)+
                 }
             }
         }
@@ -110,7 +111,7 @@ macro_rules! instructions {
 
 use typed::arithmetic::{self as math, operator};
 
-// An inline instruction says, for each of its three fields, which accesses get a handler of their own.
+// A typed instruction says, for each of its three fields, which accesses get a handler of their own.
 instructions! {
     generic {
         NOP as SKIP => generic::control::nothing,
@@ -171,7 +172,7 @@ instructions! {
         UNPACK_PAIR as UNPACK_PAIR_SEQUENCE => generic::iteration::unpack_pair,
         UNPACK_SEQUENCE as UNPACK_SEQUENCE_FAST => generic::iteration::unpack,
         UNPACK_EX => generic::iteration::unpack_starred,
-        GET_ITER => generic::iteration::get_iterator,
+        GET_ITER as GET_ITER_NATIVE => generic::iteration::get_iterator,
         FOR_ITER => generic::iteration::advance,
         GET_AITER => generic::generators::get_async_iterator,
         GET_ANEXT => generic::generators::get_next_awaitable,
@@ -265,6 +266,7 @@ instructions! {
 
         LOAD_ATTR_INSTANCE(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_inline,
         LOAD_ATTR_SLOT(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_slot,
+        LOAD_ATTR_CLASS(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_from_class,
         LOAD_ATTR_MODULE(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_from_module,
         LOAD_ATTR_POLY(LOAD_ATTR: Marks, Source, Plain) else LOAD_ATTR_CACHED => typed::attributes::load_polymorphic,
         LOAD_ATTR_CACHED(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_cached,
@@ -282,6 +284,10 @@ instructions! {
         LOAD_SUBSCR_TUPLE(LOAD_SUBSCR: Marks, Source, Unboxed) => typed::containers::load_from_tuple,
         LOAD_SUBSCR_STR(LOAD_SUBSCR: Marks, Source, Unboxed) => typed::containers::load_from_str,
         LOAD_SUBSCR_BYTES(LOAD_SUBSCR: Marks, Source, Unboxed) => typed::containers::load_from_bytes,
+        LOAD_SUBSCR_DICT_SAME(LOAD_SUBSCR: Marks, Source, Source) => typed::containers::load_same_key,
+        JUMP_IF_IN_DICT(JUMP_IF_CONTAINS: Source, Source, Marks) => typed::containers::jump_if_in_dict,
+        BUILD_PAIR(BUILD_TUPLE: Marks, Plain, Plain) => typed::containers::build_tuple::<2>,
+        BUILD_TRIPLE(BUILD_TUPLE: Marks, Plain, Plain) => typed::containers::build_tuple::<3>,
         LOAD_SUBSCR_PY(LOAD_SUBSCR: Plain, Any, Any) => typed::calls::get_item_method,
         STORE_SUBSCR_LIST(STORE_SUBSCR: Source, Source, Unboxed) => typed::containers::store_in_list,
         STORE_SUBSCR_PY(STORE_SUBSCR: Any, Any, Any) => typed::calls::set_item_method,
@@ -295,31 +301,35 @@ instructions! {
         FOR_ITER_GENERATOR(FOR_ITER: Plain, Plain, Marks) => typed::iteration::over_generator,
 
         // Once its callable is found, a method call is like any other, so these also stand for `CALL_METHOD`.
-        CALL_PY_0(CALL: Plain, Marks, Plain) => typed::calls::python_with::<0>,
-        CALL_PY_1(CALL: Plain, Marks, Plain) => typed::calls::python_with::<1>,
-        CALL_PY_2(CALL: Plain, Marks, Plain) => typed::calls::python_with::<2>,
-        CALL_PY_3(CALL: Plain, Marks, Plain) => typed::calls::python_with::<3>,
+        CALL_PY_0(CALL: Plain, Marks, Plain) else CALL_PY => typed::calls::python_with::<0>,
+        CALL_PY_1(CALL: Plain, Marks, Plain) else CALL_PY => typed::calls::python_with::<1>,
+        CALL_PY_2(CALL: Plain, Marks, Plain) else CALL_PY => typed::calls::python_with::<2>,
+        CALL_PY_3(CALL: Plain, Marks, Plain) else CALL_PY => typed::calls::python_with::<3>,
         CALL_PY(CALL: Plain, Marks, Plain) => typed::calls::python,
         CALL_BOUND_PY(CALL: Plain, Marks, Plain) => typed::calls::bound_python,
+        CALL_DICT_GET(CALL: Marks, Plain, Plain) => typed::calls::dict_get,
+        CALL_ISINSTANCE(CALL: Marks, Plain, Plain) => typed::calls::is_instance,
         CALL_LEN(CALL: Marks, Plain, Plain) => typed::calls::len,
         CALL_LIST_APPEND(CALL: Marks, Plain, Plain) => typed::calls::list_append,
     }
     outlined {
-        CALL_PY_DEFAULTS(CALL) => typed::calls::python_with_defaults,
-        CALL_NATIVE(CALL) => typed::calls::native,
-        CALL_NATIVE_CLASS(CALL) => typed::calls::native_class,
-        CALL_CLASS(CALL) => typed::calls::class,
-        CALL_KW_PY(CALL_KW) => typed::calls::python_with_keywords,
-        SLICE_AT_ONCE(BUILD_SLICE) => typed::containers::slice_at_once,
-        STEPPED_SLICE_AT_ONCE(CALL_INTRINSIC) => typed::containers::stepped_slice_at_once,
-        JUMP_IF_COMPARE_NATIVE(JUMP_IF_COMPARE) => typed::containers::compare_natively,
-        APPEND_STR(BINARY_OP) => typed::containers::append_to_str,
-        BINARY_OP_NUMERIC(BINARY_OP) => math::on_any_numbers,
-        LOAD_SUBSCR_DICT(LOAD_SUBSCR) => typed::containers::load_from_dict,
-        LOAD_SUBSCR_NATIVE(LOAD_SUBSCR) => typed::containers::load_natively,
-        STORE_SUBSCR_DICT(STORE_SUBSCR) => typed::containers::store_in_dict,
-        STORE_SUBSCR_NATIVE(STORE_SUBSCR) => typed::containers::store_natively,
-        FOR_ITER_NATIVE(FOR_ITER) => typed::iteration::over_native,
-        FOR_ITER_PAIRS(FOR_ITER) => typed::iteration::over_pairs,
+        CALL_PY_DEFAULTS(CALL: Plain, Marks, Plain) => typed::calls::python_with_defaults,
+        CALL_NATIVE(CALL: Plain, Marks, Plain) => typed::calls::native,
+        CALL_NATIVE_CLASS(CALL: Plain, Marks, Plain) => typed::calls::native_class,
+        CALL_CLASS(CALL: Plain, Marks, Plain) => typed::calls::class,
+        CALL_KW_PY(CALL_KW: Plain, Marks, Marks) => typed::calls::python_with_keywords,
+        SLICE_AT_ONCE(BUILD_SLICE: Plain, Unboxed, Unboxed) => typed::containers::slice_at_once,
+        STEPPED_SLICE_AT_ONCE(CALL_INTRINSIC: Plain, Plain, Plain) => typed::containers::stepped_slice_at_once,
+        JUMP_IF_COMPARE_NATIVE(JUMP_IF_COMPARE: Source, Source, Marks) => typed::containers::compare_natively,
+        JUMP_IF_IN_ANY(JUMP_IF_CONTAINS: Source, Source, Marks) => typed::containers::jump_if_in,
+        GET_ITER_NATIVE(GET_ITER: Plain, Source, Plain) => typed::iteration::start_loop,
+        APPEND_STR(BINARY_OP: Any, Any, Any) => typed::containers::append_to_str,
+        BINARY_OP_NUMERIC(BINARY_OP: Plain, Source, Source) => math::on_any_numbers,
+        LOAD_SUBSCR_DICT(LOAD_SUBSCR: Marks, Source, Source) => typed::containers::load_from_dict,
+        LOAD_SUBSCR_NATIVE(LOAD_SUBSCR: Marks, Source, Source) => typed::containers::load_natively,
+        STORE_SUBSCR_DICT(STORE_SUBSCR: Any, Source, Source) => typed::containers::store_in_dict,
+        STORE_SUBSCR_NATIVE(STORE_SUBSCR: Any, Source, Source) => typed::containers::store_natively,
+        FOR_ITER_NATIVE(FOR_ITER: Marks, Plain, Marks) => typed::iteration::over_native,
+        FOR_ITER_PAIRS(FOR_ITER: Marks, Plain, Marks) => typed::iteration::over_pairs,
     }
 }

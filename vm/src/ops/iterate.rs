@@ -3,7 +3,7 @@
 use crate::native::{Native, NextFn};
 use crate::prelude::*;
 use crate::types::sequence_iterator::SequenceIterator;
-use crate::types::{Generator, ListIterator, TupleIterator};
+use crate::types::{Generator, ListIterator, Range, RangeIterator, TupleIterator};
 
 /// Whether the class of `value` offers any way to iterate.
 pub fn is_iterable(thread: &Thread, value: &Value) -> bool {
@@ -21,6 +21,8 @@ pub fn iter(thread: &mut Thread, iterable: &Value) -> PyResult {
         Ok(thread.make(ListIterator::over(list.clone())).into())
     } else if let Some(tuple) = iterable.exact::<Tuple>() {
         Ok(thread.make(TupleIterator::over(tuple.clone())).into())
+    } else if let Some((start, stop, step)) = iterable.exact::<Range>().and_then(|range| range.small()) {
+        Ok(thread.make(RangeIterator::new(start, stop, step)).into())
     } else if iterable.class().is::<Generator>() {
         Ok(iterable.clone())
     } else {

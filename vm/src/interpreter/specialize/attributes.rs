@@ -68,6 +68,15 @@ impl Entry {
         self.value.as_ref().map(|word| unsafe { Value::view(word) })
     }
 
+    /// Whether it is for an inline attribute, or for a method that none hides, of a class with no payload or slots.
+    fn is_plain(&self, opcode: Opcode) -> bool {
+        let (plan, needs_key) = if opcode == Opcode::LOAD_METHOD { (Plan::Method, false) } else { (Plan::Value, true) };
+        usize::from(self.offset) == size_of::<Header>()
+            && self.plan == plan
+            && (self.key != u8::MAX) == needs_key
+            && self.value_version == 0
+    }
+
     fn with(self, plan: Plan, value: &Value) -> Entry {
         Entry { plan, value: Some(value.word()), ..self }
     }
@@ -141,7 +150,12 @@ fn add_to_table(cx: Cx, site: &Site, op: Op, entry: Entry) -> Choice {
         // There is room, so the next class need not wait.
         cx.slot().countdown.set(0);
     }
-    remember(cx, op, 0, std::ptr::from_ref(&**table).expose_provenance() as u64)
+    remember(
+        cx,
+        op,
+        site.plain_key.get().unwrap_or_default().into(),
+        std::ptr::from_ref(&**table).expose_provenance() as u64,
+    )
 }
 
 /// The offset of the word `index` words into the object's extras.
@@ -226,9 +240,8 @@ fn class_entry(cx: Cx, thread: &Thread, class: &Type, opcode: Opcode) -> Result<
 
 /// The instruction that needs no table for this entry, if there is one, and its cache.
 fn monomorphic(object: &Value, entry: Entry, opcode: Opcode) -> Option<(Op, u64)> {
-    let is_inline = usize::from(entry.offset) == size_of::<Header>()
-        && object.attributes().is_some_and(|attributes| !attributes.dict().is_some());
-    let has_key = is_inline && entry.key != u8::MAX && entry.value_version == 0;
+    let is_inline =
+        entry.is_plain(opcode) && object.attributes().is_some_and(|attributes| !attributes.dict().is_some());
     let is_set = || {
         object
             .attributes()
@@ -236,13 +249,16 @@ fn monomorphic(object: &Value, entry: Entry, opcode: Opcode) -> Option<(Op, u64)
             .is_some_and(|slot| slot.is_some())
     };
     match (opcode, entry.plan) {
+        (Opcode::LOAD_ATTR, Plan::Value) if object.class().is::<Type>() && entry.value_version == 0 => {
+            Some((Op::LOAD_ATTR_CLASS, entry.value?.bits()))
+        }
         _ if entry.version & Table::OF_CLASS != 0 => None,
-        (Opcode::LOAD_ATTR, Plan::Value) if has_key && is_set() => Some((Op::LOAD_ATTR_INSTANCE, entry.key.into())),
-        (Opcode::STORE_ATTR, Plan::Value) if has_key => Some((Op::STORE_ATTR_INSTANCE, entry.key.into())),
+        (Opcode::LOAD_ATTR, Plan::Value) if is_inline && is_set() => Some((Op::LOAD_ATTR_INSTANCE, entry.key.into())),
+        (Opcode::STORE_ATTR, Plan::Value) if is_inline => Some((Op::STORE_ATTR_INSTANCE, entry.key.into())),
         (Opcode::LOAD_ATTR, Plan::Slot) => Some((Op::LOAD_ATTR_SLOT, entry.offset.into())),
         (Opcode::STORE_ATTR, Plan::Slot) => Some((Op::STORE_ATTR_SLOT, entry.offset.into())),
         (_, Plan::Method) if entry.offset == 0 => Some((Op::LOAD_METHOD_NO_DICT, entry.value?.bits())),
-        (_, Plan::Method) if is_inline && entry.key == u8::MAX => Some((Op::LOAD_METHOD_INSTANCE, entry.value?.bits())),
+        (_, Plan::Method) if is_inline => Some((Op::LOAD_METHOD_INSTANCE, entry.value?.bits())),
         _ => None,
     }
 }
@@ -253,11 +269,11 @@ pub(super) fn attribute(cx: Cx, thread: &Thread, site: &Site, opcode: Opcode) ->
         None => instance_entry(cx, thread, opcode)?,
     };
     let quickest = monomorphic(&cx.b, entry, opcode);
-    if !site.meets_several(cx.b.class())
+    if !site.meets_several(cx.b.downcast::<Type>().map_or(cx.b.class(), |class| class))
         && (site.table.get().is_none() || quickest.is_some() && site.attempts.get() < PATIENCE)
     {
         if let Some((op, cache)) = quickest {
-            return remember(cx, op, entry.version, cache);
+            return remember(cx, op, entry.version & !Table::OF_CLASS, cache);
         }
         let is_settled = opcode == Opcode::LOAD_ATTR && entry.plan == Plan::Value && site.attempts.get() < PATIENCE;
         if let Some(module) = cx.b.exact::<Module>().filter(|_| is_settled) {
@@ -276,8 +292,18 @@ pub(super) fn attribute(cx: Cx, thread: &Thread, site: &Site, opcode: Opcode) ->
         Opcode::LOAD_METHOD => (Op::LOAD_METHOD_INSTANCE, Op::LOAD_METHOD_POLY, Op::LOAD_METHOD_CACHED),
         _ => (Op::STORE_ATTR_INSTANCE, Op::STORE_ATTR_POLY, Op::STORE_ATTR_CACHED),
     };
-    if quickest.is_some_and(|(op, _)| op == plain) {
-        return add_to_table(cx, site, for_plain, Entry { plain_version: entry.version, ..entry });
+    // Plain entries all have one key, kept in the slot, so that a load need not wait for the table. Classes that
+    // inherit an attribute from one base usually do.
+    let key = site.plain_key.get().unwrap_or(entry.key);
+    if entry.is_plain(opcode) && key == entry.key {
+        site.plain_key.set(Some(key));
+        // One instance that has a dict says little about the others, unless it is the first.
+        let op = if quickest.is_some() || cx.slot().op.get() == plain || cx.slot().op.get() == for_plain {
+            for_plain
+        } else {
+            for_any
+        };
+        return add_to_table(cx, site, op, Entry { plain_version: entry.version, ..entry });
     }
     add_to_table(cx, site, if cx.slot().op.get() == for_plain { for_plain } else { for_any }, entry)
 }

@@ -4,6 +4,7 @@ use super::{Choice, Cx, Op, Refusal, remember};
 use crate::interpreter::bind::parameter_named;
 use crate::interpreter::generic::calls::{callable_and_arguments, keyword_call_width, plain_initializer};
 use crate::interpreter::routine::Routine;
+use crate::interpreter::typed::containers::same_key;
 use crate::native::{Home, Native};
 use crate::prelude::*;
 use crate::types::{BoundMethod, Function};
@@ -24,12 +25,18 @@ pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
     let values = callable_and_arguments(cx, cx.c.index);
     let (callable, count) = (&values[0], values.len() - 1);
     let choice = if let Some(function) = callable.exact::<Function>() {
-        simple_routine(function).map(|_| match function.routine_taking(count) {
+        simple_routine(function).and_then(|routine| {
             // A site that has had to fill in defaults may have to again.
-            Some(_) if cx.slot().op.get() != Op::CALL_PY_DEFAULTS => {
-                *[Op::CALL_PY_0, Op::CALL_PY_1, Op::CALL_PY_2, Op::CALL_PY_3].get(count).unwrap_or(&Op::CALL_PY)
+            if function.routine_taking(count).is_none() || cx.slot().op.get() == Op::CALL_PY_DEFAULTS {
+                return Ok(Op::CALL_PY_DEFAULTS);
             }
-            _ => Op::CALL_PY_DEFAULTS,
+            match [Op::CALL_PY_0, Op::CALL_PY_1, Op::CALL_PY_2, Op::CALL_PY_3]
+                .get(count)
+                .filter(|_| routine.entry.id != 0)
+            {
+                Some(&op) => remember(cx, op, routine.entry.id, std::ptr::from_ref(routine).expose_provenance() as u64),
+                None => Ok(Op::CALL_PY),
+            }
         })
     } else if let Some(native) = callable.downcast::<Native>() {
         let is_whole_run = values.len() == cx.c.index && callable.reference_count().is_none();
@@ -43,6 +50,22 @@ pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
                 if is_whole_run && class.is::<List>() && list.class().is::<List>() =>
             {
                 remember(cx, Op::CALL_LIST_APPEND, 0, callable.id())
+            }
+            (Home::Class(_), "get", [dict, key] | [dict, key, _])
+                if is_whole_run
+                    && attempts < 3
+                    && native.info.owner() == Some(Dict::class())
+                    && same_key(thread, dict, key).is_some() =>
+            {
+                remember(cx, Op::CALL_DICT_GET, 0, callable.id())
+            }
+            (Home::Module("builtins"), "isinstance", [object, class])
+                if is_whole_run
+                    && attempts < 3
+                    && class.exact::<Type>().is_some()
+                    && !ops::may_disguise_class(thread, object.class()) =>
+            {
+                super::remember_method(cx, thread, Op::CALL_ISINSTANCE, object.class(), callable)
             }
             _ => Ok(Op::CALL_NATIVE),
         }

@@ -45,6 +45,8 @@ pub struct Site {
     attempts: Cell<u8>,
     pub refusal: Cell<Option<Refusal>>,
     table: OnceCell<Box<attributes::Table>>,
+    /// The key that the table's plain entries share.
+    plain_key: Cell<Option<u8>>,
     /// The address of the one class met so far: zero for none, and `SEVERAL` for more.
     class: Cell<usize>,
 }
@@ -81,6 +83,8 @@ pub const fn is_adaptive(opcode: Opcode) -> bool {
             | STORE_SUBSCR
             | FOR_ITER
             | BUILD_SLICE
+            | BUILD_TUPLE
+            | JUMP_IF_CONTAINS
             | CALL_INTRINSIC
             | CALL
             | CALL_METHOD
@@ -113,7 +117,10 @@ pub fn site(thread: &Thread, at: At) {
         Opcode::COMPARE_OP => operators::comparison(cx),
         Opcode::JUMP_IF_COMPARE => operators::comparing_jump(cx, thread, attempts),
         Opcode::JUMP_IF_TRUE => operators::truth(cx, thread),
-        Opcode::LOAD_SUBSCR => operators::load_item(cx, thread),
+        Opcode::LOAD_SUBSCR => operators::load_item(cx, thread, attempts),
+        Opcode::JUMP_IF_CONTAINS => Ok(operators::membership(cx, thread, attempts)),
+        Opcode::BUILD_TUPLE if cx.c.index == 2 => Ok(Op::BUILD_PAIR),
+        Opcode::BUILD_TUPLE if cx.c.index == 3 => Ok(Op::BUILD_TRIPLE),
         Opcode::STORE_SUBSCR => operators::store_item(cx, thread),
         Opcode::BUILD_SLICE => operators::slice(cx, Op::SLICE_AT_ONCE),
         Opcode::CALL_INTRINSIC if cx.x() == Intrinsic::Slice as u8 && cx.c.index == 3 => {

@@ -2,6 +2,7 @@
 
 use super::{Choice, Cx, Op, Refusal, remember, remember_method, version_of};
 use crate::interpreter::generic::operators::{binary_operator, comparison as comparison_of, first_method};
+use crate::interpreter::typed::containers::same_key;
 use crate::native::Native;
 use crate::prelude::*;
 use crate::types::{DictItemIterator, Enumerate, Function, Generator, ListIterator, RangeIterator, TupleIterator, Zip};
@@ -134,12 +135,21 @@ pub(super) fn truth(cx: Cx, thread: &Thread) -> Choice {
         .and_then(|_| remember(cx, Op::JUMP_IF_TRUE_OBJECT, NO_CLASS, 0))
 }
 
-pub(super) fn load_item(cx: Cx, thread: &Thread) -> Choice {
+pub(super) fn membership(cx: Cx, thread: &Thread, attempts: u8) -> Op {
+    if attempts < RESTLESS && same_key(thread, &cx.b, &cx.a).is_some() {
+        Op::JUMP_IF_IN_DICT
+    } else {
+        Op::JUMP_IF_IN_ANY
+    }
+}
+
+pub(super) fn load_item(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
     match (cx.b.class(), cx.c.as_small_int().is_some()) {
         (class, true) if class.is::<List>() => Ok(Op::LOAD_SUBSCR_LIST),
         (class, true) if class.is::<Tuple>() => Ok(Op::LOAD_SUBSCR_TUPLE),
         (class, true) if class.is::<Str>() => Ok(Op::LOAD_SUBSCR_STR),
         (class, true) if class.is::<Bytes>() => Ok(Op::LOAD_SUBSCR_BYTES),
+        _ if attempts < RESTLESS && same_key(thread, &cx.b, &cx.c).flatten().is_some() => Ok(Op::LOAD_SUBSCR_DICT_SAME),
         (class, _) if class.is::<Dict>() => Ok(Op::LOAD_SUBSCR_DICT),
         _ => special_method(cx, thread, Special::GetItem, Op::LOAD_SUBSCR_PY, Some(Op::LOAD_SUBSCR_NATIVE)),
     }

@@ -44,6 +44,12 @@ pub fn load_slot(cx: Cx, _: &mut Thread) -> Option<Flow> {
 }
 
 #[inline(always)]
+pub fn load_from_class(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    unchanged(cx, cx.b.exact::<Type>()?)?;
+    Some(cx.store(cached(cx).clone()))
+}
+
+#[inline(always)]
 pub fn load_from_module(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     require(cx.b.exact::<Module>()?.dict.table.get(thread).version.get() == cx.slot().version.get())?;
     // SAFETY: the cache holds the address of the value, which stays good for as long as the version does.
@@ -93,7 +99,7 @@ fn table<'a>(cx: Cx) -> &'a Table {
     unsafe { &*std::ptr::with_exposed_provenance(cx.slot().cache.get() as usize) }
 }
 
-/// The site's entry for a plain instance, and that instance's attributes.
+/// The site's entry for a plain instance, and that instance's attributes. The slot's version is their key.
 #[inline(always)]
 fn plain_entry<'a>(cx: Cx) -> Option<(&'a Entry, &'a Attributes)> {
     let entry = table(cx).find_plain(cx.b.header()?.class().version())?;
@@ -103,14 +109,12 @@ fn plain_entry<'a>(cx: Cx) -> Option<(&'a Entry, &'a Attributes)> {
 
 #[inline(always)]
 pub fn load_polymorphic(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    let (entry, attributes) = plain_entry(cx)?;
-    Some(cx.store(attributes.inline().get(usize::from(entry.key))?.get()?))
+    Some(cx.store(plain_entry(cx)?.1.inline().get(cx.slot().version.get() as usize)?.get()?))
 }
 
 #[inline(always)]
 pub fn store_polymorphic(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    let (entry, attributes) = plain_entry(cx)?;
-    store_at_key(cx, attributes, entry.key.into())
+    store_at_key(cx, plain_entry(cx)?.1, cx.slot().version.get() as usize)
 }
 
 #[inline(always)]

@@ -1,10 +1,10 @@
 //! Calls, and the operators that are calls of methods written in Python.
 //!
-//! A call of a Python function caches nothing: its guards read the function itself. So a site stays fast whichever
-//! function it meets, and stays right when that function's code or defaults change.
+//! The guards of a call read the function itself, so a site stays right when that function's code or defaults change.
 
 use super::{Cx, Flow, Then, cached, containers, require, unchanged};
 use crate::interpreter::bind;
+use crate::interpreter::context::At;
 use crate::interpreter::frame::{Frame, Register};
 use crate::interpreter::generic::calls::{keyword_call_width, plain_initializer};
 use crate::interpreter::routine::Routine;
@@ -34,23 +34,35 @@ fn move_arguments(args: &[Register], frame: Frame, first: usize) {
 }
 
 #[inline(always)]
-fn call_python(cx: Cx, thread: &mut Thread, width: usize) -> Option<Flow> {
+fn call_python(
+    cx: Cx,
+    thread: &mut Thread,
+    width: usize,
+    routine_of: impl FnOnce(&Function, usize) -> Option<*const Routine>,
+) -> Option<Flow> {
     let (callable, args) = run(cx, thread, width)?;
-    let routine = value(callable).exact::<Function>()?.routine_taking(args.len())?;
+    // SAFETY: the function keeps its routine alive.
+    let routine = unsafe { &*routine_of(value(callable).exact::<Function>()?, args.len())? };
     let frame = thread.stack.try_push(callable.word(), routine, Then::Store)?;
     std::mem::forget(callable.take());
     move_arguments(args, frame, 0);
-    Some(cx.enter(thread, frame, Then::Store))
+    Some(cx.enter_at(thread, At { ip: routine.entry.start, frame }, Then::Store))
 }
 
+/// For the routine that the site met, whose identifier is the version. Taking its address from the cache lets the
+/// processor start on the callee before the function has been loaded.
 #[inline(always)]
 pub fn python_with<const COUNT: usize>(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    call_python(cx, thread, 1 + COUNT + usize::from(cx.b.marked))
+    call_python(cx, thread, 1 + COUNT + usize::from(cx.b.marked), |function, _| {
+        (function.entry().id == cx.slot().version.get())
+            .then(|| std::ptr::with_exposed_provenance(cx.slot().cache.get() as usize))
+    })
 }
 
+/// For any function that takes exactly these arguments.
 #[inline(always)]
 pub fn python(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    call_python(cx, thread, cx.c.index)
+    call_python(cx, thread, cx.c.index, |function, count| function.routine_taking(count).map(std::ptr::from_ref))
 }
 
 /// A frame for a function that something else owns, and that takes exactly `count` arguments.
@@ -177,6 +189,34 @@ pub fn list_append(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     containers::push(thread, value(list), || item.take())?;
     let spent = list.take().into_word();
     Some(Flow::Go(cx.at.next(), [spent, cx.a.write(Value::default()), crate::value::Word::VACANT]))
+}
+
+/// For a class with no metaclass. The version is that of a class whose instances are known not to pose as others.
+#[inline(always)]
+pub fn is_instance(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    let [callable, object, class] = cx.b.registers(3) else { return None };
+    require(callable.word().bits() == cx.slot().cache.get())?;
+    let answer = value(object).class().is_subtype(value(class).exact::<Type>()?);
+    require(answer || value(object).class().version() == cx.slot().version.get())?;
+    let (object, class) = (object.take().into_word(), class.take().into_word());
+    Some(Flow::Go(cx.at.next(), [object, class, cx.a.write(Value::from_bool(answer))]))
+}
+
+/// `dict.get`, with or without a default.
+#[inline(always)]
+pub fn dict_get(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let [method, dict, key, default @ ..] = cx.b.registers(cx.c.index) else { return None };
+    require(
+        method.word().bits() == cx.slot().cache.get()
+            && default.iter().all(|default| value(default).reference_count().is_none()),
+    )?;
+    let result = containers::same_key(thread, value(dict), value(key))?
+        .or(default.first().map(value))
+        .unwrap_or(Value::none())
+        .clone();
+    // The method and the default are immortal, so they can stay where they are.
+    let (dict, key) = (dict.take().into_word(), key.take().into_word());
+    Some(Flow::Go(cx.at.next(), [dict, key, cx.a.write(result)]))
 }
 
 /// A frame for the cached method of `b`'s class.

@@ -6,6 +6,7 @@ use crate::prelude::*;
 use crate::types::slice::{Bounds, position};
 use crate::value::Word;
 use pyvm_opcodes::Opcode;
+use std::ops::ControlFlow::Break;
 
 /// The position that the subscript in `c` means among `len` items.
 #[inline(always)]
@@ -79,18 +80,22 @@ pub fn unpack_pair(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
 pub fn unpack(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let source = cx.b;
     let items = sequence(thread, &source).filter(|items| items.len() == cx.c.index)?;
-    let targets = cx.a.registers(items.len());
-    // Numbers that replace numbers need no counting, and can be told and copied several at a time.
-    let tags = |word: Word| (word.bits() & 3).wrapping_sub(1);
-    if (0..items.len()).fold(0, |seen, index| seen | tags(items[index].word()) | tags(targets[index].word())) >> 63 == 0
-    {
-        (0..items.len()).for_each(|index| _ = targets[index].swap(items[index].word()));
+    let (frame, first) = (cx.at.frame, cx.a.index);
+    let target = |index: usize| frame.register(first + index);
+    // Numbers that replace numbers need no counting.
+    let mut next = 0;
+    while next < items.len() && !items[next].word().is_pointer() && !target(next).word().is_pointer() {
+        target(next).swap(items[next].word());
+        next += 1;
+    }
+    if next == items.len() {
         return Some(cx.done());
     }
     // One of the targets may be all that holds the sequence.
     let kept = cx.b.own().into_word();
-    for (index, item) in items.iter().enumerate() {
-        drop(cx.at.frame.register(cx.a.index + index).replace(item.clone()));
+    while next < items.len() {
+        drop(target(next).replace(items[next].clone()));
+        next += 1;
     }
     Some(Flow::GoAfterFreeing(cx.at.next(), [kept, Word::VACANT, Word::VACANT]))
 }
@@ -194,4 +199,35 @@ pub fn slice_at_once(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
 pub fn stepped_slice_at_once(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let [start, stop, step] = cx.b.values(3) else { return None };
     subscript_next(cx, thread, Bounds::plain(start, stop, step)?)
+}
+
+/// What the dict has for a key whose hash is known: `Some(None)` if nothing, and a miss unless identity tells.
+#[inline(always)]
+pub fn same_key<'a>(thread: &'a Thread, dict: &'a Value, key: &Value) -> Option<Option<&'a Value>> {
+    let found = dict
+        .exact::<Dict>()?
+        .table
+        .get(thread)
+        .probe(ops::known_hash(key)?, |_, other, value| Break(other.is(key).then_some(value)));
+    found.map_or(Some(None), |value| Some(Some(value?)))
+}
+
+#[inline(always)]
+pub fn load_same_key(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    Some(cx.store(same_key(thread, &cx.b, &cx.c)??.clone()))
+}
+
+#[inline(always)]
+pub fn jump_if_in_dict(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    Some(cx.branch(same_key(thread, &cx.b, &cx.a)?.is_some() != cx.is_negated()))
+}
+
+#[inline(always)]
+pub fn jump_if_in(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    Some(crate::interpreter::generic::operators::jump_if_contains(cx, thread))
+}
+
+#[inline(always)]
+pub fn build_tuple<const LEN: usize>(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    Some(cx.store(Tuple::try_from_fn::<LEN>(thread, |index| cx.at.frame.register(cx.b.index + index).take())?))
 }

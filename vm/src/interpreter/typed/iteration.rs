@@ -72,3 +72,10 @@ pub fn over_pairs(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
         Flow::Go(unpack.at.next(), [unpack.a.write(first), unpack.b.write(second), crate::value::Word::VACANT])
     }))
 }
+
+/// For an instance of a built-in class, whose `__iter__` cannot be written in Python.
+#[inline(always)]
+pub fn start_loop(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    require(!cx.b.class().has(crate::class::TypeFlags::HEAP))?;
+    Some(ops::iter(thread, &cx.b).map(|iterator| cx.store(iterator)))
+}

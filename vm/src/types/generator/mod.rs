@@ -35,6 +35,8 @@ pub struct Generator {
     pub(crate) state: Cell<State>,
     asynchronous: asynchronous::Progress,
     registers: u32,
+    /// While it delegates to a generator that the loop runs, that one. A register of the frame holds the reference.
+    pub(crate) inner: Cell<Option<Frame>>,
     code: Obj<Code>,
     /// The names, where they are not the code's.
     name: Field<Option<Obj<Str>>>,
@@ -62,6 +64,7 @@ impl Generator {
             state: Cell::new(State::Created),
             asynchronous: Default::default(),
             registers,
+            inner: Cell::new(None),
             code,
             name,
             qualname,

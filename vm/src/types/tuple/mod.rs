@@ -68,6 +68,24 @@ impl Tuple {
         }
     }
 
+    /// A tuple of `LEN` items, if the heap has a block at hand. Makes no call.
+    #[inline(always)]
+    pub(crate) fn try_from_fn<const LEN: usize>(
+        thread: &Thread,
+        mut item: impl FnMut(usize) -> Value,
+    ) -> Option<Obj<Tuple>> {
+        let block = thread.heap().try_allocate(size_of::<Static<Tuple>>() + LEN * size_of::<Value>(), true)?;
+        // SAFETY: the block is fresh, and has room for the header, the payload and the items.
+        unsafe {
+            let (word, payload) = (crate::value::Header::start(block, Tuple::class()), block.add(1).cast::<Tuple>());
+            payload.write(Tuple::header(LEN));
+            for index in 0..LEN {
+                payload.add(1).cast::<Value>().add(index).write(item(index));
+            }
+            Some(Obj::from_value(Value::from_word(word)))
+        }
+    }
+
     /// A new reference to this tuple.
     #[inline]
     pub fn to_obj(&self) -> Obj<Tuple> {
