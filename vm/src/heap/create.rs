@@ -4,6 +4,7 @@ use crate::class::{Type, TypeFlags, instance};
 use crate::value::{Header, Obj, Payload, Value, Word};
 use crate::{PyResult, Thread, exc};
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::sync::LazyLock;
 
 /// No single request may exceed the machine's memory. The allocator would grant it, and the kernel kill us later.
@@ -26,13 +27,13 @@ impl Header {
 
 impl Thread {
     /// A new instance of `T`'s own class.
-    #[inline]
+    #[inline(always)]
     pub fn make<T: Payload>(&self, payload: T) -> Obj<T> {
         self.make_as(T::class(), payload)
     }
 
     /// A new instance of `class`, which must have the payload `T`, as the class passed to `__new__` does.
-    #[inline]
+    #[inline(always)]
     pub fn make_as<T: Payload>(&self, class: &Type, payload: T) -> Obj<T> {
         // SAFETY: payloads that have trailing items can only be built by their own modules, which do not come here.
         unsafe { self.make_with_items(class, payload, 0) }
@@ -45,6 +46,8 @@ impl Thread {
     /// initializes them before the object is dropped or Python runs.
     #[inline(always)]
     pub(crate) unsafe fn make_with_items<T: Payload>(&self, class: &Type, payload: T, items: usize) -> Obj<T> {
+        // With no drop to run on a panic, the payload stays in registers instead of being copied through the stack.
+        let payload = ManuallyDrop::new(payload);
         let size = size_of::<Header>() + size_of::<T>() + items;
         // SAFETY: the block has room for the header and the payload.
         unsafe {
@@ -55,12 +58,13 @@ impl Thread {
             } else {
                 Header::start(self.heap().allocate(size, T::HOLDS_VALUES), class)
             };
-            word.address().add(1).cast::<T>().write(payload);
+            word.address().add(1).cast::<T>().write(ManuallyDrop::into_inner(payload));
             Obj::from_value(Value::from_word(word))
         }
     }
 
     /// An object with empty slots and attributes, and `size` bytes for its header and uninitialized payload.
+    #[inline]
     fn allocate_instance(&self, class: &Type, size: usize) -> Word {
         let layout = class.layout();
         let capacity = class.next_capacity();

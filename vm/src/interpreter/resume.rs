@@ -116,9 +116,29 @@ fn run(thread: &mut Thread, generator: &Generator, start: impl FnOnce(&mut Threa
 }
 
 /// Sends `sent` into a generator that [accepts](Generator::accepts) it.
-#[inline]
+#[inline(always)]
 pub fn send(thread: &mut Thread, generator: &Generator, sent: Value) -> PyResult<Step> {
-    run(thread, generator, |thread| resume(thread, generator, Then::Suspend, sent))
+    run(thread, generator, |thread| {
+        if is_plainly_suspended(thread, generator) {
+            resume_plainly(thread, generator, Then::Suspend, sent)
+        } else {
+            resume(thread, generator, Then::Suspend, sent)
+        }
+    })
+}
+
+/// Whether the generator stands at a `yield` outside any `except` block, and there is room to resume it.
+#[inline(always)]
+pub(super) fn is_plainly_suspended(thread: &Thread, generator: &Generator) -> bool {
+    generator.state.get() == State::Yielded && generator.frame().ip.get().slot().x == 0 && thread.stack.depth_left > 0
+}
+
+/// [`resume`], for a generator that [is plainly suspended](is_plainly_suspended).
+#[inline(always)]
+pub(super) fn resume_plainly(thread: &mut Thread, generator: &Generator, then: Then, sent: Value) -> At {
+    let (_, at) = link(thread, generator, then);
+    at.frame.register(at.ip.slot().a.into()).init(sent);
+    at.next()
 }
 
 /// Resumes a generator that is not running or done by calling `interject` in its place. That is given the iterator

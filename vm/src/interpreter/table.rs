@@ -246,6 +246,7 @@ instructions! {
         UNARY_OP_PLAIN(UNARY_OP: Marks, Source, Plain) => math::unary,
 
         IS_OP_FAST(IS_OP: Plain, Any, Any) => typed::conditions::is,
+        COMPARE_EQ_OBJECT(COMPARE_OP: Plain, Source, Source) => typed::conditions::compare_for_equality,
         COMPARE_NUMBER(COMPARE_OP: Marks, Unboxed, Unboxed) => typed::conditions::compare_numbers,
         JUMP_IF_TRUE_SCALAR(JUMP_IF_TRUE: Unboxed, Marks, Marks) => typed::conditions::jump_if_scalar_true,
         JUMP_IF_TRUE_OBJECT(JUMP_IF_TRUE: Source, Marks, Marks) => typed::conditions::jump_if_object_true,
@@ -315,6 +316,7 @@ instructions! {
     outlined {
         CALL_PY_DEFAULTS(CALL: Plain, Marks, Plain) => typed::calls::python_with_defaults,
         CALL_NATIVE(CALL: Plain, Marks, Plain) => typed::calls::native,
+        CALL_RANGE_LOOP(CALL: Plain, Plain, Plain) => typed::iteration::start_range_loop,
         CALL_NATIVE_CLASS(CALL: Plain, Marks, Plain) => typed::calls::native_class,
         CALL_CLASS(CALL: Plain, Marks, Plain) => typed::calls::class,
         CALL_KW_PY(CALL_KW: Plain, Marks, Marks) => typed::calls::python_with_keywords,
@@ -324,6 +326,7 @@ instructions! {
         JUMP_IF_IN_ANY(JUMP_IF_CONTAINS: Source, Source, Marks) => typed::containers::jump_if_in,
         GET_ITER_NATIVE(GET_ITER: Plain, Source, Plain) => typed::iteration::start_loop,
         APPEND_STR(BINARY_OP: Any, Any, Any) => typed::containers::append_to_str,
+        BINARY_OP_NATIVE(BINARY_OP: Plain, Source, Source) => typed::containers::operate_natively,
         BINARY_OP_NUMERIC(BINARY_OP: Plain, Source, Source) => math::on_any_numbers,
         LOAD_SUBSCR_DICT(LOAD_SUBSCR: Marks, Source, Source) => typed::containers::load_from_dict,
         LOAD_SUBSCR_NATIVE(LOAD_SUBSCR: Marks, Source, Source) => typed::containers::load_natively,

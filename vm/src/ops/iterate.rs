@@ -79,6 +79,8 @@ fn call_next(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
 pub enum Items {
     List(Obj<List>, usize),
     Tuple(Obj<Tuple>, usize),
+    /// An instance of a built-in class, with the function that advances it.
+    Native(Value, #[untraced] NextFn),
     Iterator(Value),
 }
 
@@ -90,16 +92,30 @@ impl Items {
         } else if let Some(tuple) = iterable.exact::<Tuple>() {
             Ok(Items::Tuple(tuple.clone(), 0))
         } else {
-            iter(thread, iterable).map(Items::Iterator)
+            iter(thread, iterable).map(|iterator| Items::from_iterator(thread, iterator))
+        }
+    }
+
+    #[inline]
+    fn from_iterator(thread: &Thread, iterator: Value) -> Items {
+        let is_fixed = !iterator.class().has(crate::class::TypeFlags::HEAP);
+        match native_next(thread, iterator.class()).filter(|_| is_fixed) {
+            Some(next) => Items::Native(iterator, next),
+            None => Items::Iterator(iterator),
         }
     }
 
     /// Also serves interrupts, so that a loop over an endless iterator can be stopped.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, thread: &mut Thread) -> PyResult<Option<Value>> {
         let (items, position) = match self {
             Items::List(list, position) => (list.items(thread), position),
             Items::Tuple(tuple, position) => (tuple.items(), position),
+            Items::Native(iterator, next) => {
+                thread.check_interrupts().and_then(|()| thread.check_stack())?;
+                return next(thread, iterator)
+                    .or_else(|raised| thread.catch::<exc::StopIteration>(raised).map(|_| None));
+            }
             Items::Iterator(iterator) => return thread.check_interrupts().and_then(|()| next(thread, iterator)),
         };
         *position += 1;
@@ -123,14 +139,14 @@ pub fn for_each(
 
 /// All the items of `iterable`.
 pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
-    let iterator = match Items::of(thread, iterable)? {
+    let mut items = match Items::of(thread, iterable)? {
         Items::List(list, _) => return Ok(list.items(thread).to_vec()),
         Items::Tuple(tuple, _) => return Ok(tuple.to_vec()),
-        Items::Iterator(iterator) => iterator,
+        other => other,
     };
     let expected = ops::length_hint(thread, iterable)?.unwrap_or(0);
     thread.check_size(expected, size_of::<Value>())?;
-    let (mut items, mut collected) = (Items::Iterator(iterator), Vec::with_capacity(expected));
+    let mut collected = Vec::with_capacity(expected);
     while let Some(item) = items.next(thread)? {
         if collected.len() == collected.capacity() {
             thread.check_size(collected.len(), 2 * size_of::<Value>())?;

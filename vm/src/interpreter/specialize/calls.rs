@@ -7,8 +7,8 @@ use crate::interpreter::routine::Routine;
 use crate::interpreter::typed::containers::same_key;
 use crate::native::{Home, Native};
 use crate::prelude::*;
-use crate::types::{BoundMethod, Function};
-use pyvm_opcodes::{CodeFlags, Field};
+use crate::types::{BoundMethod, Function, Range};
+use pyvm_opcodes::{Access, CodeFlags, Field, Opcode};
 
 /// The function's routine, if it has run before and has no `*` or `**` parameter.
 fn simple_routine<'a>(function: &Function) -> Result<&'a Routine, Refusal> {
@@ -19,6 +19,13 @@ fn simple_routine<'a>(function: &Function) -> Result<&'a Routine, Refusal> {
 /// Records whether the call, of `width` registers, is a method call without a receiver.
 fn mark_receiver(cx: Cx, width: usize, choice: Choice) -> Choice {
     choice.inspect(|_| cx.slot().mark(Field::B, callable_and_arguments(cx, width).len() < width))
+}
+
+/// Whether the next instruction does nothing with this one's result but iterate over it.
+fn is_only_iterated(cx: Cx) -> bool {
+    let routine = cx.at.frame.routine();
+    let next = routine.body.instructions[routine.index_of(cx.at.ip) + 1];
+    next.opcode == Opcode::GET_ITER && next.access(Field::B) == Access::Take && usize::from(next.b) == cx.a.index
 }
 
 pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
@@ -73,6 +80,12 @@ pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
         callable.exact::<BoundMethod>().and_then(|method| method.function.exact::<Function>())
     {
         function.routine_taking(1 + count).map(|_| Op::CALL_BOUND_PY).ok_or(Refusal::Signature)
+    } else if callable.is(&Range::class().to_value())
+        && values.len() == cx.c.index
+        && attempts < 3
+        && is_only_iterated(cx)
+    {
+        remember(cx, Op::CALL_RANGE_LOOP, 0, callable.id())
     } else if callable.exact::<Type>().is_some_and(|class| !class.has(crate::class::TypeFlags::HEAP)) {
         Ok(Op::CALL_NATIVE_CLASS)
     } else {

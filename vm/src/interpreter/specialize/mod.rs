@@ -114,7 +114,7 @@ pub fn site(thread: &Thread, at: At) {
         Opcode::LOAD_ATTR | Opcode::STORE_ATTR | Opcode::LOAD_METHOD => attributes::attribute(cx, thread, site, opcode),
         Opcode::LOAD_SUPER_METHOD => attributes::super_method(cx, thread, site),
         Opcode::BINARY_OP => operators::binary(cx, thread, attempts),
-        Opcode::COMPARE_OP => operators::comparison(cx),
+        Opcode::COMPARE_OP => operators::comparison(cx, thread),
         Opcode::JUMP_IF_COMPARE => operators::comparing_jump(cx, thread, attempts),
         Opcode::JUMP_IF_TRUE => operators::truth(cx, thread),
         Opcode::LOAD_SUBSCR => operators::load_item(cx, thread, attempts),

@@ -62,7 +62,14 @@ pub(super) fn binary(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
             Ok(if [ints, floats, mixed].contains(&current) { current } else { Op::BINARY_OP_NUMERIC })
         }
         None if op == BinaryOp::Add && cx.b.class().is::<Str>() && cx.c.class().is::<Str>() => Ok(Op::APPEND_STR),
-        None => special_method(cx, thread, first_method(cx, thread), Op::BINARY_OP_PY, None),
+        // A sequence times a sequence is an error that only the generic form words rightly.
+        None => special_method(cx, thread, first_method(cx, thread), Op::BINARY_OP_PY, None).or_else(|refusal| {
+            if op == BinaryOp::Multiply {
+                Err(refusal)
+            } else {
+                natively(cx, thread, Op::BINARY_OP_NATIVE, first_method(cx, thread), &cx.b, &cx.c)
+            }
+        }),
     }
 }
 
@@ -80,13 +87,20 @@ fn outcomes(cx: Cx) -> u64 {
     passes(Ordering::Less) | passes(Ordering::Equal) << 1 | passes(Ordering::Greater) << 2
 }
 
-pub(super) fn comparison(cx: Cx) -> Choice {
-    unboxed(&cx.b, &cx.c).ok_or(Refusal::OperandTypes).and_then(|_| remember(cx, Op::COMPARE_NUMBER, 0, outcomes(cx)))
+pub(super) fn comparison(cx: Cx, thread: &Thread) -> Choice {
+    match unboxed(&cx.b, &cx.c) {
+        Some(_) => remember(cx, Op::COMPARE_NUMBER, 0, outcomes(cx)),
+        None => equality(cx, thread, Op::COMPARE_EQ_OBJECT, &cx.b, &cx.c),
+    }
 }
 
 pub(super) fn comparing_jump(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
     let op = match (unboxed(&cx.a, &cx.b), outcomes(cx)) {
-        (None, outcomes) => return objects(cx, thread, outcomes),
+        (None, _) => {
+            let natively =
+                |_| natively(cx, thread, Op::JUMP_IF_COMPARE_NATIVE, Special::compare(comparison_of(cx)), &cx.a, &cx.b);
+            return equality(cx, thread, Op::JUMP_IF_EQ_OBJECT, &cx.a, &cx.b).or_else(natively);
+        }
         _ if attempts >= RESTLESS => Op::JUMP_IF_COMPARE_NUMBER,
         (Some(Numbers::Ints), 0b001) => Op::JUMP_IF_LT_INT,
         (Some(Numbers::Ints), 0b011) => Op::JUMP_IF_LE_INT,
@@ -103,26 +117,23 @@ pub(super) fn comparing_jump(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
     remember(cx, op, 0, outcomes(cx))
 }
 
-fn objects(cx: Cx, thread: &Thread, outcomes: u64) -> Choice {
-    let class = cx.a.class();
+/// `op`, for an `==` or `!=` between strings, or between instances of a class that compares by identity.
+fn equality(cx: Cx, thread: &Thread, op: Op, lhs: &Value, rhs: &Value) -> Choice {
+    let class = lhs.class();
     let by_identity = [Special::Eq, Special::Ne].iter().all(|&method| class.inherits(thread, method, Object::class()));
-    if class != cx.b.class() {
+    if !matches!(outcomes(cx), 0b010 | 0b101) || class != rhs.class() || !by_identity && !class.is::<Str>() {
         return Err(Refusal::OperandTypes);
-    } else if !matches!(outcomes, 0b010 | 0b101) || !by_identity && !class.is::<Str>() {
-        let is_native =
-            |method: &Value| !class.has(crate::class::TypeFlags::HEAP) && method.downcast::<Native>().is_some();
-        let method = class
-            .special(thread, Special::compare(comparison_of(cx)))
-            .filter(is_native)
-            .filter(|_| !class.is::<Int>() && !class.is::<Float>());
-        return remember_method(cx, thread, Op::JUMP_IF_COMPARE_NATIVE, class, &method.ok_or(Refusal::OperandTypes)?);
     }
-    remember(
-        cx,
-        Op::JUMP_IF_EQ_OBJECT,
-        if by_identity { version_of(thread, class)? } else { NO_CLASS },
-        outcomes >> 1 & 1,
-    )
+    remember(cx, op, if by_identity { version_of(thread, class)? } else { NO_CLASS }, outcomes(cx) >> 1 & 1)
+}
+
+/// `op`, for a native operator method on two instances of one built-in class that is not a number's.
+fn natively(cx: Cx, thread: &Thread, op: Op, which: Special, lhs: &Value, rhs: &Value) -> Choice {
+    let class = lhs.class();
+    let suits =
+        class == rhs.class() && !class.has(crate::class::TypeFlags::HEAP) && !class.is::<Int>() && !class.is::<Float>();
+    let method = class.special(thread, which).filter(|method| suits && method.downcast::<Native>().is_some());
+    remember_method(cx, thread, op, class, &method.ok_or(Refusal::OperandTypes)?)
 }
 
 pub(super) fn truth(cx: Cx, thread: &Thread) -> Choice {

@@ -41,20 +41,30 @@ pub fn compare_numbers(cx: Cx, _: &mut Thread) -> Option<Flow> {
 }
 
 /// `==` and `!=` where identity decides: for instances of one class that compares so, and for most strings.
-/// The cache is 1 if the jump is taken on equality.
+/// The cache is 1 if the test passes on equality.
 #[inline(always)]
-pub fn jump_on_equality(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    let is_same = cx.a.is(&cx.b);
-    match (cx.a.exact::<Str>(), cx.b.exact::<Str>()) {
+fn test_equality(cx: Cx, first: &Value, second: &Value) -> Option<bool> {
+    let is_same = first.is(second);
+    match (first.exact::<Str>(), second.exact::<Str>()) {
         (Some(lhs), Some(rhs)) => require(
             is_same
                 || lhs.len() != rhs.len()
                 || lhs.is_interned() && rhs.is_interned()
                 || lhs.text().get(0) != rhs.text().get(0),
         )?,
-        _ => unchanged(cx, cx.a.header()?.class()).and(unchanged(cx, cx.b.header()?.class()))?,
+        _ => unchanged(cx, first.header()?.class()).and(unchanged(cx, second.header()?.class()))?,
     }
-    Some(cx.branch(u64::from(is_same) == cx.slot().cache.get()))
+    Some(u64::from(is_same) == cx.slot().cache.get())
+}
+
+#[inline(always)]
+pub fn jump_on_equality(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    Some(cx.branch(test_equality(cx, &cx.a, &cx.b)?))
+}
+
+#[inline(always)]
+pub fn compare_for_equality(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    Some(cx.store(Value::from_bool(test_equality(cx, &cx.b, &cx.c)?)))
 }
 
 /// For values that own nothing: `True`, `False`, `None` and small ints.

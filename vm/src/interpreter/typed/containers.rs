@@ -146,16 +146,23 @@ pub fn load_natively(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     Some(call_cached(cx, thread, [&cx.b, &cx.c])?.map(|item| cx.store(item)))
 }
 
-/// For two instances of one built-in class. Its methods do nothing when they have no answer, so that can be a miss.
+/// An operator on two instances of one built-in class. Its methods do nothing when they have no answer, so that
+/// can be a miss.
+#[inline(always)]
+fn apply_cached(cx: Cx, thread: &mut Thread, lhs: &Value, rhs: &Value) -> Option<PyResult> {
+    unchanged(cx, rhs.class())?;
+    call_cached(cx, thread, [lhs, rhs]).filter(|answer| !answer.as_ref().is_ok_and(Value::is_not_implemented))
+}
+
+#[inline(always)]
+pub fn operate_natively(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    Some(apply_cached(cx, thread, &cx.b, &cx.c)?.map(|result| cx.store(result)))
+}
+
 #[inline(always)]
 pub fn compare_natively(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
-    unchanged(cx, cx.b.class())?;
-    match call_cached(cx, thread, [&cx.a, &cx.b])? {
-        Ok(answer) if answer.is_not_implemented() => None,
-        answer => Some(
-            answer.and_then(|answer| ops::is_true(thread, &answer)).map(|truth| cx.branch(truth != cx.is_negated())),
-        ),
-    }
+    let answer = apply_cached(cx, thread, &cx.a, &cx.b)?;
+    Some(answer.and_then(|answer| ops::is_true(thread, &answer)).map(|truth| cx.branch(truth != cx.is_negated())))
 }
 
 #[inline(always)]

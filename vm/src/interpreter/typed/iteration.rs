@@ -1,13 +1,13 @@
 //! Loops.
 
 use super::{Cx, Flow, Then, cached, require, unchanged};
-use crate::interpreter::context::At;
+use crate::interpreter::context::{At, DYNAMIC};
 use crate::interpreter::resume;
 use crate::native::Native;
 use crate::prelude::*;
-use crate::types::generator::{Generator, State};
+use crate::types::Generator;
 use crate::types::{DictItemIterator, Enumerate, ListIterator, RangeIterator, TupleIterator, Zip};
-use pyvm_opcodes::Opcode;
+use pyvm_opcodes::{Opcode, Role};
 
 /// An iterator that nothing else can see may end without being told so.
 #[inline(always)]
@@ -35,12 +35,9 @@ pub fn over_range(cx: Cx, thread: &mut Thread) -> Option<Flow> {
 
 #[inline(always)]
 pub fn over_generator(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let generator = cx.b.exact::<Generator>().filter(|generator| generator.state.get() == State::Yielded)?;
-    require(generator.frame().ip.get().slot().x == 0 && thread.stack.depth_left > 0)?;
+    let generator = cx.b.exact::<Generator>().filter(|generator| resume::is_plainly_suspended(thread, generator))?;
     cx.at.frame.ip.set(cx.at.ip);
-    let (_, at) = resume::link(thread, generator, Then::Loop);
-    at.frame.register(at.ip.slot().a.into()).init(Value::default());
-    Some(at.next().into())
+    Some(resume::resume_plainly(thread, generator, Then::Loop, Value::default()).into())
 }
 
 #[inline(always)]
@@ -78,4 +75,21 @@ pub fn over_pairs(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
 pub fn start_loop(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     require(!cx.b.class().has(crate::class::TypeFlags::HEAP))?;
     Some(ops::iter(thread, &cx.b).map(|iterator| cx.store(iterator)))
+}
+
+/// For a call of `range` whose result the next instruction only iterates over. It does both, and makes no range.
+#[inline(always)]
+pub fn start_range_loop(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    let (start, stop, step) = match cx.b.values(cx.c.index) {
+        [class, ..] if class.id() != cx.slot().cache.get() => return None,
+        [_, stop] => (0, stop.as_small_int()?, 1),
+        [_, start, stop] => (start.as_small_int()?, stop.as_small_int()?, 1),
+        [_, start, stop, step] => {
+            (start.as_small_int()?, stop.as_small_int()?, step.as_small_int().filter(|&step| step != 0)?)
+        }
+        _ => return None,
+    };
+    // The run owns nothing, and neither does the temporary that the range would have gone through.
+    let next = Cx::new(cx.at.next(), [Role::Dest, Role::Unused, Role::Unused], [DYNAMIC; 3]);
+    Some(Ok(next.store(thread.make(RangeIterator::new(start, stop, step)))))
 }

@@ -41,6 +41,7 @@ pub(crate) struct Details {
 
 impl Function {
     /// `closure` has a cell for each of the code's free variables.
+    #[inline]
     pub(crate) fn new(
         thread: &Thread,
         code: Obj<Code>,

@@ -120,7 +120,7 @@ impl Generator {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance(&self, thread: &mut Thread, sent: Value) -> PyResult<Step> {
         if self.accepts(&sent) {
             resume::send(thread, self, sent)
@@ -275,6 +275,7 @@ shared_methods!(Generator: gi_running, Coroutine: cr_running);
 #[methods]
 impl Generator {
     #[next]
+    #[inline]
     fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         match self.advance(thread, Value::default())? {
             Step::Return(result) if result.is_none() => Ok(None),

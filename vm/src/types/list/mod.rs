@@ -17,7 +17,7 @@ use crate::prelude::*;
 pub struct List(pub(crate) Guarded<ListStorage>);
 
 impl List {
-    #[inline]
+    #[inline(always)]
     pub fn new(thread: &Thread, items: Vec<Value>) -> Obj<List> {
         thread.make(List::from(items))
     }

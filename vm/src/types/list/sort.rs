@@ -80,13 +80,16 @@ pub fn plain_less(lhs: &Value, rhs: &Value) -> Option<bool> {
 
 #[inline(always)]
 fn plain_order(lhs: &Value, rhs: &Value) -> Option<Ordering> {
+    if let (Some(lhs), Some(rhs)) = (lhs.as_bool(), rhs.as_bool()) {
+        return Some(lhs.cmp(&rhs));
+    }
     (lhs.word().small_int().zip(rhs.word().small_int()).map(|(lhs, rhs)| lhs.cmp(&rhs)))
         .or_else(|| lhs.word().float()?.partial_cmp(&rhs.word().float()?))
         .or_else(|| Some(lhs.exact::<Str>()?.text().cmp(&rhs.exact::<Str>()?.text())))
 }
 
 fn rank_int(key: &Value) -> Option<u64> {
-    key.as_small_int().map(|small| small as u64 ^ SIGN)
+    key.as_small_int().or_else(|| key.as_bool().map(i64::from)).map(|small| small as u64 ^ SIGN)
 }
 
 /// Also ranks the ints that a float holds exactly.

@@ -22,7 +22,7 @@ impl<'a> Keys<'a> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, thread: &mut Thread) -> PyResult<Option<(i64, Value)>> {
         match self {
             Keys::Set(set, position) => Ok(set.next_hashed(thread, position)),

@@ -110,6 +110,7 @@ impl Set {
         self.add_hashed(thread, key, hash)
     }
 
+    #[inline(always)]
     fn add_hashed(&self, thread: &mut Thread, key: Value, hash: i64) -> PyResult<()> {
         if let Err(place) = self.find(thread, &key, hash)? {
             self.table.edit(thread).insert_at(place, hash, key);
