@@ -82,3 +82,16 @@ for attempt in [
         attempt()
     except Exception as error:
         print(type(error).__name__, error)
+
+
+def ends_in_cleanup():
+    try:
+        fail(1)
+    except ValueError as error:
+        raise KeyError from error
+
+
+try:
+    ends_in_cleanup()
+except KeyError as error:
+    print("frame ended at", error.__traceback__.tb_next.tb_frame.f_lineno)

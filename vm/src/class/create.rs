@@ -194,13 +194,14 @@ impl Type {
             state,
         };
         let class = thread.make_as(metaclass, Type::with_origin(Origin::Heap(Box::new(heap)), layout, release));
+        fill_cell(thread, &dict, name!(thread, "__classcell__"), class.to_value())?;
+        fill_cell(thread, &dict, name!(thread, "__classdictcell__"), dict.to_value())?;
         additions.add_descriptors(thread, &class);
         set_default(thread, &dict, name!(thread, "__doc__"), Value::default());
         if dict.get_name(thread, Special::Eq.name(thread)).is_some() {
             set_default(thread, &dict, Special::Hash.name(thread), Value::default());
         }
-        fill_cell(thread, &dict, name!(thread, "__classcell__"), class.to_value())?;
-        fill_cell(thread, &dict, name!(thread, "__classdictcell__"), dict.to_value())?;
+
         bases.iter().filter_map(Value::downcast::<Type>).for_each(|base| base.add_subclass(thread, &class));
         class.update_mro(thread)?;
         class.expect_attributes(thread);

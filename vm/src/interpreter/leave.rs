@@ -13,7 +13,7 @@ use pyvm_opcodes::Opcode;
 fn finish(thread: &mut Thread, frame: Frame) {
     thread.stack.unlink(frame);
     if frame.then().is_generators() {
-        Generator::of(frame).finish(Some(thread));
+        Generator::of(frame).finish();
     } else {
         // SAFETY: the frame is popped next.
         unsafe { frame.finish(Some(thread)) };

@@ -18,6 +18,12 @@ pub struct Traceback {
 }
 
 impl Traceback {
+    /// The index of the instruction at which `exception` last passed through `frame`, if it was the last frame.
+    pub(crate) fn latest_in(exception: &BaseException, frame: Frame) -> Option<usize> {
+        let latest = exception.traceback.get()?.into_obj::<Traceback>().ok()?;
+        latest.frame.is(frame.existing_object()?).then_some(usize::try_from(latest.offset).ok()? / Instruction::SIZE)
+    }
+
     pub(crate) fn add(thread: &Thread, exception: &BaseException, frame: Frame, ip: Ip) {
         let next = Field::new(exception.traceback.take().and_then(|inner| inner.into_obj().ok()));
         let offset = (frame.routine().index_of(ip) * Instruction::SIZE) as i32;

@@ -3,7 +3,7 @@
 use super::{Cx, Flow, expect};
 use crate::interpreter::leave;
 use crate::prelude::*;
-use crate::types::BaseException;
+use crate::types::{BaseException, Traceback};
 
 /// The exception that `value` stands for in a `raise` statement. `None` if it is not one, nor a class of them.
 fn instantiate(thread: &mut Thread, value: &Value) -> PyResult<Option<Obj<BaseException>>> {
@@ -40,7 +40,14 @@ pub fn raise(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 
 #[inline(always)]
 pub fn reraise(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
-    let exception = expect::<BaseException>(thread, &cx.a)?.clone();
+    let (exception, routine) = (expect::<BaseException>(thread, &cx.a)?.clone(), cx.at.frame.routine());
+    // Cleanup code has no line. A frame that ends in it is said to have ended where the exception passed through it.
+    let is_cleanup = || routine.code().position_of(routine.index_of(cx.at.ip)).is_none();
+    let origin = || Traceback::latest_in(&exception, cx.at.frame).filter(|_| is_cleanup());
+    let object = cx.at.frame.existing_object().filter(|_| routine.handler_for(cx.at.ip).is_none());
+    if let Some((object, index)) = object.and_then(|object| Some((object, origin()?))) {
+        object.report_end_at(index);
+    }
     Ok(leave::keep_unwinding(thread, cx.at, exception).into())
 }
 

@@ -89,11 +89,10 @@ pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
     } else if callable.exact::<Type>().is_some_and(|class| !class.has(crate::class::TypeFlags::HEAP)) {
         Ok(Op::CALL_NATIVE_CLASS)
     } else {
-        let initializer = callable.downcast::<Type>().and_then(|class| plain_initializer(thread, class));
-        initializer
-            .ok_or(Refusal::Callable)
-            .and_then(|initializer| simple_routine(&initializer))
-            .map(|_| Op::CALL_CLASS)
+        let class = callable.downcast::<Type>().ok_or(Refusal::Callable)?;
+        let initializer = plain_initializer(thread, class).ok_or(Refusal::Callable)?;
+        simple_routine(&initializer)
+            .and_then(|_| super::remember_method(cx, thread, Op::CALL_CLASS, class, initializer.as_value()))
     };
     mark_receiver(cx, cx.c.index, choice)
 }

@@ -135,7 +135,10 @@ pub fn python_with_keywords(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow
 pub fn class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let (callable, args) = run(cx, thread, cx.c.index)?;
     let class = value(callable).downcast::<Type>()?;
-    let initializer = plain_initializer(thread, class)?;
+    // The version is that of a class with no metaclass, whose `__init__` is cached.
+    let is_known = class.version() == cx.slot().version.get() && class.metaclass().is::<Type>();
+    let initializer =
+        if is_known { cached(cx).exact::<Function>()?.clone() } else { plain_initializer(thread, class)? };
     let routine = routine_with_room(&initializer, 1 + args.len())?;
     let frame = thread.stack.try_push(initializer.as_value().word(), routine, Then::Construct)?;
     std::mem::forget(initializer);

@@ -22,6 +22,8 @@ pub struct FrameObject {
     frame: Cell<Frame>,
     remains: OnceCell<Box<[MaybeUninit<Word>]>>,
     pub code: Obj<Code>,
+    /// The instruction to report, where that is not the last one that ran.
+    reported_end: Cell<Option<usize>>,
     /// The caller of a frame that has ended.
     caller: Field<Option<Obj<FrameObject>>>,
     /// Names put into `f_locals` that are not variables.
@@ -32,9 +34,10 @@ pub struct FrameObject {
 
 impl FrameObject {
     pub(crate) fn new(thread: &Thread, frame: Frame) -> Obj<FrameObject> {
-        let (remains, caller, extra_locals, overwritten) = Default::default();
+        let (reported_end, remains, caller, extra_locals, overwritten) = Default::default();
         thread.make(FrameObject {
             frame: Cell::new(frame),
+            reported_end,
             remains,
             code: frame.routine().code_object(),
             caller,
@@ -59,6 +62,10 @@ impl FrameObject {
         self.remains.get_or_init(|| memory);
         self.caller.set(caller);
         self.overwritten.take();
+    }
+
+    pub(crate) fn report_end_at(&self, index: usize) {
+        self.reported_end.set(Some(index));
     }
 
     fn has_ended(&self) -> bool {
@@ -96,7 +103,7 @@ impl FrameObject {
 
     fn index(&self) -> usize {
         let frame = self.frame.get();
-        frame.routine().index_of(frame.ip.get())
+        self.reported_end.get().unwrap_or_else(|| frame.routine().index_of(frame.ip.get()))
     }
 }
 
@@ -126,7 +133,7 @@ impl FrameObject {
     /// Release the frame's locals.
     fn clear(&self, thread: &mut Thread) -> PyResult<()> {
         match self.generator().map(|generator| (generator, generator.state.get())) {
-            Some((generator, State::Created)) => generator.finish(None),
+            Some((generator, State::Created)) => generator.finish(),
             Some((_, State::Yielded | State::Delegating)) => {
                 bail!(thread, RuntimeError, "cannot clear a suspended frame")
             }

@@ -66,7 +66,7 @@ impl Driver {
     /// Checks that the generator can be driven, and says whether this is the first time.
     fn claim(&self, thread: &Thread) -> PyResult<bool> {
         let (methods, prefix) = match self.request {
-            Request::Send(_) => ("__anext__()/asend()", ""),
+            Request::Send(_) => ("__anext__()/asend()", "anext(): "),
             Request::Throw(_) => ("aclose()/athrow()", "athrow(): "),
             Request::Close => ("aclose()/athrow()", "aclose(): "),
         };

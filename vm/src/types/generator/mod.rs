@@ -114,12 +114,12 @@ impl Generator {
         iterator.downcast::<Generator>().map(|inner| &**inner).filter(|inner| inner.accepts(sent))
     }
 
-    /// Empties the frame, unless that has been done. `thread` is given if the frame has just been unlinked.
+    /// Empties the frame, unless that has been done. Its object remembers no caller.
     #[inline]
-    pub(crate) fn finish(&self, thread: Option<&Thread>) {
+    pub(crate) fn finish(&self) {
         if self.state.replace(State::Done) != State::Done {
             // SAFETY: the state now says that the frame is gone.
-            unsafe { self.frame().finish(thread) }
+            unsafe { self.frame().finish(None) }
         }
     }
 
@@ -141,7 +141,7 @@ impl Generator {
 impl Drop for Generator {
     #[inline]
     fn drop(&mut self) {
-        self.finish(None);
+        self.finish();
     }
 }
 

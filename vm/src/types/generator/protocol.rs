@@ -160,7 +160,7 @@ impl Generator {
 
     pub(crate) fn shut(&self, thread: &mut Thread) -> PyResult {
         if self.state.get() != State::Running && !self.has_cleanup() {
-            self.finish(None);
+            self.finish();
             return Ok(Value::default());
         }
         let exit = BaseException::new(thread, exc::GeneratorExit::class(), Tuple::empty());
