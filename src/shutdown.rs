@@ -13,7 +13,7 @@ pub fn finish(thread: &mut Thread) -> bool {
         thread.report_unraisable(raised, Some("Exception ignored on threading shutdown"), Value::none());
     }
     atexit::run(thread);
-    thread.state::<sys::State>().is_finalizing.set(true);
+    thread.close_threads();
     let was_flushed = flush_streams(thread);
     for name in ["stdin", "stdout", "stderr"] {
         // A stream that stood in for a standard one is about to be finalized.

@@ -2,7 +2,9 @@
 
 use crate::archive::File;
 use pyvm_vm::buffer::Buffer;
+use pyvm_vm::import::ImportLock;
 use pyvm_vm::prelude::*;
+use pyvm_vm::threads::Patience;
 use pyvm_vm::types::Code;
 use pyvm_vm::types::code::Image;
 use std::cell::Cell;
@@ -80,30 +82,26 @@ pub fn load_native(thread: &mut Thread, definition: &NativeModule) -> PyResult<O
 #[derive(Default)]
 struct Thawed(Cell<bool>);
 
-#[derive(Default)]
-struct LockDepth(Cell<usize>);
-
 struct Imp;
 
 #[functions("_imp")]
 impl Imp {
     /// Take the import lock once more.
-    fn acquire_lock(thread: &mut Thread) {
-        thread.state::<LockDepth>().0.update(|depth| depth + 1);
+    fn acquire_lock(thread: &mut Thread) -> PyResult<()> {
+        thread.state::<ImportLock>().0.acquire(thread, Patience::Endless).map(drop)
     }
 
     /// Undo one acquire_lock.
     fn release_lock(thread: &mut Thread) -> PyResult<()> {
-        let depth = &thread.state::<LockDepth>().0;
-        depth.set(
-            depth.get().checked_sub(1).ok_or_else(|| raise!(thread, RuntimeError, "not holding the import lock"))?,
-        );
+        if !thread.state::<ImportLock>().0.release(thread) {
+            bail!(thread, RuntimeError, "not holding the import lock");
+        }
         Ok(())
     }
 
     /// Say whether the import lock is taken.
     fn lock_held(thread: &mut Thread) -> bool {
-        thread.state::<LockDepth>().0.get() > 0
+        thread.state::<ImportLock>().0.holder().1 > 0
     }
 
     /// Return 1 for the name of a native module, -1 if that module cannot be made anew, and otherwise 0.

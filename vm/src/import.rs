@@ -52,7 +52,19 @@ fn load(thread: &mut Thread, name: &Obj<Str>) -> PyResult {
     if let Some(module) =
         ops::lookup_item(thread, &loaded_modules(thread), name.as_value())?.filter(|module| !module.is_none())
     {
-        return Ok(module);
+        if !module.downcast::<Module>().is_some_and(|module| module.is_initializing(thread)) {
+            return Ok(module);
+        }
+        // Another thread may be running its body, and that may fail.
+        call_importlib(thread, name!(thread, "_lock_unlock_module"), [name.as_value()])?;
+        if ops::lookup_item(thread, &loaded_modules(thread), name.as_value())?.is_some() {
+            return Ok(module);
+        }
+    }
+    if thread.is_audited() {
+        let setting = |name| thread.value(thread.sys().get_name(thread, &thread.intern(name)));
+        let [path, meta_path, hooks] = ["path", "meta_path", "path_hooks"].map(setting);
+        audit!(thread, "import", name, (), path, meta_path, hooks);
     }
     let import = thread.builtins().get_name(thread, name!(thread, "__import__")).cloned().unwrap_or_default();
     call_importlib(thread, name!(thread, "_find_and_load"), [name.as_value(), &import])
@@ -168,3 +180,7 @@ pub(crate) fn import_all(thread: &mut Thread, module: &Value, namespace: &Value)
     }
     Ok(())
 }
+
+/// The lock that `importlib` holds while it changes its table of module locks, and that a fork holds.
+#[derive(Default)]
+pub struct ImportLock(pub crate::threads::ReentrantLock);

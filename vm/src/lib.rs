@@ -3,6 +3,7 @@
 
 extern crate self as pyvm_vm;
 
+mod audit;
 pub mod buffer;
 pub mod builtins;
 pub mod class;
@@ -18,6 +19,7 @@ pub mod ops;
 mod platform;
 mod syntax_tree;
 mod thread;
+pub mod threads;
 pub mod types;
 pub mod value;
 mod vm;
@@ -38,7 +40,7 @@ pub mod prelude {
     pub use crate::native::{Args, ClampedIndex, FromValue, IntoValue, NativeModule, Parameter};
     pub use crate::types::{Bytes, Dict, Float, Int, IntRef, List, Module, Object, Str, Tuple};
     pub use crate::{Catch, Class, Field, Guarded, Obj, PyResult, Raised, Thread, Trace, Type, Value};
-    pub use crate::{bail, exc, name, ops, raise};
+    pub use crate::{audit, bail, exc, name, ops, raise};
     pub use pyvm_macros::{class, functions, methods};
     pub use pyvm_opcodes::{BinaryOp, CompareOp};
 }

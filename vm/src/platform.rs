@@ -1,6 +1,10 @@
 //! The little that the VM itself asks of the operating system.
 #![allow(unsafe_code)]
 
+use std::sync::atomic::AtomicU32;
+use std::time::Duration;
+use std::{io, ptr};
+
 /// The most memory that the process could ever have: the machine's, or its own limit if that is lower.
 #[cfg(unix)]
 pub fn memory_limit() -> usize {
@@ -16,4 +20,53 @@ pub fn memory_limit() -> usize {
 #[cfg(not(unix))]
 pub fn memory_limit() -> usize {
     1 << 40
+}
+
+pub fn thread_ident() -> u64 {
+    // SAFETY: the call takes no pointers.
+    unsafe { libc::pthread_self() as u64 }
+}
+
+/// Starts a thread and returns its ident. Rust's own threads take locks that a fork could leave held.
+///
+/// # Safety
+/// `body` may be run on another thread.
+pub unsafe fn start_thread(stack_size: usize, body: Box<dyn FnOnce()>) -> io::Result<u64> {
+    extern "C" fn run(body: *mut libc::c_void) -> *mut libc::c_void {
+        // SAFETY: this is the box that `start_thread` gave up.
+        (unsafe { Box::from_raw(body.cast::<Box<dyn FnOnce()>>()) })();
+        ptr::null_mut()
+    }
+    let body = Box::into_raw(Box::new(body));
+    // SAFETY: the attributes are initialized before use, and the box goes either to the thread or back here.
+    unsafe {
+        let (mut attributes, mut ident) = std::mem::zeroed();
+        libc::pthread_attr_init(&mut attributes);
+        libc::pthread_attr_setstacksize(&mut attributes, stack_size);
+        libc::pthread_attr_setdetachstate(&mut attributes, libc::PTHREAD_CREATE_DETACHED);
+        let error = libc::pthread_create(&mut ident, &attributes, run, body.cast());
+        libc::pthread_attr_destroy(&mut attributes);
+        if error != 0 {
+            drop(Box::from_raw(body));
+            return Err(io::Error::from_raw_os_error(error));
+        }
+        Ok(ident as u64)
+    }
+}
+
+/// Sleeps while `word` is `seen`, until [`wake`], a signal or the time limit.
+#[cfg(any(target_os = "linux", target_os = "android"))]
+pub fn wait_for_change(word: &AtomicU32, seen: u32, limit: Option<Duration>) {
+    let limit =
+        limit.map(|limit| libc::timespec { tv_sec: limit.as_secs() as _, tv_nsec: limit.subsec_nanos().into() });
+    let (operation, limit) =
+        (libc::FUTEX_WAIT | libc::FUTEX_PRIVATE_FLAG, limit.as_ref().map_or(ptr::null(), ptr::from_ref));
+    // SAFETY: the word and the limit are valid to read.
+    unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), operation, seen, limit) };
+}
+
+#[cfg(any(target_os = "linux", target_os = "android"))]
+pub fn wake(word: &AtomicU32, count: i32) {
+    // SAFETY: the word is only a key.
+    unsafe { libc::syscall(libc::SYS_futex, word.as_ptr(), libc::FUTEX_WAKE | libc::FUTEX_PRIVATE_FLAG, count) };
 }

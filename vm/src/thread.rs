@@ -3,8 +3,13 @@
 use crate::class::Special;
 use crate::heap::{Heap, Interrupts, Pending};
 use crate::interpreter::Stack;
-use crate::types::BaseException;
+use crate::threads::Seat;
+use crate::types::{BaseException, Module};
 use crate::{Field, Obj, PyResult, Raised, Value, Vm, bail, name, ops};
+use std::any::Any;
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::atomic::Ordering;
 
 /// Native stack kept in reserve for the work between two checks, and for raising `RecursionError`.
 const STACK_RESERVE: usize = 96 * 1024;
@@ -25,6 +30,8 @@ pub struct Thread {
     /// The containers whose `repr` is being made.
     pub(crate) showing: Vec<u64>,
     finalizing: bool,
+    pub(crate) seat: Rc<Seat>,
+    pub(crate) locals: RefCell<Vec<Rc<dyn Any>>>,
     pub signal_hook: Option<SignalHook>,
     pub unraisable_hook: Option<UnraisableHook>,
 }
@@ -36,7 +43,7 @@ fn stack_pointer() -> usize {
 }
 
 impl Thread {
-    pub(crate) fn new(vm: &'static Vm, heap: &'static Heap) -> Box<Thread> {
+    pub(crate) fn new(vm: &'static Vm, heap: &'static Heap, seat: Rc<Seat>) -> Box<Thread> {
         let room = stacker::remaining_stack().unwrap_or(512 * 1024).min(64 << 20);
         Box::new(Thread {
             stack: Stack::default(),
@@ -47,6 +54,8 @@ impl Thread {
             native_stack_limit: stack_pointer() - room + STACK_RESERVE.min(room / 2),
             showing: Vec::new(),
             finalizing: false,
+            seat,
+            locals: RefCell::default(),
             signal_hook: None,
             unraisable_hook: None,
         })
@@ -72,7 +81,7 @@ impl Thread {
         Ok(())
     }
 
-    /// Runs signal handlers, finalizers and the collector, if any is waiting. Native loops that can run for
+    /// Runs signal handlers, finalizers, the collector and other threads, if any is waiting. Native loops that can run for
     /// long call this, as does a system call that was interrupted.
     #[inline(always)]
     pub fn check_interrupts(&mut self) -> PyResult<()> {
@@ -95,8 +104,25 @@ impl Thread {
     #[inline(never)]
     fn serve_interrupts(&mut self) -> PyResult<()> {
         self.tidy();
-        let signalled = self.heap.acknowledge(Interrupts::SIGNAL);
-        self.signal_hook.filter(|_| signalled).map_or(Ok(()), |hook| hook(self))
+        if self.heap.acknowledge(Interrupts::SWITCH) {
+            self.pass_turn();
+        }
+        self.run_signal_handlers()
+    }
+
+    /// Whether this thread has signal handlers to run.
+    pub(crate) fn is_signalled(&self) -> bool {
+        self.heap.interrupt_flags().load(Ordering::Relaxed) & Interrupts::SIGNAL.bits() != 0 && self.is_main()
+    }
+
+    /// Runs the handlers of the signals that have come, or leaves them for the main thread.
+    pub(crate) fn run_signal_handlers(&mut self) -> PyResult<()> {
+        match self.signal_hook {
+            _ if !self.heap.acknowledge(Interrupts::SIGNAL) => {}
+            Some(hook) if self.is_main() => return hook(self),
+            _ => self.vm.threads.signal_waits.set(true),
+        }
+        Ok(())
     }
 
     /// Runs every queued `__del__` and weak reference callback.
@@ -136,7 +162,11 @@ impl Thread {
     /// Imports a module by its absolute, possibly dotted, name, and returns that very module.
     pub fn import(&mut self, module: &str) -> PyResult {
         let module = self.intern(module);
-        if let Some(known) = self.modules().get_name(self, &module).filter(|known| !known.is_none()) {
+        // Another thread may still be running the module's body.
+        let is_ready = |known: &&Value| {
+            !known.is_none() && !known.downcast::<Module>().is_some_and(|known| known.is_initializing(self))
+        };
+        if let Some(known) = self.modules().get_name(self, &module).filter(is_ready) {
             return Ok(known.clone());
         }
         let Some(import) = self.builtins().get_name(self, name!(self, "__import__")).cloned() else {

@@ -4,8 +4,9 @@ use crate::class::{LookupCache, NativeStates, Type};
 use crate::heap::Heap;
 use crate::names::Names;
 use crate::native::NativeModule;
+use crate::threads::Threads;
 use crate::types::Dict;
-use crate::{Obj, Thread};
+use crate::{Obj, Thread, Value, platform};
 use hashbrown::HashMap;
 use std::any::{Any, TypeId};
 use std::cell::{Cell, OnceCell, RefCell};
@@ -35,6 +36,8 @@ pub struct Vm {
     pub(crate) native_classes: NativeStates,
     /// Classes that `__class__` was assigned away from. Native code may still be borrowing them.
     pub(crate) replaced_classes: RefCell<HashMap<u64, Obj<Type>>>,
+    pub(crate) threads: Threads,
+    pub(crate) audit_hooks: RefCell<Vec<Value>>,
     last_version: Cell<u32>,
     modules: OnceCell<Obj<Dict>>,
     builtins: OnceCell<Obj<Dict>>,
@@ -52,13 +55,15 @@ impl Vm {
             lookups: LookupCache::default(),
             native_classes: NativeStates::default(),
             replaced_classes: RefCell::default(),
+            threads: Threads::default(),
+            audit_hooks: RefCell::default(),
             last_version: Cell::new(0),
             modules: OnceCell::new(),
             builtins: OnceCell::new(),
             sys: OnceCell::new(),
             states: RefCell::default(),
         }));
-        Thread::new(vm, Heap::new())
+        Thread::new(vm, Heap::new(), vm.threads.add_seat(platform::thread_ident()))
     }
 
     /// A number that no other dict or routine of this VM has had. Zero once they have run out.

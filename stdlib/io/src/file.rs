@@ -106,8 +106,9 @@ fn open_path(thread: &mut Thread, file: &Value, flags: OFlags, opener: Option<&V
     if path.contains(&0) {
         bail!(thread, ValueError, "embedded null byte");
     }
+    let path = path.as_slice();
     let number = match opener {
-        None => restarting(thread, |_| fs::open(path.as_slice(), flags, fs::Mode::from_raw_mode(0o666)))?
+        None => restarting(thread, |thread| thread.unlocked(|| fs::open(path, flags, fs::Mode::from_raw_mode(0o666))))?
             .map_err(|errno| system_error(thread, errno, Some(file)))?
             .into_raw_fd(),
         Some(opener) => match ops::call(thread, opener, [file, &thread.value(flags.bits())])? {
@@ -159,13 +160,13 @@ impl FileIo {
     pub fn read_into(&self, thread: &mut Thread, out: &mut Vec<u8>, most: usize) -> PyResult<Option<usize>> {
         let descriptor = self.for_reading(thread)?;
         out.try_reserve(most).or_raise(thread)?;
-        transfer(thread, |_| descriptor.read_into(out, most))
+        transfer(thread, |thread| thread.unlocked(|| descriptor.read_into(out, most)))
     }
 
     /// Writes some of `bytes`. `None` if that would block.
     pub fn write_some(&self, thread: &mut Thread, bytes: &[u8]) -> PyResult<Option<usize>> {
         let descriptor = self.for_writing(thread)?;
-        transfer(thread, |_| rustix::io::write(descriptor.borrow(), bytes))
+        transfer(thread, |thread| thread.unlocked(|| rustix::io::write(descriptor.borrow(), bytes)))
     }
 
     fn move_to(&self, descriptor: Descriptor, offset: i64, whence: i32) -> rustix::io::Result<i64> {
@@ -283,13 +284,15 @@ impl FileIo {
     /// Read into the buffer with one system call, and return the count. None if reading would block.
     fn readinto(&self, thread: &mut Thread, buffer: WritableBuffer) -> PyResult<Option<usize>> {
         let descriptor = self.for_reading(thread)?;
-        transfer(thread, |thread| rustix::io::read(descriptor.borrow(), buffer.bytes_mut(thread)))
+        transfer(thread, |thread| {
+            thread.unlocked_writing(&buffer, |bytes| rustix::io::read(descriptor.borrow(), bytes))
+        })
     }
 
     /// Write with one system call, and return the count. None if writing would block.
     fn write(&self, thread: &mut Thread, b: Buffer) -> PyResult<Option<usize>> {
         let descriptor = self.for_writing(thread)?;
-        transfer(thread, |thread| rustix::io::write(descriptor.borrow(), b.bytes(thread)))
+        transfer(thread, |thread| thread.unlocked_reading(&b, |bytes| rustix::io::write(descriptor.borrow(), bytes)))
     }
 
     /// Move to pos, counted from the start (0), the present position (1) or the end (2).

@@ -15,7 +15,7 @@ pub static MODULE: NativeModule = NativeModule {
 struct Current(Field<Option<Obj<Context>>>);
 
 fn current(thread: &Thread) -> Obj<Context> {
-    let current = &thread.state::<Current>().0;
+    let Current(current) = &*thread.local();
     current.get().unwrap_or_else(|| {
         let context = Context::holding(thread, Dict::new(thread));
         current.set(Some(context.clone()));
@@ -90,7 +90,7 @@ impl Context {
             let shown = ops::repr(thread, this.as_value())?;
             bail!(thread, RuntimeError, "cannot enter context: {shown} is already entered");
         }
-        let current = &thread.state::<Current>().0;
+        let Current(current) = &*thread.local();
         let outer = current.replace(Some(this.clone()));
         let result = ops::call_args(thread, function, Args::new(&args.values[1..], args.names));
         current.set(outer);

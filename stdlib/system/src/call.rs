@@ -65,14 +65,25 @@ impl FromValue<'_> for FileLike {
     }
 }
 
-/// Makes a system call, again after each signal whose handler does not raise. An error names `filename`.
+/// Makes a system call while other threads run, and again after each signal whose handler does not raise. An error
+/// names `filename`. The call may borrow paths and plain data, but must not clone or drop a value.
 pub fn retry<T>(
     thread: &mut Thread,
     filename: Option<&Value>,
     mut call: impl FnMut() -> Result<T, Errno>,
 ) -> PyResult<T> {
+    // SAFETY: every caller in this crate only passes numbers and borrowed memory to the system.
+    restart(thread, filename, |thread| unsafe { thread.unlocked_unchecked(&mut call) })
+}
+
+/// As [`retry`], for a call that lets other threads run by itself, or that cannot block.
+pub fn restart<T>(
+    thread: &mut Thread,
+    filename: Option<&Value>,
+    mut call: impl FnMut(&mut Thread) -> Result<T, Errno>,
+) -> PyResult<T> {
     loop {
-        match call() {
+        match call(thread) {
             Ok(result) => return Ok(result),
             Err(Errno::INTR) => thread.check_interrupts()?,
             Err(errno) => return Err(thread.os_error(errno.into(), filename)),
@@ -80,9 +91,19 @@ pub fn retry<T>(
     }
 }
 
+/// Raises `OSError` for the failure of a call that has been made.
+pub fn or_raise<T>(thread: &mut Thread, result: Result<T, Errno>) -> PyResult<T> {
+    result.map_err(|errno| thread.os_error(errno.into(), None))
+}
+
 /// The result of a C function that returns -1 and sets `errno` when it fails.
 pub fn checked<T: PartialEq + From<i8>>(result: T) -> Result<T, Errno> {
     if result == T::from(-1) { Err(last_errno()) } else { Ok(result) }
+}
+
+/// The result of a C function that returns zero or an error number.
+pub fn returned(code: i32) -> Result<(), Errno> {
+    if code == 0 { Ok(()) } else { Err(Errno::from_raw_os_error(code)) }
 }
 
 pub fn last_errno() -> Errno {

@@ -1,7 +1,7 @@
 //! The `_signal` module. A signal's C handler only takes note; the program's handler runs between instructions.
 #![allow(unsafe_code)]
 
-use crate::call::{Fd, checked, constants, retry};
+use crate::call::{Fd, checked, constants, or_raise, retry, returned};
 use pyvm_vm::heap::Interrupts;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::Set;
@@ -45,6 +45,11 @@ extern "C" fn note_arrival(signal: i32) {
 pub fn simulate(thread: &mut Thread, signal: i32) -> PyResult<()> {
     note_arrival(in_range(thread, signal)?);
     thread.check_interrupts()
+}
+
+/// Forgets the signals that were meant for the parent, in the child of a fork.
+pub fn survive_fork() {
+    ARRIVED.store(0, SeqCst);
 }
 
 fn run_handlers(thread: &mut Thread) -> PyResult<()> {
@@ -160,7 +165,7 @@ impl Signals {
 
     /// Choose what a signal does, and return what it did before.
     fn signal(thread: &mut Thread, signalnum: i32, handler: Value) -> PyResult {
-        if thread.signal_hook.is_none() {
+        if thread.signal_hook.is_none() || !thread.is_main() {
             bail!(thread, ValueError, "signal only works in main thread of the main interpreter");
         }
         let former = Signals::getsignal(thread, signalnum)?;
@@ -173,7 +178,7 @@ impl Signals {
             }
         };
         thread.check_interrupts()?;
-        retry(thread, None, || exchange_action(signalnum, Some(action)))?;
+        or_raise(thread, exchange_action(signalnum, Some(action)))?;
         thread.state::<Handlers>().0.borrow_mut().insert(signalnum, handler);
         Ok(former)
     }
@@ -190,6 +195,15 @@ impl Signals {
     fn raise_signal(thread: &mut Thread, signalnum: i32) -> PyResult<()> {
         // SAFETY: the call takes no pointers.
         retry(thread, None, || checked(unsafe { libc::raise(signalnum) }))?;
+        thread.check_interrupts()
+    }
+
+    /// Send a signal to one of this program's threads.
+    fn pthread_kill(thread: &mut Thread, thread_id: u64, signalnum: i32) -> PyResult<()> {
+        audit!(thread, "signal.pthread_kill", thread_id, signalnum);
+        let target = crate::thread::running(thread, thread_id)?;
+        // SAFETY: that thread cannot end while this one has the turn.
+        or_raise(thread, returned(unsafe { libc::pthread_kill(target, signalnum) }))?;
         thread.check_interrupts()
     }
 
@@ -216,9 +230,7 @@ impl Signals {
         let new = to_signal_set(thread, mask)?;
         let mut old = new;
         // SAFETY: both sets are valid.
-        if let code @ 1.. = unsafe { libc::pthread_sigmask(how, &new, &mut old) } {
-            return Err(thread.os_error(std::io::Error::from_raw_os_error(code), None));
-        }
+        or_raise(thread, returned(unsafe { libc::pthread_sigmask(how, &new, &mut old) }))?;
         thread.check_interrupts()?;
         from_signal_set(thread, &old)
     }
@@ -257,7 +269,7 @@ impl Signals {
 
     /// Wait for a signal.
     fn pause(thread: &mut Thread) -> PyResult<()> {
-        rustix::event::pause();
+        thread.unlocked(rustix::event::pause);
         thread.check_interrupts()
     }
 

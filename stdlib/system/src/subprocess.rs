@@ -1,7 +1,7 @@
 //! The `_posixsubprocess` module, which starts the programs that `subprocess` asks for.
 #![allow(unsafe_code)]
 
-use crate::call::{checked, last_errno, retry};
+use crate::call::{checked, last_errno, or_raise};
 use crate::path::Path;
 use crate::posix::process::StringArray;
 use pyvm_vm::prelude::*;
@@ -146,7 +146,7 @@ impl Subprocess {
             umask: child_umask,
         };
         // SAFETY: the child only makes system calls before it is replaced or exits.
-        let child = retry(thread, None, || checked(unsafe { libc::fork() }))?;
+        let child = or_raise(thread, checked(unsafe { libc::fork() }))?;
         if child == 0 {
             // SAFETY: this is the child, and it exits below.
             let Err((errno, step)) = unsafe { launch.execute() };

@@ -34,6 +34,8 @@ bitflags::bitflags! {
         const FINALIZERS = 1;
         const COLLECT = 2;
         const SIGNAL = 4;
+        /// Another thread wants a turn.
+        const SWITCH = 8;
     }
 }
 

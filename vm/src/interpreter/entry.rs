@@ -69,18 +69,25 @@ impl Thread {
                 "cannot set the recursion limit to {limit} at the recursion depth {depth}: the limit is too low"
             );
         }
-        (self.stack.recursion_limit, self.stack.depth_left) = (limit, limit - depth);
+        self.adopt_recursion_limit(limit);
+        self.change_others(|other| other.adopt_recursion_limit(limit));
         Ok(())
     }
 
+    pub(crate) fn adopt_recursion_limit(&mut self, limit: i64) {
+        self.stack.depth_left += limit - std::mem::replace(&mut self.stack.recursion_limit, limit);
+    }
+
     pub(crate) fn may_be_running(&self, code: &Code) -> bool {
-        self.stack.frames().any(|frame| std::ptr::eq(frame.routine().code(), code))
+        let runs_it = |thread: &Thread| thread.stack.frames().any(|frame| std::ptr::eq(frame.routine().code(), code));
+        runs_it(self) || self.any_other(runs_it)
     }
 
     /// Lets go of replaced classes, unless native code that might be borrowing one lies between the frames.
     pub(crate) fn release_replaced_classes(&mut self) {
         let replaced = &self.vm().replaced_classes;
         if !replaced.borrow().is_empty()
+            && !self.any_other(|_| true)
             && self.stack.frames().filter(|frame| matches!(frame.then(), Then::Exit | Then::Suspend)).count() <= 1
         {
             drop(replaced.take());

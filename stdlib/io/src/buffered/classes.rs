@@ -1,6 +1,6 @@
 //! The methods of `BufferedReader`, `BufferedWriter` and `BufferedRandom`.
 
-use super::{Buffered, State, raw, reentered};
+use super::{Buffered, State, raw};
 use crate::DEFAULT_BUFFER_SIZE;
 use crate::base::{IoBase, next_line, require, warn_unclosed};
 use crate::errors::{finally, unpicklable, unsupported};
@@ -31,10 +31,17 @@ impl Buffered {
             bail!(thread, ValueError, "buffer size must be strictly positive");
         }
         thread.check_size(size as usize, 1)?;
-        let Ok(mut state) = this.state.try_borrow_mut() else { return Err(reentered(thread, this.as_value())) };
-        *state = State { capacity: size as usize, ..State::default() };
+        this.capacity.set(size as usize);
+        Buffered::reset(this, thread)?;
         this.raw.replace(Some(raw.clone()));
         Ok(())
+    }
+
+    fn reset(this: This, thread: &mut Thread) -> PyResult<()> {
+        Buffered::exclusively(this, thread, |_, state| {
+            *state = State::new(this.capacity.get());
+            Ok(())
+        })
     }
 
     fn ask(&self, thread: &mut Thread, method: &Obj<Str>) -> PyResult {
@@ -115,17 +122,17 @@ impl Buffered {
     /// Flush the buffer, and close the raw stream.
     fn close(this: This, thread: &mut Thread) -> PyResult<()> {
         let raw = this.attached(thread)?;
-        if this.state.try_borrow_mut().is_err() {
-            return Err(reentered(thread, this.as_value()));
-        } else if layer::is_closed(thread, &raw)? {
+        if Buffered::exclusively(this, thread, |thread, _| layer::is_closed(thread, &raw))? {
             return Ok(());
         }
         let flushed = invoke!(thread, this.as_value(), "flush").map(drop);
-        let closed = finally(thread, flushed, |thread| invoke!(thread, &raw, "close"));
-        if let Ok(mut state) = this.state.try_borrow_mut() {
-            *state = State { capacity: state.capacity, ..State::default() };
-        }
-        closed.map(drop)
+        finally(thread, flushed, |thread| {
+            Buffered::exclusively(this, thread, |thread, state| {
+                *state = State::new(state.capacity);
+                invoke!(thread, &raw, "close")
+            })
+        })
+        .map(drop)
     }
 
     /// Flush the buffer, give up the raw stream, and return it.
@@ -151,10 +158,7 @@ impl Buffered {
     /// The present position.
     fn tell(this: This, thread: &mut Thread) -> PyResult<i64> {
         let raw = this.attached(thread)?;
-        match this.state.try_borrow_mut() {
-            Ok(mut state) => state.tell(thread, &raw),
-            Err(_) => Err(reentered(thread, this.as_value())),
-        }
+        Buffered::exclusively(this, thread, |thread, state| state.tell(thread, &raw))
     }
 
     /// Cut the stream to this size, or at the present position.

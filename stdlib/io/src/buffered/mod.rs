@@ -11,7 +11,8 @@ use crate::base::BufferedBase;
 use crate::errors::would_block;
 use crate::layer::{self, Inner, invoke};
 use pyvm_vm::prelude::*;
-use std::cell::{Cell, RefCell};
+use pyvm_vm::threads::{Condition, Patience};
+use std::cell::Cell;
 
 /// What the buffered reader, writer and random-access stream share.
 #[class(name = "_io._Buffered", base = BufferedBase)]
@@ -20,9 +21,13 @@ pub struct Buffered {
     pub raw: Inner,
     pub wrappers: Cell<usize>,
     is_detached: Cell<bool>,
-    /// Borrowed for the whole of an operation, so that a signal handler or the raw stream cannot start another.
+    capacity: Cell<usize>,
+    /// Taken out for the whole of an operation, by the thread whose serial number is `user`.
     #[untraced]
-    state: RefCell<State>,
+    state: Cell<Option<Box<State>>>,
+    user: Cell<u64>,
+    #[untraced]
+    returned: Condition,
 }
 
 /// At most one of `unread` and `unwritten` has anything in it.
@@ -55,12 +60,42 @@ impl Buffered {
         action: impl FnOnce(&mut Thread, &mut State, &Value) -> PyResult<T>,
     ) -> PyResult<T> {
         let raw = this.attached(thread)?;
-        let is_closed = layer::is_closed(thread, &raw)?;
-        match this.state.try_borrow_mut() {
-            Ok(state) if is_closed && state.unread().is_empty() => bail!(thread, ValueError, "{operation} closed file"),
-            Ok(mut state) => action(thread, &mut state, &raw),
-            Err(_) => Err(reentered(thread, this.as_value())),
+        Buffered::exclusively(this, thread, |thread, state| {
+            if layer::is_closed(thread, &raw)? && state.unread().is_empty() {
+                bail!(thread, ValueError, "{operation} closed file");
+            }
+            action(thread, state, &raw)
+        })
+    }
+
+    /// Runs `action` on the state, once no other thread is using that.
+    #[inline]
+    fn exclusively<T>(
+        this: &Obj<Buffered>,
+        thread: &mut Thread,
+        action: impl FnOnce(&mut Thread, &mut State) -> PyResult<T>,
+    ) -> PyResult<T> {
+        let mut state = this.state.take().map_or_else(|| Buffered::await_state(this, thread), Ok)?;
+        this.user.set(thread.serial());
+        let outcome = action(thread, &mut state);
+        this.state.set(Some(state));
+        this.returned.notify_one();
+        outcome
+    }
+
+    #[cold]
+    fn await_state(this: &Obj<Buffered>, thread: &mut Thread) -> PyResult<Box<State>> {
+        if this.user.get() == thread.serial() {
+            return Err(reentered(thread, this.as_value()));
         }
+        // A thread that a fork or the program's end has stopped never gives it back.
+        while thread.is_running(this.user.get()) {
+            this.returned.wait(thread, Patience::Endless)?;
+            if let Some(state) = this.state.take() {
+                return Ok(state);
+            }
+        }
+        Ok(Box::new(State::new(this.capacity.get())))
     }
 }
 
@@ -73,6 +108,10 @@ fn reentered(thread: &mut Thread, stream: &Value) -> Raised {
 }
 
 impl State {
+    fn new(capacity: usize) -> State {
+        State { capacity, ..State::default() }
+    }
+
     #[inline]
     fn unread(&self) -> &[u8] {
         &self.fetched[self.consumed..]

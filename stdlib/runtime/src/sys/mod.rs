@@ -4,11 +4,14 @@ pub mod facts;
 pub mod hooks;
 mod monitoring;
 
+use pyvm_vm::codecs::Label;
 use pyvm_vm::prelude::*;
 use pyvm_vm::struct_sequence;
+use pyvm_vm::threads::Activity;
 use pyvm_vm::types::generator::AsyncHooks;
 use pyvm_vm::types::{BaseException, FrameObject};
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
+use std::time::Duration;
 
 pub static MODULE: NativeModule = NativeModule {
     name: "sys",
@@ -19,13 +22,7 @@ pub static MODULE: NativeModule = NativeModule {
 };
 
 #[derive(Default)]
-pub struct State {
-    /// Whether the program has ended and its objects are being finalized.
-    pub is_finalizing: Cell<bool>,
-    switch_interval: Cell<Option<f64>>,
-    origin_tracking_depth: Cell<i32>,
-    audit_hooks: RefCell<Vec<Value>>,
-}
+struct OriginTrackingDepth(Cell<i32>);
 
 fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
     let names = &module.dict;
@@ -94,6 +91,15 @@ impl Jit {
     }
 }
 
+fn by_thread(thread: &mut Thread, describe: fn(Activity) -> Option<Value>) -> PyResult<Obj<Dict>> {
+    let answers = Dict::new(thread);
+    for activity in thread.activities() {
+        let ident = thread.value(activity.ident);
+        describe(activity).map(|answer| answers.set(thread, ident, answer)).transpose()?;
+    }
+    Ok(answers)
+}
+
 struct Sys;
 
 #[functions("sys")]
@@ -132,6 +138,18 @@ impl Sys {
         depth: i32,
     ) -> Option<Value> {
         thread.frame_at(depth.max(0) as usize)?.f_globals().get_name(thread, name!(thread, "__name__")).cloned()
+    }
+
+    /// Return the innermost frame of each thread, by its ident.
+    fn _current_frames(thread: &mut Thread) -> PyResult<Obj<Dict>> {
+        audit!(thread, "sys._current_frames");
+        by_thread(thread, |activity| activity.frame.map(Value::from))
+    }
+
+    /// Return the exception that each thread is handling, by its ident.
+    fn _current_exceptions(thread: &mut Thread) -> PyResult<Obj<Dict>> {
+        audit!(thread, "sys._current_exceptions");
+        by_thread(thread, |activity| Some(activity.handled.map(Value::from).unwrap_or_default()))
     }
 
     /// Return how deeply calls may nest.
@@ -209,21 +227,21 @@ impl Sys {
 
     /// Return how many seconds a thread may run before another gets a turn.
     fn getswitchinterval(thread: &mut Thread) -> f64 {
-        thread.state::<State>().switch_interval.get().unwrap_or(0.005)
+        thread.switch_interval().as_secs_f64()
     }
 
     /// Set how many seconds a thread may run before another gets a turn.
     fn setswitchinterval(thread: &mut Thread, interval: f64) -> PyResult<()> {
-        if interval <= 0.0 {
+        if interval <= 0.0 || interval.is_nan() {
             bail!(thread, ValueError, "switch interval must be strictly positive");
         }
-        thread.state::<State>().switch_interval.set(Some(interval));
+        thread.set_switch_interval(Duration::from_micros(((interval * 1e6).round() as u64).max(1)));
         Ok(())
     }
 
     /// Return how many frames a coroutine is asked to remember of where it was made.
     fn get_coroutine_origin_tracking_depth(thread: &mut Thread) -> i32 {
-        thread.state::<State>().origin_tracking_depth.get()
+        thread.local::<OriginTrackingDepth>().0.get()
     }
 
     /// Ask coroutines to remember so many frames of where they were made.
@@ -231,18 +249,18 @@ impl Sys {
         if depth < 0 {
             bail!(thread, ValueError, "depth must be >= 0");
         }
-        thread.state::<State>().origin_tracking_depth.set(depth);
+        thread.local::<OriginTrackingDepth>().0.set(depth);
         Ok(())
     }
 
     /// Say whether the program has ended and its objects are being finalized.
     fn is_finalizing(thread: &mut Thread) -> bool {
-        thread.state::<State>().is_finalizing.get()
+        thread.is_finalizing()
     }
 
     /// Return the functions that are told when an asynchronous generator starts and when it is dropped.
     fn get_asyncgen_hooks(thread: &mut Thread) -> Value {
-        let hooks = thread.state::<AsyncHooks>();
+        let hooks = thread.local::<AsyncHooks>();
         AsyncGenHooks::create(thread, &[&hooks.first_iteration, &hooks.finalizer].map(|hook| thread.value(hook.get())))
     }
 
@@ -261,7 +279,7 @@ impl Sys {
                 bail!(thread, TypeError, "callable {name} expected, got {}", hook.class());
             }
         }
-        let hooks = thread.state::<AsyncHooks>();
+        let hooks = thread.local::<AsyncHooks>();
         firstiter.into_iter().for_each(|hook| hooks.first_iteration.set(hook));
         finalizer.into_iter().for_each(|hook| hooks.finalizer.set(hook));
         Ok(())
@@ -303,19 +321,16 @@ impl Sys {
         refuse_tracing(thread, "setprofile", function)
     }
 
-    /// Have a function called for each event that is passed to sys.audit. Native code raises no events.
+    /// Have a function called for each audit event.
     fn addaudithook(thread: &mut Thread, #[named] hook: Value) -> PyResult<()> {
-        if Sys::audit(thread, &thread.str("sys.addaudithook"), &[]).catch::<exc::Exception>(thread)?.is_some() {
-            thread.state::<State>().audit_hooks.borrow_mut().push(hook);
+        if thread.audit("sys.addaudithook", &[]).catch::<exc::Exception>(thread)?.is_some() {
+            thread.add_audit_hook(hook);
         }
         Ok(())
     }
 
     /// Pass an event to the audit hooks.
-    fn audit(thread: &mut Thread, event: &Obj<Str>, #[rest] args: &[Value]) -> PyResult<()> {
-        let hooks = thread.state::<State>().audit_hooks.borrow().clone();
-        hooks.iter().try_for_each(|hook| {
-            ops::call(thread, hook, [event.as_value(), Tuple::from_slice(thread, args).as_value()]).map(drop)
-        })
+    fn audit(thread: &mut Thread, event: Label, #[rest] args: &[Value]) -> PyResult<()> {
+        if thread.is_audited() { thread.audit(&event, args) } else { Ok(()) }
     }
 }

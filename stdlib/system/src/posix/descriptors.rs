@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::files::permissions;
-use crate::call::{Fd, FileLike, checked, retry};
+use crate::call::{Fd, FileLike, checked, restart, retry};
 use crate::path::Path;
 use pyvm_vm::buffer::{Buffer, WritableBuffer};
 use pyvm_vm::prelude::*;
@@ -92,18 +92,12 @@ impl Descriptors {
 
     /// Read into a buffer, and return how many bytes came.
     fn readinto(thread: &mut Thread, fd: Fd, buffer: WritableBuffer) -> PyResult<usize> {
-        loop {
-            match io::read(fd, buffer.bytes_mut(thread)) {
-                Err(Errno::INTR) => thread.check_interrupts()?,
-                result => return retry(thread, None, || result),
-            }
-        }
+        restart(thread, None, |thread| thread.unlocked_writing(&buffer, |bytes| io::read(fd, bytes)))
     }
 
     /// Write some of the data, and return how many bytes went.
     fn write(thread: &mut Thread, fd: Fd, data: Buffer) -> PyResult<usize> {
-        let data = data.snapshot(thread);
-        retry(thread, None, || io::write(fd, &data))
+        restart(thread, None, |thread| thread.unlocked_reading(&data, |bytes| io::write(fd, bytes)))
     }
 
     /// Write at an offset, without moving the file's position.

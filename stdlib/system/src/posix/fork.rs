@@ -1,8 +1,11 @@
 //! Copying the process.
 #![allow(unsafe_code)]
 
-use crate::call::checked;
+use crate::call::{checked, or_raise};
+use pyvm_vm::import::ImportLock;
 use pyvm_vm::prelude::*;
+use pyvm_vm::threads::Patience;
+use rustix::io::Errno;
 use std::cell::RefCell;
 
 /// What to call before a fork, and after one in the child and in the parent.
@@ -17,18 +20,42 @@ fn run_hooks(thread: &mut Thread, hooks: impl Iterator<Item = Value>) {
     }
 }
 
+/// Makes the call `fork`, with the program's hooks around it. It `warns` if there are other threads.
+pub fn around(thread: &mut Thread, warns: bool, fork: impl FnOnce() -> Result<i32, Errno>) -> PyResult<i32> {
+    if thread.is_finalizing() {
+        bail!(thread, PythonFinalizationError, "can't fork at interpreter shutdown");
+    }
+    let hooks = |thread: &Thread, moment: usize| thread.state::<Hooks>().0[moment].borrow().clone().into_iter();
+    run_hooks(thread, hooks(thread, 0).rev());
+    let import_lock = &thread.state::<ImportLock>().0;
+    import_lock.acquire(thread, Patience::Endless)?;
+    let (had_threads, child) = (thread.running_idents().len() > 1, fork());
+    import_lock.release(thread);
+    if child == Ok(0) {
+        thread.survive_fork();
+        crate::signal::survive_fork();
+        crate::thread::survive_fork(thread);
+    }
+    run_hooks(thread, hooks(thread, if child == Ok(0) { 1 } else { 2 }));
+    if warns && had_threads && child.is_ok_and(|child| child > 0) {
+        let own = std::process::id();
+        let message =
+            format!("This process (pid={own}) is multi-threaded, use of fork() may lead to deadlocks in the child.");
+        // The caller must learn of its child even if warnings are errors.
+        thread.warn::<exc::DeprecationWarning>(1, &message).catch::<exc::Exception>(thread)?;
+    }
+    or_raise(thread, child)
+}
+
 pub struct Fork;
 
 #[functions("posix")]
 impl Fork {
     /// Copy this process. Return zero in the copy, and the copy's id in the original.
     fn fork(thread: &mut Thread) -> PyResult<i32> {
-        let hooks = |thread: &Thread, moment: usize| thread.state::<Hooks>().0[moment].borrow().clone().into_iter();
-        run_hooks(thread, hooks(thread, 0).rev());
-        // SAFETY: the VM has one thread, which is the one that lives on in the child.
-        let child = checked(unsafe { libc::fork() });
-        run_hooks(thread, hooks(thread, if child == Ok(0) { 1 } else { 2 }));
-        child.map_err(|errno| thread.os_error(errno.into(), None))
+        audit!(thread, "os.fork");
+        // SAFETY: only this thread lives on in the child, which `around` sees to.
+        around(thread, true, || checked(unsafe { libc::fork() }))
     }
 
     /// Have functions called around each fork.

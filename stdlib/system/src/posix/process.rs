@@ -1,7 +1,7 @@
 //! This process, its environment and its children.
 #![allow(unsafe_code)]
 
-use crate::call::{checked, last_errno, retry};
+use crate::call::{checked, last_errno, or_raise, retry};
 use crate::path::{self, Path};
 use pyvm_vm::prelude::*;
 use pyvm_vm::struct_sequence;
@@ -145,14 +145,13 @@ impl Process {
     fn putenv(thread: &mut Thread, name: Path, value: Path) -> PyResult<()> {
         check_variable(thread, &name)?;
         // SAFETY: both are C strings, and only the thread that runs Python uses the environment.
-        retry(thread, None, || checked(unsafe { libc::setenv(name.name().as_ptr(), value.name().as_ptr(), 1) }))
-            .map(drop)
+        or_raise(thread, checked(unsafe { libc::setenv(name.name().as_ptr(), value.name().as_ptr(), 1) })).map(drop)
     }
 
     /// Remove an environment variable.
     fn unsetenv(thread: &mut Thread, name: Path) -> PyResult<()> {
         // SAFETY: as for `putenv`.
-        retry(thread, None, || checked(unsafe { libc::unsetenv(name.name().as_ptr()) })).map(drop)
+        or_raise(thread, checked(unsafe { libc::unsetenv(name.name().as_ptr()) })).map(drop)
     }
 
     fn _create_environ(thread: &mut Thread) -> PyResult<Obj<Dict>> {
@@ -185,9 +184,11 @@ impl Process {
     }
 
     /// Run a command in a shell, and return its wait status.
-    fn system(#[named] command: Path) -> i32 {
+    fn system(thread: &mut Thread, #[named] command: Path) -> PyResult<i32> {
+        audit!(thread, "os.system", command.bytes());
+        let command = command.name();
         // SAFETY: the command is a C string.
-        unsafe { libc::system(command.name().as_ptr()) }
+        Ok(thread.unlocked(|| unsafe { libc::system(command.as_ptr()) }))
     }
 
     /// Replace this process with another program.

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::{DefaultTimeout, address, specification, timeout_from};
-use crate::call::{Fd, checked, retry};
+use crate::call::{Fd, checked, or_raise, retry};
 use crate::{select, time};
 use pyvm_vm::buffer::{Buffer, WritableBuffer};
 use pyvm_vm::prelude::*;
@@ -65,10 +65,10 @@ impl Socket {
         thread: &mut Thread,
         events: PollFlags,
         deadline: Option<i128>,
-        mut call: impl FnMut(&mut Thread) -> Result<T, Errno>,
+        mut call: impl FnMut(&mut Thread, Fd) -> Result<T, Errno>,
     ) -> PyResult<T> {
         loop {
-            match call(thread) {
+            match call(thread, self.fd()) {
                 Ok(result) => return Ok(result),
                 Err(Errno::INTR) => thread.check_interrupts()?,
                 Err(Errno::AGAIN) if deadline.is_some() => {
@@ -84,7 +84,8 @@ impl Socket {
     /// The error number, which is zero for success. `None` if the time ran out.
     fn try_connect(&self, thread: &mut Thread, address: &Value) -> PyResult<Option<i32>> {
         let (address, deadline) = (address::from_value(thread, self.family(), address)?, self.deadline());
-        match net::connect(self.fd(), &address) {
+        let fd = self.fd();
+        match thread.unlocked(|| net::connect(fd, &address)) {
             Ok(()) => return Ok(Some(0)),
             Err(Errno::INTR) if self.getblocking() => thread.check_interrupts()?,
             Err(Errno::INPROGRESS) if deadline.is_some() => {}
@@ -98,9 +99,11 @@ impl Socket {
         let Ok(size) = usize::try_from(size) else { bail!(thread, ValueError, "negative buffersize in recv") };
         thread.check_size(size, 1)?;
         let (mut data, flags) = (Vec::with_capacity(size), RecvFlags::from_bits_retain(flags));
-        let receive = |_: &mut Thread| match size {
-            0 => net::recvfrom(self.fd(), &mut [0; 0], flags),
-            _ => net::recvfrom(self.fd(), rustix::buffer::spare_capacity(&mut data), flags),
+        let receive = |thread: &mut Thread, fd| {
+            thread.unlocked(|| match size {
+                0 => net::recvfrom(fd, &mut [0; 0], flags),
+                _ => net::recvfrom(fd, rustix::buffer::spare_capacity(&mut data), flags),
+            })
         };
         let (.., sender) = self.perform(thread, PollFlags::IN, self.deadline(), receive)?;
         Ok((data, sender))
@@ -120,7 +123,9 @@ impl Socket {
             Err(_) => bail!(thread, ValueError, "negative buffersize in recv_into"),
         };
         let flags = RecvFlags::from_bits_retain(flags);
-        let receive = |thread: &mut Thread| net::recvfrom(self.fd(), &mut buffer.bytes_mut(thread)[..size], flags);
+        let receive = |thread: &mut Thread, fd| {
+            thread.unlocked_writing(&buffer, |bytes| net::recvfrom(fd, &mut bytes[..size], flags))
+        };
         self.perform(thread, PollFlags::IN, self.deadline(), receive).map(|(_, count, sender)| (count, sender))
     }
 }
@@ -218,7 +223,7 @@ impl Socket {
     /// Set how many seconds a call may wait, or None for no limit.
     fn settimeout(&self, thread: &mut Thread, timeout: Option<f64>) -> PyResult<()> {
         self.timeout.set(timeout_from(thread, timeout)?);
-        retry(thread, None, || rustix::io::ioctl_fionbio(self.fd(), timeout.is_some()))
+        or_raise(thread, rustix::io::ioctl_fionbio(self.fd(), timeout.is_some()))
     }
 
     /// Say whether calls wait.
@@ -252,23 +257,23 @@ impl Socket {
         // SAFETY: the value has at least that many bytes.
         let set =
             || unsafe { libc::setsockopt(self.fd.get(), level, optname, bytes.as_ptr().cast(), bytes.len() as _) };
-        retry(thread, None, || checked(set())).map(drop)
+        or_raise(thread, checked(set())).map(drop)
     }
 
     /// Give the socket a local address.
     fn bind(&self, thread: &mut Thread, address: &Value) -> PyResult<()> {
         let address = address::from_value(thread, self.family(), address)?;
-        retry(thread, None, || net::bind(self.fd(), &address))
+        or_raise(thread, net::bind(self.fd(), &address))
     }
 
     /// Let so many connections wait to be accepted.
     fn listen(&self, thread: &mut Thread, #[default(128)] backlog: i32) -> PyResult<()> {
-        retry(thread, None, || net::listen(self.fd(), backlog.max(0)))
+        or_raise(thread, net::listen(self.fd(), backlog.max(0)))
     }
 
     fn _accept(&self, thread: &mut Thread) -> PyResult<(i32, Value)> {
-        let (fd, peer) = self.perform(thread, PollFlags::IN, self.deadline(), |_| {
-            net::acceptfrom_with(self.fd(), SocketFlags::CLOEXEC)
+        let (fd, peer) = self.perform(thread, PollFlags::IN, self.deadline(), |thread, fd| {
+            thread.unlocked(|| net::acceptfrom_with(fd, SocketFlags::CLOEXEC))
         })?;
         address::to_value(thread, peer).map(|peer| (fd.into_raw_fd(), peer))
     }
@@ -290,17 +295,17 @@ impl Socket {
     /// Stop receiving, sending or both.
     fn shutdown(&self, thread: &mut Thread, how: i32) -> PyResult<()> {
         // SAFETY: the call takes no pointers.
-        retry(thread, None, || checked(unsafe { libc::shutdown(self.fd.get(), how) })).map(drop)
+        or_raise(thread, checked(unsafe { libc::shutdown(self.fd.get(), how) })).map(drop)
     }
 
     /// Return the socket's own address.
     fn getsockname(&self, thread: &mut Thread) -> PyResult {
-        retry(thread, None, || net::getsockname(self.fd())).and_then(|own| address::to_value(thread, Some(own)))
+        or_raise(thread, net::getsockname(self.fd())).and_then(|own| address::to_value(thread, Some(own)))
     }
 
     /// Return the address of the other end.
     fn getpeername(&self, thread: &mut Thread) -> PyResult {
-        retry(thread, None, || net::getpeername(self.fd())).and_then(|peer| address::to_value(thread, peer))
+        or_raise(thread, net::getpeername(self.fd())).and_then(|peer| address::to_value(thread, peer))
     }
 
     /// Receive up to bufsize bytes.
@@ -338,7 +343,9 @@ impl Socket {
 
     /// Send some of the data, and return how many bytes went.
     fn send(&self, thread: &mut Thread, data: Buffer, #[default(0)] flags: u32) -> PyResult<usize> {
-        let send = |thread: &mut Thread| net::send(self.fd(), data.bytes(thread), SendFlags::from_bits_retain(flags));
+        let send = |thread: &mut Thread, fd| {
+            thread.unlocked_reading(&data, |bytes| net::send(fd, bytes, SendFlags::from_bits_retain(flags)))
+        };
         self.perform(thread, PollFlags::OUT, self.deadline(), send)
     }
 
@@ -346,8 +353,8 @@ impl Socket {
     fn sendall(&self, thread: &mut Thread, data: Buffer, #[default(0)] flags: u32) -> PyResult<()> {
         let (deadline, flags, mut sent) = (self.deadline(), SendFlags::from_bits_retain(flags), 0);
         loop {
-            sent += self.perform(thread, PollFlags::OUT, deadline, |thread| {
-                net::send(self.fd(), &data.bytes(thread)[sent..], flags)
+            sent += self.perform(thread, PollFlags::OUT, deadline, |thread, fd| {
+                thread.unlocked_reading(&data, |bytes| net::send(fd, &bytes[sent..], flags))
             })?;
             if sent >= data.len() {
                 return Ok(());
@@ -366,8 +373,8 @@ impl Socket {
     ) -> PyResult<usize> {
         let flags = SendFlags::from_bits_retain(address.map_or(Ok(0), |_| flags_or_address.to(thread))?);
         let address = address::from_value(thread, self.family(), address.unwrap_or(flags_or_address))?;
-        self.perform(thread, PollFlags::OUT, self.deadline(), |thread| {
-            net::sendto(self.fd(), data.bytes(thread), flags, &address)
+        self.perform(thread, PollFlags::OUT, self.deadline(), |thread, fd| {
+            thread.unlocked_reading(&data, |bytes| net::sendto(fd, bytes, flags, &address))
         })
     }
 }

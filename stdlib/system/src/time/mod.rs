@@ -2,7 +2,7 @@
 
 mod calendar;
 
-use crate::call::{checked, constants, retry};
+use crate::call::{checked, constants, or_raise, retry};
 use pyvm_vm::prelude::*;
 use rustix::io::Errno;
 use rustix::thread::clock_nanosleep_absolute;
@@ -38,6 +38,11 @@ pub fn nanoseconds(thread: &mut Thread, seconds: &Value, round: fn(f64) -> f64) 
     }
 }
 
+/// How timeouts are rounded, so that no wait is too short.
+pub fn away_from_zero(number: f64) -> f64 {
+    number.abs().ceil().copysign(number)
+}
+
 pub fn timespec(thread: &Thread, nanoseconds: i128) -> PyResult<Timespec> {
     match i64::try_from(nanoseconds.div_euclid(BILLION)) {
         Ok(tv_sec) => Ok(Timespec { tv_sec, tv_nsec: nanoseconds.rem_euclid(BILLION) as i64 }),
@@ -65,7 +70,7 @@ fn seconds(nanoseconds: i64) -> f64 {
 fn ask(thread: &mut Thread, query: unsafe extern "C" fn(i32, *mut libc::timespec) -> i32, clock: i32) -> PyResult<i64> {
     let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
     // SAFETY: `time` is valid to write.
-    retry(thread, None, || checked(unsafe { query(clock, &mut time) }))?;
+    or_raise(thread, checked(unsafe { query(clock, &mut time) }))?;
     Ok(count(Timespec { tv_sec: time.tv_sec, tv_nsec: time.tv_nsec }))
 }
 
@@ -102,7 +107,7 @@ clocks! {
     {
         /// Wait for so many seconds.
         fn sleep(thread: &mut Thread, seconds: &Value) -> PyResult<()> {
-            let length = nanoseconds(thread, seconds, |fraction| fraction.abs().ceil().copysign(fraction))?;
+            let length = nanoseconds(thread, seconds, away_from_zero)?;
             if i64::try_from(length).is_err() {
                 bail!(thread, OverflowError, "timestamp too large to convert to C PyTime_t");
             }

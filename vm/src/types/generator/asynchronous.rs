@@ -53,7 +53,7 @@ pub struct ThrowDriver;
 impl Driver {
     fn start(thread: &mut Thread, generator: Obj<Generator>, request: Request) -> PyResult<Obj<Driver>> {
         if !generator.asynchronous.hooked.replace(true) {
-            let hooks = thread.state::<AsyncHooks>();
+            let hooks = thread.local::<AsyncHooks>();
             generator.finalizer.set(hooks.finalizer.get());
             if let Some(hook) = hooks.first_iteration.get() {
                 ops::call(thread, &hook, [generator.as_value()])?;
