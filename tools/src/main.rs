@@ -1,6 +1,7 @@
 //! The `cargo xtask` command line.
 
 mod bench;
+mod conformance;
 mod handlers;
 mod process;
 mod reference;
@@ -16,6 +17,8 @@ use clap::Parser;
 enum Task {
     /// Compare pyvm's time and peak memory with CPython 3.14's.
     Bench(bench::Options),
+    /// Run CPython's tests on pyvm, and compare the failures with the list of known ones.
+    Conformance(conformance::Options),
     /// Check that the instruction handlers in a release binary jump to their successors.
     CheckHandlers(handlers::Options),
 }
@@ -23,6 +26,7 @@ enum Task {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(options) => bench::run(&options),
+        Task::Conformance(options) => conformance::run(&options),
         Task::CheckHandlers(options) => handlers::run(options),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };

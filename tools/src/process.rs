@@ -32,7 +32,7 @@ pub fn measure(command: &mut Command, limit: Duration) -> Result<Finished> {
 
     let start = Instant::now();
     let mut child = command.spawn().with_context(|| format!("cannot run {}", command.get_program().display()))?;
-    let exited_at = wait_or_kill(&mut child, limit)?;
+    let exited_at = wait_or_kill(&mut child, limit, || false)?;
     let (status, peak_bytes) = reap(child)?;
 
     let Some(exited_at) = exited_at else { bail!("still running after {limit:?}\n{}", tail(stderr)?) };
@@ -42,9 +42,27 @@ pub fn measure(command: &mut Command, limit: Duration) -> Result<Finished> {
     Ok(Finished { elapsed: exited_at - start, peak_bytes, stdout_tail: tail(stdout)? })
 }
 
+/// Waits for a child that leads a process group, and then ends what is left of that group. `None` if the child had
+/// to be killed, because `log` did not grow for as long as `limit`.
+pub fn wait_while_growing(mut child: Child, log: &File, limit: Duration) -> Result<Option<ExitStatus>> {
+    let (mut size, mut grew_at) = (0, Instant::now());
+    let exited_at = wait_or_kill(&mut child, Duration::from_secs(1), || {
+        let now = log.metadata().map_or(0, |facts| facts.len());
+        if mem::replace(&mut size, now) != now {
+            grew_at = Instant::now();
+        }
+        grew_at.elapsed() < limit
+    })?;
+    // SAFETY: the call takes no pointers. The child is not yet reaped, so the group is still its own.
+    unsafe { libc::killpg(child.id().cast_signed(), libc::SIGKILL) };
+    let (status, _) = reap(child)?;
+    Ok(exited_at.map(|_| status))
+}
+
+/// Waits for `limit`, and again for as long as the child `is_busy`.
 /// Returns when the child exited, or `None` if it had to be killed. It is left unreaped either way, so its
 /// process id cannot have been reused when the signal is sent.
-fn wait_or_kill(child: &mut Child, limit: Duration) -> io::Result<Option<Instant>> {
+fn wait_or_kill(child: &mut Child, limit: Duration, mut is_busy: impl FnMut() -> bool) -> io::Result<Option<Instant>> {
     let id = child.id();
     let (sender, receiver) = mpsc::channel();
     thread::scope(|scope| {
@@ -53,9 +71,12 @@ fn wait_or_kill(child: &mut Child, limit: Duration) -> io::Result<Option<Instant
             let result = unsafe { libc::waitid(libc::P_PID, id, &mut mem::zeroed(), libc::WEXITED | libc::WNOWAIT) };
             sender.send(if result == 0 { Ok(Instant::now()) } else { Err(io::Error::last_os_error()) })
         });
-        match receiver.recv_timeout(limit) {
-            Ok(exited_at) => exited_at.map(Some),
-            Err(RecvTimeoutError::Timeout | RecvTimeoutError::Disconnected) => child.kill().map(|()| None),
+        loop {
+            match receiver.recv_timeout(limit) {
+                Ok(exited_at) => return exited_at.map(Some),
+                Err(RecvTimeoutError::Timeout) if is_busy() => {}
+                Err(_) => return child.kill().map(|()| None),
+            }
         }
     })
 }

@@ -72,6 +72,11 @@ impl Reference {
         self.root.join("site")
     }
 
+    /// Where the cases that CPython passes are cached.
+    pub fn baselines(&self) -> PathBuf {
+        self.root.join("baselines")
+    }
+
     /// The folder that holds CPython's `test` package.
     pub fn test_suite(&self) -> PathBuf {
         self.root.join("testsuite")
