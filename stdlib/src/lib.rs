@@ -16,6 +16,7 @@ pub fn modules() -> Vec<&'static NativeModule> {
     [
         own,
         pyvm_stdlib_data::MODULES,
+        pyvm_stdlib_dates::MODULES,
         pyvm_stdlib_io::MODULES,
         runtime::MODULES,
         system::MODULES,

@@ -20,6 +20,7 @@ pub static MODULES: &[&NativeModule] = &[
     &heapq::MODULE,
     &itertools::MODULE,
     &math::MODULE,
+    &math::complex::MODULE,
     &operator::MODULE,
     &random::MODULE,
 ];

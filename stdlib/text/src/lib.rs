@@ -4,6 +4,7 @@
 mod array;
 mod binascii;
 mod codecs;
+mod csv;
 mod hashes;
 mod json;
 mod sre;
@@ -17,6 +18,7 @@ pub static MODULES: &[&NativeModule] = &[
     &array::MODULE,
     &binascii::MODULE,
     &codecs::MODULE,
+    &csv::MODULE,
     &hashes::BLAKE2,
     &hashes::MD5,
     &hashes::SHA1,

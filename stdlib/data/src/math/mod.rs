@@ -1,5 +1,6 @@
 //! `math`.
 
+pub mod complex;
 mod elementary;
 mod gamma;
 mod integer;

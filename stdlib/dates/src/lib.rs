@@ -1,0 +1,10 @@
+//! Native modules for dates, times and time zones.
+#![deny(unsafe_code, clippy::undocumented_unsafe_blocks)]
+
+mod calendar;
+mod datetime;
+mod local;
+
+use pyvm_vm::native::NativeModule;
+
+pub static MODULES: &[&NativeModule] = &[&datetime::MODULE];
