@@ -8,20 +8,28 @@ use std::env;
 use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::{Write, stdout};
+use std::path::{self, Path, PathBuf};
 
 const FOOTER: &str = "\
 Options for -X:
   specialize=off|eager   Never specialize instructions, or do so on their first run
-  dev                    Show every warning
+  dev                    Show every warning, and the stacks after a crash
+  faulthandler           Show the stacks after a crash
+  importtime[=2]         Show how long each import takes; with 2, also those that find a loaded module
   utf8[=0|1]             Use UTF-8 whatever the locale says
   int_max_str_digits=N   Limit conversions between int and str to N digits
   pycache_prefix=FOLDER  Keep cached bytecode in FOLDER
+  cpu_count=N            Have os.cpu_count() return N
+  frozen_modules=on|off  Whether os, site and a few others are found before sys.path is searched
+  warn_default_encoding  Warn when a text file is opened without an encoding
+  context_aware_warnings=0|1  Keep the state of warnings.catch_warnings in a context variable
+  thread_inherit_context=0|1  Start each thread with a copy of its starter's context
 
 The usual variables are read too, such as PYTHONPATH, PYTHONHASHSEED and PYTHONIOENCODING.";
 
 /// A fast, drop-in Python 3.14 interpreter
 #[derive(Parser)]
-#[command(name = "pyvm", args_override_self = true, after_help = FOOTER)]
+#[command(name = "pyvm", args_override_self = true, disable_help_flag = true, after_help = FOOTER)]
 #[command(override_usage = "pyvm [OPTIONS] [-c COMMAND | -m MODULE | SCRIPT | -] [ARGUMENTS]...")]
 struct Arguments {
     /// Run a string of Python
@@ -30,6 +38,23 @@ struct Arguments {
     /// Run a module as a script
     #[arg(short, allow_hyphen_values = true)]
     module: Option<OsString>,
+    /// Warn when bytes are mixed with str; twice, make that an error
+    #[arg(short, action = ArgAction::Count)]
+    bytes_warning: u8,
+    /// Only sets sys.flags.debug
+    #[arg(short)]
+    debug: bool,
+    /// Skip the first line of the script
+    #[arg(short = 'x')]
+    skip_first_line: bool,
+    #[arg(short, hide = true)]
+    tabs: bool,
+    /// When to check a cache that names its source by a hash
+    #[arg(long, value_name = "WHEN", value_parser = ["default", "always", "never"], default_value = "default")]
+    check_hash_based_pycs: String,
+    /// Print this help
+    #[arg(short, long, short_alias = '?', aliases = ["help-env", "help-xoptions", "help-all"], action = ArgAction::Help)]
+    help: Option<bool>,
     /// Write no cached bytecode
     #[arg(short = 'B')]
     no_cache: bool,
@@ -72,7 +97,7 @@ struct Arguments {
     /// Set one of the options below
     #[arg(short = 'X', value_name = "OPTION", allow_hyphen_values = true)]
     extensions: Vec<String>,
-    /// Print the version
+    /// Print the version of Python; twice, that of pyvm too
     #[arg(short = 'V', long, action = ArgAction::Count)]
     version: u8,
 }
@@ -84,6 +109,7 @@ fn count_options(words: &[OsString]) -> usize {
         match letters {
             [] => break,
             b"-" => return count + 1,
+            b"-check-hash-based-pycs" => count += 2,
             _ => count += 1,
         }
         if let Some(index) = letters.iter().position(|letter| b"cmWX".contains(letter)).filter(|_| letters[0] != b'-') {
@@ -100,6 +126,11 @@ fn refuse(message: impl Display) -> ! {
     Arguments::command().error(ErrorKind::InvalidValue, message).exit()
 }
 
+/// An empty path is the working folder.
+fn absolute(path: PathBuf) -> PathBuf {
+    path::absolute(Path::new(".").join(&path)).map_or(path, |path| path.components().collect())
+}
+
 /// Ends the process if the command line is wrong or asks only for help.
 pub fn parse() -> (Config, Program) {
     let words: Vec<OsString> = env::args_os().collect();
@@ -107,7 +138,8 @@ pub fn parse() -> (Config, Program) {
     let mut arguments = Arguments::parse_from(own);
     if arguments.version > 0 {
         let [major, minor, micro] = PYTHON_VERSION;
-        let written = writeln!(stdout(), "Python {major}.{minor}.{micro} (pyvm {})", env!("CARGO_PKG_VERSION"));
+        let own = if arguments.version > 1 { concat!(" (pyvm ", env!("CARGO_PKG_VERSION"), ")") } else { "" };
+        let written = writeln!(stdout(), "Python {major}.{minor}.{micro}{own}");
         std::process::exit(written.is_err().into());
     }
     let (program, name) = match (arguments.command.take(), arguments.module.take(), rest.first()) {
@@ -136,6 +168,16 @@ fn configure(arguments: Arguments) -> Config {
     let listed = text("PYTHONWARNINGS").unwrap_or_default();
     warning_filters.extend(listed.split(',').filter(|filter| !filter.is_empty()).map(str::to_owned));
     warning_filters.extend(arguments.warnings);
+    let bytes_action = if arguments.bytes_warning > 1 { "error" } else { "default" };
+    warning_filters.extend((arguments.bytes_warning > 0).then(|| format!("{bytes_action}::BytesWarning")));
+    let switch = |option: &str, name: &str| match setting(option, name).as_deref() {
+        None | Some("0") => false,
+        Some("1") => true,
+        Some(_) => refuse(format!("-X {option} and {name} must be 0 or 1")),
+    };
+    if setting("gil", "PYTHON_GIL").is_some_and(|gil| gil != "1") {
+        refuse("Disabling the GIL is not supported by this build");
+    }
     let locale = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(env::var_os).find(|name| !name.is_empty());
     let has_plain_locale = locale.as_ref().is_none_or(|name| name == "C" || name == "POSIX");
     let utf8_mode = match setting("utf8", "PYTHONUTF8").as_deref() {
@@ -168,7 +210,7 @@ fn configure(arguments: Arguments) -> Config {
                 })
             },
         ),
-        search_path: variable("PYTHONPATH").map(|list| env::split_paths(&list).collect()).unwrap_or_default(),
+        search_path: variable("PYTHONPATH").iter().flat_map(env::split_paths).map(absolute).collect(),
         cache_folder: setting("pycache_prefix", "PYTHONPYCACHEPREFIX").filter(|folder| !folder.is_empty()),
         stream_encoding: if encoding.is_empty() { defaults.stream_encoding.clone() } else { encoding.into() },
         stream_errors: match errors {
@@ -176,11 +218,39 @@ fn configure(arguments: Arguments) -> Config {
             "" => "strict".into(),
             _ => errors.into(),
         },
+        import_time: match setting("importtime", "PYTHONPROFILEIMPORTTIME")
+            .map(|level| level.parse::<i64>().unwrap_or(1))
+        {
+            None => 0,
+            Some(level @ 0..=2) => level as u8,
+            Some(_) => refuse("-X importtime and PYTHONPROFILEIMPORTTIME must be 1 or 2"),
+        },
+        cpu_count: setting("cpu_count", "PYTHON_CPU_COUNT").filter(|count| count != "default").map(|count| {
+            count
+                .parse()
+                .ok()
+                .filter(|&count| count > 0)
+                .unwrap_or_else(|| refuse("-X cpu_count=n: n must be greater than 0"))
+        }),
+        frozen_modules: match setting("frozen_modules", "PYTHON_FROZEN_MODULES").as_deref() {
+            None | Some("" | "on") => true,
+            Some("off") => false,
+            Some(_) => refuse("-X frozen_modules and PYTHON_FROZEN_MODULES must be on or off"),
+        },
+        home: variable("PYTHONHOME").and_then(|list| env::split_paths(&list).next()),
+        context_aware_warnings: switch("context_aware_warnings", "PYTHON_CONTEXT_AWARE_WARNINGS"),
+        thread_inherit_context: switch("thread_inherit_context", "PYTHON_THREAD_INHERIT_CONTEXT"),
+        fault_handler: dev_mode || setting("faulthandler", "PYTHONFAULTHANDLER").is_some(),
+        debug: arguments.debug || level("PYTHONDEBUG") > 0,
+        bytes_warning: arguments.bytes_warning,
+        skip_first_line: arguments.skip_first_line,
+        check_hashed_caches: arguments.check_hash_based_pycs,
         optimize: arguments.optimize.max(level("PYTHONOPTIMIZE")),
         verbose: arguments.verbose.max(level("PYTHONVERBOSE")),
         no_cache: arguments.no_cache || level("PYTHONDONTWRITEBYTECODE") > 0,
         unbuffered: arguments.unbuffered || level("PYTHONUNBUFFERED") > 0,
-        inspect: arguments.inspect,
+        inspect: arguments.inspect || level("PYTHONINSPECT") > 0,
+        interactive: arguments.inspect,
         no_user_site: arguments.no_user_site || arguments.isolated || level("PYTHONNOUSERSITE") > 0,
         safe_path: arguments.safe_path || arguments.isolated || variable("PYTHONSAFEPATH").is_some(),
         warn_default_encoding: setting("warn_default_encoding", "PYTHONWARNDEFAULTENCODING").is_some(),

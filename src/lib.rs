@@ -10,6 +10,7 @@
 #![forbid(unsafe_code)]
 
 mod config;
+mod locations;
 mod program;
 mod shutdown;
 mod startup;
@@ -17,9 +18,11 @@ mod startup;
 pub use config::Config;
 pub use program::Program;
 
+use locations::Locations;
 use pyvm_stdlib::runtime::sys::hooks;
 use pyvm_vm::prelude::*;
 use pyvm_vm::{Options, Vm};
+use std::io::{self, IsTerminal};
 
 /// How a program ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,14 +40,22 @@ pub struct Interpreter {
 
 impl Interpreter {
     /// If this fails, the reason has been printed.
-    pub fn start(config: Config) -> Result<Interpreter, Exit> {
+    pub fn start(mut config: Config) -> Result<Interpreter, Exit> {
+        let locations = Locations::find(&config).inspect(|locations| locations.apply_path_file(&mut config));
         if let Some(seed) = config.hash_seed {
             pyvm_vm::types::str::seed_hashes(seed.into());
         }
-        let thread =
-            Vm::start(Options { warm_up: config.warm_up, optimize: config.optimize, modules: pyvm_stdlib::modules() });
+        let Config { warm_up, optimize, bytes_warning, import_time, cpu_count, .. } = config;
+        let thread = Vm::start(Options {
+            warm_up,
+            optimize,
+            bytes_warning,
+            import_time,
+            cpu_count,
+            modules: pyvm_stdlib::modules(),
+        });
         let mut interpreter = Interpreter { thread, config };
-        match startup::prepare(&mut interpreter.thread, &interpreter.config) {
+        match startup::prepare(&mut interpreter.thread, &interpreter.config, locations) {
             Ok(()) => Ok(interpreter),
             Err(raised) => Err(interpreter.conclude(raised)),
         }
@@ -52,11 +63,24 @@ impl Interpreter {
 
     /// Runs a program as `__main__`. An exception that ends it is printed.
     pub fn run(&mut self, program: &Program) -> Exit {
-        let exit = program.run(&mut self.thread, &self.config).unwrap_or_else(|raised| self.conclude(raised));
-        if !self.config.inspect || *program == Program::Input {
-            return exit;
+        let outcome = program.run(&mut self.thread, &self.config);
+        // The program itself may have set the variable.
+        let is_asked =
+            !self.config.ignore_environment && std::env::var_os("PYTHONINSPECT").is_some_and(|flag| !flag.is_empty());
+        let can_prompt = || self.config.interactive || io::stdin().is_terminal();
+        if *program == Program::Input || !(self.config.inspect || is_asked) || !can_prompt() {
+            return outcome.unwrap_or_else(|raised| self.conclude(raised));
         }
-        program::interact(&mut self.thread, false).unwrap_or_else(|raised| self.conclude(raised))
+        let thread = &mut *self.thread;
+        // Here even `SystemExit` only shows its traceback.
+        let reported = outcome.map(drop).or_else(|raised| {
+            let exception = thread.take_exception(raised);
+            shutdown::flush_quietly(thread);
+            hooks::report_uncaught(thread, &exception)
+        });
+        reported
+            .and_then(|()| program::interact(thread, &self.config, false))
+            .unwrap_or_else(|raised| self.conclude(raised))
     }
 
     /// Runs exit functions and finalizers, and flushes the standard streams. Returns `exit` unless that last step fails.

@@ -3,7 +3,9 @@
 use crate::startup::decode;
 use crate::{Config, Exit};
 use pyvm_compiler::{Mode, Options};
+use pyvm_stdlib::library;
 use pyvm_stdlib::runtime::sys::{self, hooks};
+use pyvm_vm::import::Shadowing;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::Code;
 use pyvm_vm::types::exception::os::describe;
@@ -42,9 +44,10 @@ impl Program {
             }
             Program::Input => {
                 search_first(thread, OsStr::new(""))?;
-                if config.inspect || io::stdin().is_terminal() {
-                    return interact(thread, !config.quiet);
+                if config.interactive || io::stdin().is_terminal() {
+                    return interact(thread, config, true);
                 }
+                audit!(thread, "cpython.run_stdin");
                 let mut source = Vec::new();
                 io::stdin().read_to_end(&mut source).map_err(|error| thread.os_error(error, None))?;
                 let filename = thread.str("<stdin>");
@@ -56,7 +59,19 @@ impl Program {
     }
 }
 
+fn is_standard(thread: &Thread, name: &str) -> bool {
+    thread
+        .vm()
+        .options
+        .modules
+        .iter()
+        .map(|module| module.name)
+        .chain(library::module_names())
+        .any(|standard| standard == name)
+}
+
 fn search_first(thread: &mut Thread, folder: &OsStr) -> PyResult<()> {
+    thread.state::<Shadowing>().watch(folder.to_string_lossy().into_owned(), is_standard);
     let (path, folder) = (sys::attribute(thread, "path").unwrap_or_default(), decode(thread, folder)?);
     ops::call_method(thread, &path, name!(thread, "insert"), [&Value::from_i32(0), folder.as_value()]).map(drop)
 }
@@ -73,11 +88,16 @@ fn run_file(thread: &mut Thread, code: &Obj<Code>, filename: &Obj<Str>) -> PyRes
     let globals = main_globals(thread)?;
     globals.define(thread, "__file__", filename);
     globals.define(thread, "__cached__", ());
+    audit!(thread, "exec", code);
     thread.run_code(code, &globals, None).map(drop)
 }
 
 fn run_command(thread: &mut Thread, config: &Config, command: &OsStr) -> PyResult<()> {
     let (mut source, filename): (Value, _) = (decode(thread, command)?.into(), thread.str("<string>"));
+    if command.to_str().is_none() {
+        hooks::write_error(thread, "Unable to decode the command from the command line:\n");
+    }
+    audit!(thread, "cpython.run_command", &source);
     let mut lines = command.as_encoded_bytes().split(|&byte| byte == b'\n');
     if lines.find(|line| !line.trim_ascii().is_empty()).is_some_and(|line| line[0].is_ascii_whitespace()) {
         let dedent = thread.import_from("textwrap", "dedent")?;
@@ -98,6 +118,7 @@ fn run_command(thread: &mut Thread, config: &Config, command: &OsStr) -> PyResul
 
 fn run_module(thread: &mut Thread, name: &OsStr, sets_argv: bool) -> PyResult<()> {
     let (run, name) = (thread.import_from("runpy", "_run_module_as_main")?, decode(thread, name)?);
+    audit!(thread, "cpython.run_module", &name);
     ops::call(thread, &run, [name.as_value(), &Value::from_bool(sets_argv)]).map(drop)
 }
 
@@ -116,7 +137,12 @@ fn run_script(thread: &mut Thread, config: &Config, path: &Path) -> PyResult<Exi
         search_first(thread, path.as_ref())?;
         return run_module(thread, OsStr::new("__main__"), false).map(|()| Exit::Code(0));
     }
+    audit!(thread, "cpython.run_file", &filename);
     let contents = match contents {
+        // The line's end stays, so that line numbers are right.
+        Ok(mut contents) if config.skip_first_line => {
+            contents.split_off(contents.iter().position(|&byte| byte == b'\n').unwrap_or(contents.len()))
+        }
         Ok(contents) => contents,
         Err(error) => {
             let program = config.original_argv.first().map_or("pyvm".into(), |program| program.to_string_lossy());
@@ -147,12 +173,18 @@ fn run_script(thread: &mut Thread, config: &Config, path: &Path) -> PyResult<Exi
     run_file(thread, &code, &filename).map(|()| Exit::Code(0))
 }
 
-/// Reads and runs statements in `__main__` until the input ends.
-pub(crate) fn interact(thread: &mut Thread, greets: bool) -> PyResult<Exit> {
-    let (console, globals) = (thread.import_from("code", "interact")?, main_globals(thread)?);
-    let version =
-        sys::attribute(thread, "version").and_then(|version| version.into_obj::<Str>().ok()).filter(|_| greets);
-    let banner = thread.value(version.map(|version| format!("Python {version}")).unwrap_or_default());
-    ops::call(thread, &console, [&banner, Value::none(), globals.as_value(), Str::empty().as_value()])
-        .map(|_| Exit::Code(0))
+/// Reads and runs statements in `__main__` until the input ends. A session that `is_fresh` follows no program.
+pub(crate) fn interact(thread: &mut Thread, config: &Config, is_fresh: bool) -> PyResult<Exit> {
+    if is_fresh && !config.quiet {
+        let version = ops::str(thread, &sys::attribute(thread, "version").unwrap_or_default())?;
+        let advice = if config.no_site { "" } else { "Type \"help\" for help, or \"exit()\" to leave.\n" };
+        hooks::write_error(thread, &format!("Python {version} on {}\n{advice}", env::consts::OS));
+    }
+    // A file in the working folder must not stand in for a module that the prompt needs.
+    let path: Obj<List> = sys::attribute(thread, "path").unwrap_or_default().to(thread)?;
+    thread.sys().define(thread, "path", vec![sys::attribute(thread, "_stdlib_dir").unwrap_or_default()]);
+    let start = thread.import_from("_prompt", "start");
+    thread.sys().define(thread, "path", path);
+    let flags = [is_fresh, !config.ignore_environment].map(Value::from_bool);
+    ops::call_slice(thread, &start?, &flags).map(|_| Exit::Code(0))
 }

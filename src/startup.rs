@@ -1,16 +1,16 @@
 //! Getting a fresh VM ready for a program: `sys`, `builtins`, the import system, the standard streams and `site`.
 
 use crate::Config;
+use crate::locations::Locations;
 use pyvm_stdlib::runtime::sys::{self, facts::Flags};
 use pyvm_stdlib::{imp, library, system};
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::Set;
 use pyvm_vm::types::exception::group::exception_group;
 use std::ffi::OsStr;
-use std::path::{self, Path, PathBuf};
-use std::{env, fs};
+use std::io;
 
-pub fn prepare(thread: &mut Thread, config: &Config) -> PyResult<()> {
+pub fn prepare(thread: &mut Thread, config: &Config, locations: io::Result<Locations>) -> PyResult<()> {
     let sys = imp::load_native(thread, &sys::MODULE)?;
     let builtins = imp::load_native(thread, &pyvm_vm::builtins::MODULE)?;
     let group = exception_group(thread)?;
@@ -18,8 +18,9 @@ pub fn prepare(thread: &mut Thread, config: &Config) -> PyResult<()> {
     // Imports cannot be traced until there is a stream to write to.
     define_flags(thread, config, 0);
     define_options(thread, config)?;
-    define_locations(thread, config)?;
-    let bootstrap = install_importers(thread, &sys)?;
+    locations.map_err(|error| thread.os_error(error, None))?.define(thread, config)?;
+    thread.state::<imp::Thawed>().0.set(!config.frozen_modules);
+    let bootstrap = install_importers(thread, config, &sys)?;
     system::signal::take_over(thread)?;
     open_streams(thread, config)?;
     define_flags(thread, config, config.verbose);
@@ -29,6 +30,10 @@ pub fn prepare(thread: &mut Thread, config: &Config) -> PyResult<()> {
     main.dict.define(thread, "__loader__", loader);
     main.dict.define(thread, "__builtins__", builtins);
     thread.modules().define(thread, "__main__", main);
+    if config.fault_handler && sys::attribute(thread, "stderr").is_some() {
+        let enable = thread.import_from("faulthandler", "enable")?;
+        ops::call(thread, &enable, [])?;
+    }
     if !config.warning_filters.is_empty() {
         thread.import("warnings")?;
     }
@@ -42,7 +47,7 @@ pub fn decode(thread: &mut Thread, name: impl AsRef<OsStr>) -> PyResult<Obj<Str>
     system::path::decode(thread, name.as_ref().as_encoded_bytes())
 }
 
-fn define_list(thread: &mut Thread, name: &str, items: &[impl AsRef<OsStr>]) -> PyResult<()> {
+pub fn define_list(thread: &mut Thread, name: &str, items: &[impl AsRef<OsStr>]) -> PyResult<()> {
     let items = items.iter().map(|item| decode(thread, item).map(Value::from)).collect::<PyResult<Vec<_>>>()?;
     thread.sys().define(thread, name, items);
     Ok(())
@@ -51,16 +56,16 @@ fn define_list(thread: &mut Thread, name: &str, items: &[impl AsRef<OsStr>]) -> 
 fn define_flags(thread: &mut Thread, config: &Config, verbose: u8) {
     let number = |flag: bool| Value::from_i32(flag.into());
     let flags = [
-        number(false),
+        number(config.debug),
         number(config.inspect),
-        number(config.inspect),
+        number(config.interactive),
         thread.value(config.optimize),
         number(config.no_cache),
         number(config.no_user_site),
         number(config.no_site),
         number(config.ignore_environment),
         thread.value(verbose),
-        number(false),
+        thread.value(config.bytes_warning),
         number(config.quiet),
         number(config.hash_seed != Some(0)),
         number(config.isolated),
@@ -69,9 +74,9 @@ fn define_flags(thread: &mut Thread, config: &Config, verbose: u8) {
         number(config.warn_default_encoding),
         thread.value(config.safe_path),
         thread.value(config.int_max_str_digits),
-        Value::default(),
-        number(false),
-        number(false),
+        number(true),
+        number(config.thread_inherit_context),
+        number(config.context_aware_warnings),
     ];
     thread.sys().define(thread, "flags", Flags::create(thread, &flags));
 }
@@ -94,51 +99,17 @@ fn define_options(thread: &mut Thread, config: &Config) -> PyResult<()> {
     let modules: Vec<_> = modules.into_iter().map(|name| thread.value(name)).collect();
     let modules = Set::frozen_from(thread, &modules)?;
     sys.define(thread, "stdlib_module_names", modules);
-    define_list(thread, "warnoptions", &config.warning_filters)?;
+    let filters = &config.warning_filters;
+    let distinct = filters.iter().enumerate().filter(|(index, filter)| !filters[..*index].contains(filter));
+    define_list(thread, "warnoptions", &Vec::from_iter(distinct.map(|(_, filter)| filter)))?;
     define_list(thread, "argv", &config.argv)?;
     define_list(thread, "orig_argv", &config.original_argv)
 }
 
-/// The path that this program was called by. It is not resolved, since a virtual environment's is a link.
-fn called_path(called: &Path, real: &Path) -> Option<PathBuf> {
-    let is_this_program = |path: &PathBuf| path == real || fs::canonicalize(path).is_ok_and(|path| path == real);
-    if called.components().count() > 1 {
-        return path::absolute(called).ok().filter(is_this_program);
-    }
-    env::split_paths(&env::var_os("PATH")?)
-        .filter_map(|folder| path::absolute(folder.join(called)).ok())
-        .find(is_this_program)
-}
-
-fn define_locations(thread: &mut Thread, config: &Config) -> PyResult<()> {
-    let real = env::current_exe().map_err(|error| thread.os_error(error, None))?;
-    let called = config.original_argv.first().and_then(|called| called_path(called.as_ref(), &real));
-    let executable = called.as_ref().unwrap_or(&real);
-    let installation = |program: &Path| program.ancestors().nth(2).unwrap_or(Path::new("/")).to_owned();
-    let base_prefix = installation(&real);
-    let is_virtual = executable.ancestors().skip(1).take(2).any(|folder| folder.join("pyvenv.cfg").is_file());
-    let prefix = if is_virtual { installation(executable) } else { base_prefix.clone() };
-    // Nothing on the disk can lie below the program's own file.
-    let library = real.join("lib");
-    for (name, path) in [
-        ("executable", executable),
-        ("_base_executable", if is_virtual { &real } else { executable }),
-        ("prefix", &prefix),
-        ("exec_prefix", &prefix),
-        ("base_prefix", &base_prefix),
-        ("base_exec_prefix", &base_prefix),
-        ("_stdlib_dir", &library),
-    ] {
-        let path = decode(thread, path)?;
-        thread.sys().define(thread, name, path);
-    }
-    decode(thread, &library).map(|root| library::mount(thread, root))?;
-    define_list(thread, "path", &[&config.search_path[..], &[library]].concat())
-}
-
 /// Returns `importlib._bootstrap`.
-fn install_importers(thread: &mut Thread, sys: &Obj<Module>) -> PyResult<Obj<Module>> {
+fn install_importers(thread: &mut Thread, config: &Config, sys: &Obj<Module>) -> PyResult<Obj<Module>> {
     let native = imp::load_native(thread, &imp::MODULE)?;
+    native.dict.define(thread, "check_hash_based_pycs", config.check_hashed_caches.as_str());
     let bootstrap = Module::new(thread, "_frozen_importlib");
     bootstrap.dict.define(thread, "__origname__", "importlib._bootstrap");
     bootstrap.dict.define(thread, "__builtins__", thread.builtins());

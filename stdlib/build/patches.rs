@@ -20,6 +20,17 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
         "source_path=source_path)\n                        except (EOFError, ImportError, TypeError, ValueError): pass\n        \
         if source_bytes is None:",
     ),
+    // A module that exists only as a binary extension is refused in so many words.
+    (
+        "importlib/_bootstrap.py",
+        "    if spec is None:\n        raise ModuleNotFoundError(f'{_ERR_MSG_PREFIX}{name!r}', name=name)",
+        "    if spec is None:\n        raise _not_found(name, path)",
+    ),
+    (
+        "importlib/_bootstrap.py",
+        "_ERR_MSG_PREFIX = 'No module named '\n\n",
+        "_ERR_MSG_PREFIX = 'No module named '\n_not_found = lambda name, path: ModuleNotFoundError(f'{_ERR_MSG_PREFIX}{name!r}', name=name)\n",
+    ),
     // The library's own files are not on the disk.
     (
         "linecache.py",

@@ -8,7 +8,7 @@ import _library
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
     from importlib.machinery import ModuleSpec
     from types import CodeType, ModuleType
 
@@ -84,5 +84,20 @@ def zip_hook(path: str) -> object:
     raise ImportError("not a Zip file", path=path)
 
 
+def not_found(name: str, path: list[str] | None) -> ModuleNotFoundError:
+    """The error for a missing module, which says so if the folders just searched hold it as a binary extension."""
+    stem = name.rpartition(".")[2] + "."
+    for folder in getattr(sys, "path", ()) if path is None else path:
+        finder = sys.path_importer_cache.get(folder) if isinstance(folder, str) else None
+        for file in getattr(finder, "_path_cache", ()):
+            if file.startswith(stem) and file.endswith(".so"):
+                problem = f"{folder}/{file} is a binary extension for CPython, which pyvm cannot load"
+                # `from package import module` would swallow an error that names the module.
+                return ModuleNotFoundError(f"No module named {name!r}: {problem}", name=None if path else name)
+    return plainly_not_found(name, path)
+
+
+plainly_not_found: Callable[[str, list[str] | None], ModuleNotFoundError] = _bootstrap._not_found
+_bootstrap._not_found = not_found
 sys.path_hooks[:0] = [LibraryFinder]
 sys.path_hooks.append(zip_hook)

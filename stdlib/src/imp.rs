@@ -2,6 +2,7 @@
 
 use crate::archive::File;
 use pyvm_vm::buffer::Buffer;
+use pyvm_vm::codecs::Label;
 use pyvm_vm::import::ImportLock;
 use pyvm_vm::prelude::*;
 use pyvm_vm::threads::Patience;
@@ -26,11 +27,14 @@ pub const MAGIC: [u8; 4] = *include_bytes!(concat!(env!("OUT_DIR"), "/magic.bin"
 
 /// The modules that are found before `sys.path` is searched.
 const FROZEN: &str = "_collections_abc _frozen_importlib _frozen_importlib_external _library_importer _sitebuiltins \
-    __hello__ abc codecs genericpath importlib.machinery importlib.util io ntpath os os.path posixpath runpy site stat zipimport";
+    __hello__ __phello__ __phello__.ham __phello__.ham.eggs __phello__.spam abc codecs genericpath importlib.machinery importlib.util io ntpath os os.path posixpath runpy site stat zipimport";
 
 /// The name that a frozen module has in the library.
 fn original_name(thread: &Thread, name: &str) -> Option<&'static str> {
-    if thread.state::<Thawed>().0.get() && !name.starts_with("_frozen_importlib") && name != "zipimport" {
+    if thread.state::<Thawed>().0.get()
+        && !name.starts_with("_frozen_importlib")
+        && !matches!(name, "zipimport" | "_library_importer")
+    {
         return None;
     }
     FROZEN.split(' ').find(|frozen| *frozen == name).map(|name| match name {
@@ -41,8 +45,16 @@ fn original_name(thread: &Thread, name: &str) -> Option<&'static str> {
     })
 }
 
+fn package_file(original: &str) -> Option<File> {
+    File::find(&format!("{}/__init__.py", original.replace('.', "/")))
+}
+
 fn not_frozen(thread: &mut Thread, name: &str) -> Raised {
-    let raised = raise!(thread, ImportError, "No such frozen object named '{name}'");
+    naming(thread, raise!(thread, ImportError, "No such frozen object named '{name}'"), name)
+}
+
+/// Gives the `ImportError` that is being raised its module's name.
+fn naming(thread: &Thread, raised: Raised, name: &str) -> Raised {
     let exception = thread.take_exception(raised);
     exception.as_value().set_slot(1, thread.value(name));
     thread.restore(exception)
@@ -50,7 +62,7 @@ fn not_frozen(thread: &mut Thread, name: &str) -> Raised {
 
 pub fn frozen_code(thread: &mut Thread, name: &str) -> PyResult<Obj<Code>> {
     let original = original_name(thread, name).ok_or_else(|| not_frozen(thread, name))?;
-    let file = File::find(&format!("{}.py", original.replace('.', "/")));
+    let file = File::find(&format!("{}.py", original.replace('.', "/"))).or_else(|| package_file(original));
     let image = file.and_then(File::image).ok_or_else(|| not_frozen(thread, name))?;
     Code::from_image(thread, Image::Static(image), &thread.str(&format!("<frozen {original}>")))
 }
@@ -80,7 +92,7 @@ pub fn load_native(thread: &mut Thread, definition: &NativeModule) -> PyResult<O
 
 /// Whether frozen modules, other than the import system's own, are looked for on `sys.path` like any others.
 #[derive(Default)]
-struct Thawed(Cell<bool>);
+pub struct Thawed(pub Cell<bool>);
 
 struct Imp;
 
@@ -134,12 +146,12 @@ impl Imp {
         name.as_ascii().and_then(|name| original_name(thread, name)).is_some()
     }
 
-    /// Say whether a frozen module is a package, which none is.
+    /// Say whether a frozen module is a package.
     fn is_frozen_package(thread: &mut Thread, name: &Str) -> PyResult<bool> {
-        if Imp::is_frozen(thread, name) { Ok(false) } else { Err(not_frozen(thread, &name.to_string())) }
+        Imp::find_frozen(thread, name, false).map(|found| found.1).ok_or_else(|| not_frozen(thread, &name.to_string()))
     }
 
-    /// Return None for the data, False for being a package and the original name of a frozen module, or None.
+    /// Return None for its data, whether a frozen module is a package, and its original name; or None.
     fn find_frozen(
         thread: &mut Thread,
         name: &Str,
@@ -147,16 +159,24 @@ impl Imp {
         #[default(false)]
         _withdata: bool,
     ) -> Option<((), bool, &'static str)> {
-        name.as_ascii().and_then(|name| original_name(thread, name)).map(|original| ((), false, original))
+        name.as_ascii()
+            .and_then(|name| original_name(thread, name))
+            .map(|original| ((), package_file(original).is_some(), original))
     }
 
     /// Return the code of a frozen module.
     fn get_frozen_object(
         thread: &mut Thread,
         name: &Str,
-        #[default(None)] _data: Option<&Value>,
+        #[default(None)] data: Option<&Value>,
     ) -> PyResult<Obj<Code>> {
-        frozen_code(thread, &name.to_string())
+        let Some(data) = data else { return frozen_code(thread, &name.to_string()) };
+        let load = thread.import_from("marshal", "loads")?;
+        let code =
+            ops::call(thread, &load, [data]).catch::<exc::Exception>(thread)?.and_then(|code| code.into_obj().ok());
+        code.ok_or_else(|| {
+            naming(thread, raise!(thread, ImportError, "Frozen object named '{name}' is invalid"), &name.to_string())
+        })
     }
 
     /// Stop using frozen modules if the argument is negative, and otherwise use them.
@@ -171,6 +191,25 @@ impl Imp {
     /// Return the suffixes of binary extensions, which pyvm does not load.
     fn extension_suffixes() -> Vec<Value> {
         Vec::new()
+    }
+
+    /// Raise ImportError: pyvm does not load binary extensions.
+    fn create_dynamic(thread: &mut Thread, spec: &Value, #[optional] _file: Option<&Value>) -> PyResult<()> {
+        let mut text = |attribute| {
+            ops::get_attr(thread, spec, &thread.intern(attribute))?.to::<Label>(thread).map(|text| text.to_string())
+        };
+        let (name, file) = (text("name")?, text("origin")?);
+        let raised = raise!(
+            thread,
+            ImportError,
+            "cannot import '{name}': {file} is a binary extension for CPython, which pyvm cannot load"
+        );
+        Err(naming(thread, raised, &name))
+    }
+
+    /// Do nothing, as create_dynamic() never makes a module.
+    fn exec_dynamic(_module: &Value) -> i32 {
+        0
     }
 
     /// Return the hash by which a cache file can name its source.

@@ -16,6 +16,7 @@ pub mod interpreter;
 mod names;
 pub mod native;
 pub mod ops;
+pub mod paths;
 mod platform;
 mod syntax_tree;
 mod thread;

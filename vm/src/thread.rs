@@ -36,6 +36,12 @@ pub struct Thread {
     pub unraisable_hook: Option<UnraisableHook>,
 }
 
+impl Drop for Thread {
+    fn drop(&mut self) {
+        self.seat.thread.set(std::ptr::null());
+    }
+}
+
 #[inline(always)]
 fn stack_pointer() -> usize {
     let marker = 0u8;
@@ -45,7 +51,7 @@ fn stack_pointer() -> usize {
 impl Thread {
     pub(crate) fn new(vm: &'static Vm, heap: &'static Heap, seat: Rc<Seat>) -> Box<Thread> {
         let room = stacker::remaining_stack().unwrap_or(512 * 1024).min(64 << 20);
-        Box::new(Thread {
+        let thread = Box::new(Thread {
             stack: Stack::default(),
             heap,
             vm,
@@ -58,7 +64,9 @@ impl Thread {
             locals: RefCell::default(),
             signal_hook: None,
             unraisable_hook: None,
-        })
+        });
+        thread.seat.thread.set(&*thread);
+        thread
     }
 
     #[inline(always)]
@@ -141,10 +149,7 @@ impl Thread {
                 }
             };
             if let Err(raised) = result {
-                let exception = self.take_exception(raised);
-                let function = ops::repr(self, &function).map_or_else(|_| "<object>".into(), |text| text.to_string());
-                let message = format!("Exception ignored while calling {what} {function}");
-                self.report_unraisable(self.restore(exception), Some(&message), Value::none());
+                self.report_unraisable_in(raised, &format!("Exception ignored while calling {what}"), &function);
             }
         }
         self.finalizing = was_finalizing;
@@ -157,6 +162,13 @@ impl Thread {
         if let Some(hook) = self.unraisable_hook {
             hook(self, exception, message, object);
         }
+    }
+
+    /// As [`report_unraisable`](Self::report_unraisable), with a message that ends in the `repr` of `function`.
+    pub fn report_unraisable_in(&mut self, raised: Raised, message: &str, function: &Value) {
+        let exception = self.take_exception(raised);
+        let function = ops::repr(self, function).map_or_else(|_| "<object>".into(), |text| text.to_string());
+        self.report_unraisable(self.restore(exception), Some(&format!("{message} {function}")), Value::none());
     }
 
     /// Imports a module by its absolute, possibly dotted, name, and returns that very module.

@@ -17,13 +17,26 @@ pub struct Options {
     pub warm_up: Option<u8>,
     /// What `compile` and `exec` optimize by default: the number of `-O` flags.
     pub optimize: u8,
+    /// The number of `-b` flags: whether mixing `bytes` and `str` warns, or is an error.
+    pub bytes_warning: u8,
+    /// The level of `-X importtime`.
+    pub import_time: u8,
+    /// What `os.cpu_count` says, in place of the truth.
+    pub cpu_count: Option<i32>,
     /// The native modules that can be imported.
     pub modules: Vec<&'static NativeModule>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { warm_up: Some(2), optimize: 0, modules: Vec::new() }
+        Options {
+            warm_up: Some(2),
+            optimize: 0,
+            bytes_warning: 0,
+            import_time: 0,
+            cpu_count: None,
+            modules: Vec::new(),
+        }
     }
 }
 

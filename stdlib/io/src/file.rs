@@ -6,7 +6,8 @@ use crate::errors::{finally, system_error, unpicklable, unsupported};
 use crate::layer::{Size, shown_attribute};
 use crate::system::{Descriptor, restarting, transfer};
 use pyvm_vm::buffer::{Buffer, WritableBuffer};
-use pyvm_vm::codecs::{self, Label};
+use pyvm_vm::codecs::Label;
+use pyvm_vm::paths;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::stringlike::OrRaise;
 use rustix::fd::IntoRawFd;
@@ -80,37 +81,14 @@ impl Drop for FileIo {
     }
 }
 
-/// `os.fspath(path)`
-pub fn file_system_path(thread: &mut Thread, path: &Value) -> PyResult {
-    let is_plain = |path: &Value| path.is_instance::<Str>() || path.is_instance::<Bytes>();
-    if is_plain(path) {
-        return Ok(path.clone());
-    }
-    let Some(method) = path.class().lookup(thread, name!(thread, "__fspath__")).filter(|method| !method.is_none())
-    else {
-        bail!(thread, TypeError, "expected str, bytes or os.PathLike object, not {}", path.class().name(thread));
-    };
-    let plain = ops::call_bound(thread, &method, path, [])?;
-    if !is_plain(&plain) {
-        let (class, found) = (path.class().name(thread), plain.class().name(thread));
-        bail!(thread, TypeError, "expected {class}.__fspath__() to return str or bytes, not {found}");
-    }
-    Ok(plain)
-}
-
 fn open_path(thread: &mut Thread, file: &Value, flags: OFlags, opener: Option<&Value>) -> PyResult<Descriptor> {
-    let path: Obj<Bytes> = match file_system_path(thread, file)?.into_obj::<Str>() {
-        Ok(text) => codecs::encode(thread, &text, "utf-8", "surrogateescape")?,
-        Err(bytes) => bytes.to(thread)?,
-    };
-    if path.contains(&0) {
-        bail!(thread, ValueError, "embedded null byte");
-    }
-    let path = path.as_slice();
+    let path = paths::fspath(thread, file).and_then(|path| paths::encode(thread, &path))?;
     let number = match opener {
-        None => restarting(thread, |thread| thread.unlocked(|| fs::open(path, flags, fs::Mode::from_raw_mode(0o666))))?
-            .map_err(|errno| system_error(thread, errno, Some(file)))?
-            .into_raw_fd(),
+        None => {
+            restarting(thread, |thread| thread.unlocked(|| fs::open(&path, flags, fs::Mode::from_raw_mode(0o666))))?
+                .map_err(|errno| system_error(thread, errno, Some(file)))?
+                .into_raw_fd()
+        }
         Some(opener) => match ops::call(thread, opener, [file, &thread.value(flags.bits())])? {
             number if number.as_int().is_some() => number.to(thread)?,
             _ => bail!(thread, TypeError, "expected integer from opener"),

@@ -2,7 +2,7 @@
 
 use crate::buffered::{Random, Reader, Writer};
 use crate::errors::finally;
-use crate::file::{FileIo, file_system_path};
+use crate::file::FileIo;
 use crate::layer::invoke;
 use crate::text::TextWrapper;
 use pyvm_vm::codecs::Label;
@@ -90,7 +90,7 @@ impl Io {
         #[default(None)] opener: Option<&Value>,
     ) -> PyResult {
         let is_number = file.class().has_special(thread, Special::Index);
-        let file = if is_number { file.clone() } else { file_system_path(thread, file)? };
+        let file = if is_number { file.clone() } else { pyvm_vm::paths::fspath(thread, file)? };
         let options = [encoding, errors, newline];
         check_mode(thread, &mode, options)?;
         if buffering == 1 && mode.contains('b') {

@@ -29,10 +29,7 @@ pub fn run(thread: &mut Thread) {
     let due = calls(thread).borrow().clone();
     for call in due.iter().rev() {
         if let Err(raised) = ops::call_with_dict(thread, &call.function, &call.positional, &call.keywords) {
-            let exception = thread.take_exception(raised);
-            let function = crate::sys::hooks::describe(thread, &call.function);
-            let message = format!("Exception ignored in atexit callback {function}");
-            thread.report_unraisable(thread.restore(exception), Some(&message), Value::none());
+            thread.report_unraisable_in(raised, "Exception ignored in atexit callback", &call.function);
         }
     }
     calls(thread).take();

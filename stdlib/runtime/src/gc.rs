@@ -1,8 +1,9 @@
-//! The `gc` module. The collector paces itself by memory, so thresholds are only kept for the program to read back,
-//! except that a first threshold of zero stops automatic collection.
+//! The `gc` module. The collector paces itself by memory, and the first threshold scales that pace.
 
+use crate::sys::hooks::write_error;
 use pyvm_vm::prelude::*;
 use std::cell::Cell;
+use std::time::Instant;
 
 pub static MODULE: NativeModule = NativeModule {
     name: "gc",
@@ -12,20 +13,32 @@ pub static MODULE: NativeModule = NativeModule {
     ..NativeModule::EMPTY
 };
 
+const STATS: i32 = 1;
+const COLLECTABLE: i32 = 2;
+const SAVEALL: i32 = 32;
+const DEFAULT_THRESHOLD: i32 = 2000;
+
 struct Settings {
     enabled: Cell<bool>,
     thresholds: Cell<[i32; 3]>,
     debug: Cell<i32>,
     callbacks: Field<Option<Obj<List>>>,
+    garbage: Field<Option<Obj<List>>>,
+    /// What a young collection is called: 0, unless the program asked for 1.
+    young_generation: Cell<usize>,
+    started: Cell<Option<Instant>>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         Settings {
             enabled: true.into(),
-            thresholds: [2000, 10, 10].into(),
+            thresholds: [DEFAULT_THRESHOLD, 10, 10].into(),
             debug: 0.into(),
             callbacks: Field::default(),
+            garbage: Field::default(),
+            young_generation: 0.into(),
+            started: None.into(),
         }
     }
 }
@@ -37,13 +50,17 @@ fn change(thread: &Thread, change: impl FnOnce(&Settings)) {
 }
 
 fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
-    for (name, flag) in [("STATS", 1), ("COLLECTABLE", 2), ("UNCOLLECTABLE", 4), ("SAVEALL", 32), ("LEAK", 38)] {
+    for (name, flag) in
+        [("STATS", STATS), ("COLLECTABLE", COLLECTABLE), ("UNCOLLECTABLE", 4), ("SAVEALL", SAVEALL), ("LEAK", 38)]
+    {
         module.dict.define(thread, &format!("DEBUG_{name}"), flag);
     }
-    let callbacks = List::new(thread, Vec::new());
-    thread.state::<Settings>().callbacks.set(Some(callbacks.clone()));
-    module.dict.define(thread, "callbacks", callbacks);
-    module.dict.define(thread, "garbage", Vec::<Value>::new());
+    let settings = thread.state::<Settings>();
+    for (name, list) in [("callbacks", &settings.callbacks), ("garbage", &settings.garbage)] {
+        list.set(list.get().or_else(|| Some(List::new(thread, Vec::new()))));
+        module.dict.define(thread, name, list.get());
+    }
+    thread.heap().collector.observer.set(Some(observe));
     Ok(())
 }
 
@@ -60,9 +77,43 @@ fn announce(thread: &mut Thread, phase: &str, generation: usize, collected: usiz
     for callback in callbacks.map(|list| list.items(thread).to_vec()).unwrap_or_default() {
         let facts = record(thread, ("generation", generation), collected);
         if let Err(raised) = ops::call(thread, &callback, [&thread.value(phase), &facts]) {
-            thread.report_unraisable(raised, None, &callback);
+            thread.report_unraisable_in(raised, "Exception ignored while calling GC callback", &callback);
         }
     }
+}
+
+/// Runs the callbacks and does what the debugging flags ask, before a collection and after it.
+fn observe(thread: &mut Thread, full: bool, freed: Option<usize>) {
+    let (settings, collector) = (thread.state::<Settings>(), &thread.heap().collector);
+    let (debug, generation) = (settings.debug.get(), if full { 2 } else { settings.young_generation.get() });
+    let Some(freed) = freed else {
+        announce(thread, "start", generation, 0);
+        collector.saved.replace((debug & (COLLECTABLE | SAVEALL) != 0).then(Vec::new));
+        if debug & STATS != 0 {
+            let [_, young, old, frozen] = thread.heap().census();
+            write_error(
+                thread,
+                &format!(
+                    "gc: collecting generation {generation}...\ngc: objects in each generation: {young} 0 {old}\n"
+                ),
+            );
+            write_error(thread, &format!("gc: objects in permanent generation: {frozen}\n"));
+            settings.started.set(Some(Instant::now()));
+        }
+        return;
+    };
+    for object in collector.saved.take().unwrap_or_default() {
+        if debug & COLLECTABLE != 0 {
+            write_error(thread, &format!("gc: collectable <{} {:#x}>\n", object.class(), object.id()));
+        }
+        if let Some(garbage) = settings.garbage.get().filter(|_| debug & SAVEALL != 0) {
+            garbage.push(thread, object);
+        }
+    }
+    if let Some(seconds) = settings.started.take().map(|started| started.elapsed().as_secs_f64()) {
+        write_error(thread, &format!("gc: done, {freed} unreachable, 0 uncollectable, {seconds:.4}s elapsed\n"));
+    }
+    announce(thread, "stop", generation, freed);
 }
 
 struct Gc;
@@ -94,21 +145,31 @@ impl Gc {
         let Ok(generation @ 0..=2) = usize::try_from(generation) else {
             bail!(thread, ValueError, "invalid generation")
         };
-        announce(thread, "start", generation, 0);
+        let young_generation = &thread.state::<Settings>().young_generation;
+        young_generation.set(generation.min(1));
         let collected = thread.collect(generation == 2);
-        announce(thread, "stop", generation, collected);
+        young_generation.set(0);
         Ok(collected)
     }
 
-    /// Accept the hint that the present objects will stay. It has no effect: no object is ever frozen.
-    fn freeze() {}
+    /// Leave the present objects out of collections, but for those that lie among newer ones.
+    fn freeze(thread: &mut Thread) {
+        thread.heap().freeze();
+    }
 
-    /// Take back the hint of freeze.
-    fn unfreeze() {}
+    /// Undo freeze().
+    fn unfreeze(thread: &mut Thread) {
+        thread.heap().unfreeze();
+    }
 
-    /// Return how many objects are frozen, which is always none.
-    fn get_freeze_count() -> usize {
-        0
+    /// Return how many objects are frozen.
+    fn get_freeze_count(thread: &mut Thread) -> usize {
+        thread.heap().census()[3]
+    }
+
+    /// Return about how many objects have been added since the last collection, and two zeros.
+    fn get_count(thread: &mut Thread) -> (usize, usize, usize) {
+        (thread.heap().growth(), 0, 0)
     }
 
     /// Return the three thresholds.
@@ -116,7 +177,7 @@ impl Gc {
         thread.state::<Settings>().thresholds.get().into()
     }
 
-    /// Set the thresholds. Zero for the first stops automatic collection; other values have no effect on its pace.
+    /// Set the thresholds. The first scales the time between collections, and zero stops them.
     fn set_threshold(
         thread: &mut Thread,
         threshold0: i32,
@@ -126,6 +187,7 @@ impl Gc {
         let merge =
             |[_, second, third]: [i32; 3]| [threshold0, threshold1.unwrap_or(second), threshold2.unwrap_or(third)];
         change(thread, |settings| settings.thresholds.update(merge));
+        thread.heap().set_pace(f64::from(threshold0) / f64::from(DEFAULT_THRESHOLD));
     }
 
     /// Return the debugging flags.
@@ -133,14 +195,9 @@ impl Gc {
         thread.state::<Settings>().debug.get()
     }
 
-    /// Set the debugging flags. Those that print or keep garbage are not supported.
-    fn set_debug(thread: &mut Thread, flags: i32) -> PyResult<()> {
-        // No garbage is ever uncollectable, so that flag has nothing to print.
-        if flags & !4 != 0 {
-            bail!(thread, NotImplementedError, "pyvm's collector supports no debugging flag but DEBUG_UNCOLLECTABLE");
-        }
+    /// Set the debugging flags.
+    fn set_debug(thread: &mut Thread, flags: i32) {
         thread.state::<Settings>().debug.set(flags);
-        Ok(())
     }
 
     /// Return how often each generation has been collected, and how many objects that freed.
@@ -157,6 +214,7 @@ impl Gc {
         #[default(None)]
         generation: Option<isize>,
     ) -> PyResult<Vec<Value>> {
+        audit!(thread, "gc.get_objects", generation.unwrap_or(-1));
         match generation {
             Some(..-1) => bail!(thread, ValueError, "generation parameter cannot be negative"),
             Some(3..) => bail!(
@@ -169,16 +227,18 @@ impl Gc {
     }
 
     /// Return the objects that the given ones refer to directly.
-    fn get_referents(thread: &mut Thread, #[rest] objs: &[Value]) -> Vec<Value> {
-        objs.iter().flat_map(|object| thread.referents(object)).collect()
+    fn get_referents(thread: &mut Thread, #[rest] objs: &[Value]) -> PyResult<Vec<Value>> {
+        audit!(thread, "gc.get_referents", Tuple::from_slice(thread, objs));
+        Ok(objs.iter().flat_map(|object| thread.referents(object)).collect())
     }
 
     /// Return the objects that refer directly to any of the given ones.
-    fn get_referrers(thread: &mut Thread, #[rest] objs: &[Value]) -> Vec<Value> {
+    fn get_referrers(thread: &mut Thread, #[rest] objs: &[Value]) -> PyResult<Vec<Value>> {
+        audit!(thread, "gc.get_referrers", Tuple::from_slice(thread, objs));
         let mut referrers = thread.traced_objects();
         referrers
             .retain(|referrer| thread.referents(referrer).iter().any(|held| objs.iter().any(|object| object.is(held))));
-        referrers
+        Ok(referrers)
     }
 
     /// Say whether the collector looks at the object.

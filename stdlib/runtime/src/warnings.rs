@@ -1,7 +1,9 @@
 //! The `_warnings` module. It decides what becomes of a warning, and imports `warnings` only to show one.
 
 use crate::contextvars::ContextVar;
+use crate::sys::hooks::write_error;
 use pyvm_vm::prelude::*;
+use pyvm_vm::threads::{Patience, ReentrantLock};
 use pyvm_vm::types::FrameObject;
 use std::cell::{Cell, OnceCell};
 
@@ -21,7 +23,7 @@ struct Settings {
     context: Obj<ContextVar>,
     /// Changes with the filters, which makes every registry stale.
     version: Cell<i64>,
-    lock_depth: Cell<usize>,
+    lock: ReentrantLock,
 }
 
 fn settings(thread: &Thread) -> &'static Settings {
@@ -44,7 +46,7 @@ fn settings(thread: &Thread) -> &'static Settings {
             default_action: Field::new(thread.value("default")),
             context: ContextVar::named(thread, "_warnings_context"),
             version: Cell::new(0),
-            lock_depth: Cell::new(0),
+            lock: ReentrantLock::default(),
         }
     })
 }
@@ -99,7 +101,6 @@ struct Origin {
     line: i32,
     module: Value,
     registry: Option<Obj<Dict>>,
-    globals: Option<Value>,
 }
 
 fn action_for(thread: &mut Thread, category: &Value, text: &Value, origin: &Origin) -> PyResult<Obj<Str>> {
@@ -156,9 +157,9 @@ fn issue(
         "always" | "all" | "default" => None,
         "module" => origin.registry.clone().map(|registry| (registry, thread.value((&text, &category, 0)))),
         "once" => {
-            let registry =
-                variable(thread, name!(thread, "onceregistry"), &settings(thread).once_registry)?.to(thread)?;
-            Some((origin.registry.clone().unwrap_or(registry), thread.value((&text, &category))))
+            let shared =
+                || variable(thread, name!(thread, "onceregistry"), &settings(thread).once_registry)?.to(thread);
+            Some((origin.registry.clone().map_or_else(shared, Ok)?, thread.value((&text, &category))))
         }
         _ => bail!(thread, RuntimeError, "Unrecognized action ('{action}') in warnings.filters"),
     };
@@ -168,20 +169,32 @@ fn issue(
     if shared.map_or(Ok(false), |(registry, key)| has_seen(thread, &registry, &key, true))? {
         return Ok(());
     }
-    if let Some(globals) = &origin.globals {
-        // This lets the line be found through the module's loader.
-        let remember = thread.import_from("linecache", "lazycache")?;
-        ops::call(thread, &remember, [&origin.filename, globals])?;
-    }
-    let (describe, show) =
-        (thread.import_from("warnings", "WarningMessage")?, thread.import_from("warnings", "_showwarnmsg")?);
     let (none, line) = (Value::none(), Value::from_i32(origin.line));
+    let module = thread.import("warnings").catch::<exc::ImportError>(thread)?.unwrap_or_default();
+    let Some(show) = ops::lookup_attr(thread, &module, name!(thread, "_showwarnmsg"))? else {
+        let (class, text) = (ops::get_attr(thread, &category, name!(thread, "__name__"))?, ops::str(thread, &text)?);
+        let (file, class) = (ops::str(thread, &origin.filename)?, ops::str(thread, &class)?);
+        write_error(thread, &format!("{file}:{}: {class}: {text}\n", origin.line));
+        return Ok(());
+    };
+    let describe = ops::get_attr(thread, &module, name!(thread, "WarningMessage"))?;
     let record = ops::call(
         thread,
         &describe,
         [&warning, &category, &origin.filename, &line, none, none, source.unwrap_or(none)],
     )?;
     ops::call(thread, &show, [&record]).map(drop)
+}
+
+/// Lets a module's lines be found through its loader, and complains if its globals disagree on which that is.
+fn remember_source(thread: &mut Thread, filename: &Value, globals: &Value) -> PyResult<()> {
+    let find_loader = thread.import_from("_frozen_importlib_external", "_bless_my_loader")?;
+    let loader = ops::call(thread, &find_loader, [globals])?;
+    if ops::lookup_attr(thread, &loader, name!(thread, "get_source"))?.is_some() {
+        let remember = thread.import_from("linecache", "lazycache")?;
+        ops::call(thread, &remember, [filename, globals])?;
+    }
+    Ok(())
 }
 
 /// The frame that is `level` calls out, not counting the import system or files that start with a `skipped` prefix.
@@ -247,7 +260,7 @@ impl Warnings {
             Some(module) if module.is_instance::<Str>() => module.clone(),
             _ => thread.value("<string>"),
         };
-        issue(thread, message, &category, Origin { filename, line, module, registry, globals: None }, source)
+        issue(thread, message, &category, Origin { filename, line, module, registry }, source)
     }
 
     /// Issue a warning that is blamed on the given file and line.
@@ -273,7 +286,8 @@ impl Warnings {
             _ => filename.to_value(),
         });
         let registry = registry_from(thread, registry)?;
-        let origin = Origin { filename: filename.to_value(), line: lineno, module, registry, globals: module_globals };
+        let origin = Origin { filename: filename.to_value(), line: lineno, module, registry };
+        module_globals.map_or(Ok(()), |globals| remember_source(thread, &origin.filename, &globals))?;
         issue(thread, message, category, origin, source)
     }
 
@@ -281,17 +295,20 @@ impl Warnings {
         settings(thread).version.update(|version| version + 1);
     }
 
-    fn _acquire_lock(thread: &mut Thread) {
-        settings(thread).lock_depth.update(|depth| depth + 1);
+    fn _acquire_lock(thread: &mut Thread) -> PyResult<()> {
+        let lock = &settings(thread).lock;
+        // A fork, or the end of the program, may have stopped the thread that held it.
+        if lock.holder().1 > 0 && !thread.running_idents().contains(&lock.holder().0) {
+            lock.set_holder(0, 0);
+        }
+        lock.acquire(thread, Patience::Endless).map(drop)
     }
 
     fn _release_lock(thread: &mut Thread) -> PyResult<()> {
-        let depth = &settings(thread).lock_depth;
-        let less = depth
-            .get()
-            .checked_sub(1)
-            .ok_or_else(|| raise!(thread, RuntimeError, "cannot release un-acquired lock"))?;
-        depth.set(less);
-        Ok(())
+        if settings(thread).lock.release(thread) {
+            Ok(())
+        } else {
+            bail!(thread, RuntimeError, "cannot release un-acquired lock")
+        }
     }
 }

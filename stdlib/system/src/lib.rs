@@ -3,6 +3,7 @@
 
 mod call;
 mod errno;
+mod faulthandler;
 mod locale;
 pub mod path;
 mod posix;
@@ -19,6 +20,7 @@ use pyvm_vm::native::NativeModule;
 
 pub static MODULES: &[&NativeModule] = &[
     &errno::MODULE,
+    &faulthandler::MODULE,
     &posix::MODULE,
     &signal::MODULE,
     &locale::MODULE,

@@ -1,36 +1,11 @@
-//! Converting between Python's strings and the system's names, which are UTF-8 with stray bytes escaped.
+//! The arguments that name files.
+
+pub use pyvm_vm::paths::{decode, fspath};
 
 use crate::call::Fd;
-use pyvm_vm::codecs;
+use pyvm_vm::paths::{self, try_fspath};
 use pyvm_vm::prelude::*;
 use std::ffi::{CStr, CString};
-
-/// `os.fsdecode(name)`
-pub fn decode(thread: &mut Thread, name: &[u8]) -> PyResult<Obj<Str>> {
-    codecs::decode(thread, name, "utf-8", "surrogateescape")
-}
-
-/// `os.fspath(value)`, or `None` if the value is no kind of path.
-fn try_fspath(thread: &mut Thread, value: &Value) -> PyResult<Option<Value>> {
-    let is_plain = |value: &Value| value.is_instance::<Str>() || value.is_instance::<Bytes>();
-    if is_plain(value) {
-        return Ok(Some(value.clone()));
-    }
-    let class = value.class();
-    let Some(method) = class.lookup(thread, name!(thread, "__fspath__")).filter(|method| !method.is_none()) else {
-        return Ok(None);
-    };
-    let path = ops::call_bound(thread, &method, value, [])?;
-    if !is_plain(&path) {
-        bail!(thread, TypeError, "expected {class}.__fspath__() to return str or bytes, not {}", path.class());
-    }
-    Ok(Some(path))
-}
-
-pub fn fspath(thread: &mut Thread, value: &Value) -> PyResult {
-    try_fspath(thread, value)?
-        .ok_or_else(|| raise!(thread, TypeError, "expected str, bytes or os.PathLike object, not {}", value.class()))
-}
 
 /// A `str`, `bytes` or `os.PathLike` argument.
 pub struct Path {
@@ -41,15 +16,7 @@ pub struct Path {
 
 impl Path {
     fn new(thread: &mut Thread, object: Value) -> PyResult<Path> {
-        let bytes = match object.downcast::<Str>() {
-            Some(text) => match text.as_ascii() {
-                Some(ascii) => CString::new(ascii),
-                None => CString::new(codecs::encode(thread, text, "utf-8", "surrogateescape")?.as_slice()),
-            },
-            None => CString::new(object.to::<&Bytes>(thread)?.as_slice()),
-        };
-        let name = bytes.map_err(|_| raise!(thread, ValueError, "embedded null byte"))?;
-        Ok(Path { object, name })
+        Ok(Path { name: paths::encode(thread, &object)?, object })
     }
 
     pub fn current(thread: &Thread) -> Path {

@@ -19,7 +19,7 @@ pub static MODULE: NativeModule = NativeModule {
     setup,
 };
 
-const LIMIT: i32 = 65;
+pub const LIMIT: i32 = 65;
 
 /// A bit for each signal that has arrived, from signal 1 up.
 static ARRIVED: AtomicU64 = AtomicU64::new(0);
@@ -104,8 +104,23 @@ pub fn exit_interrupted() -> ! {
     std::process::exit(128 + libc::SIGINT)
 }
 
-fn in_range(thread: &Thread, signal: i32) -> PyResult<i32> {
+pub fn in_range(thread: &Thread, signal: i32) -> PyResult<i32> {
     if (1..LIMIT).contains(&signal) { Ok(signal) } else { bail!(thread, ValueError, "signal number out of range") }
+}
+
+/// Keeps signals away from the calling thread, which runs no Python.
+pub fn hold_back_all() {
+    // SAFETY: the set is valid.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &full_set(), std::ptr::null_mut()) };
+}
+
+fn full_set() -> libc::sigset_t {
+    // SAFETY: zeros make a valid set, which is valid to write.
+    unsafe {
+        let mut all = std::mem::zeroed();
+        libc::sigfillset(&mut all);
+        all
+    }
 }
 
 fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
@@ -216,13 +231,7 @@ impl Signals {
 
     /// Return the set of signals that a program may use.
     fn valid_signals(thread: &mut Thread) -> PyResult<Obj<Set>> {
-        // SAFETY: zeros make a valid set, which is valid to write.
-        let all = unsafe {
-            let mut all = std::mem::zeroed();
-            libc::sigfillset(&mut all);
-            all
-        };
-        from_signal_set(thread, &all)
+        from_signal_set(thread, &full_set())
     }
 
     /// Change which signals this thread holds back, and return those that it held back before.

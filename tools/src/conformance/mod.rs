@@ -98,6 +98,16 @@ fn score(
     Ok(Score { group, passed, failures, faults: outcome.faults })
 }
 
+/// Copies pyvm into `prefix`, with the `test` package where child processes that ignore `PYTHONPATH` find it.
+fn install(pyvm: &Path, prefix: &Path, reference: &Reference) -> Result<PathBuf> {
+    let (programs, packages) = (prefix.join("bin"), prefix.join("lib/pyvm3.14/site-packages"));
+    fs::create_dir_all(&programs)?;
+    fs::create_dir_all(&packages)?;
+    fs::copy(pyvm, programs.join("pyvm"))?;
+    std::os::unix::fs::symlink(reference.test_suite().join("test"), packages.join("test"))?;
+    Ok(programs.join("pyvm"))
+}
+
 fn row(name: &str, passed: usize, failed: usize) -> String {
     // Rounded down, so that 100% means every case.
     let share = (passed * 1000).checked_div(passed + failed).unwrap_or(1000) as f64 / 10.0;
@@ -150,8 +160,9 @@ pub fn run(options: &Options) -> Result<()> {
     let outputs = pyvm.with_file_name("conformance");
     fs::create_dir_all(&outputs)?;
     println!("What the tests print goes to {}\n", outputs.display());
+    let prefix = tempfile::tempdir()?;
     let session = Session {
-        interpreter: &pyvm,
+        interpreter: &install(&pyvm, prefix.path(), &reference)?,
         options: &Vec::from_iter(options.extra.iter().map(|option| format!("-X{option}"))),
         test_suite: &reference.test_suite(),
         time_limit: Duration::from_secs(options.time_limit.get().into()),

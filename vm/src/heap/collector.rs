@@ -11,14 +11,16 @@ use super::{Heap, Pending, Visitor, WeakRef};
 use crate::Thread;
 use crate::class::instance;
 use crate::value::{Header, Value, Word};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 /// Set in the scratch word of a candidate, above its count of references from outside.
 pub(super) const CANDIDATE: u32 = 1 << 31;
 
 /// The young pages' size that starts a collection. It grows while collections find little.
-const SMALLEST_NURSERY: usize = 1 << 20;
-const LARGEST_NURSERY: usize = 32 << 20;
+pub(super) const SMALLEST_NURSERY: usize = 1 << 20;
+pub(super) const LARGEST_NURSERY: usize = 32 << 20;
+
+type Observer = fn(&mut Thread, bool, Option<usize>);
 
 pub struct Collector {
     /// Whether collections start by themselves.
@@ -26,8 +28,16 @@ pub struct Collector {
     /// How many young and full collections have run, and how many objects each kind has freed.
     pub runs: [Cell<usize>; 2],
     pub freed: [Cell<usize>; 2],
+    /// Told when a collection starts and whether it is a full one, and afterwards also how many objects it freed.
+    pub observer: Cell<Option<Observer>>,
+    /// If this is set, garbage goes here instead of being freed.
+    pub saved: RefCell<Option<Vec<Value>>>,
     running: Cell<bool>,
-    nursery: Cell<usize>,
+    pub(super) nursery: Cell<usize>,
+    /// The least and the most that the nursery may be.
+    pub(super) nursery_limits: Cell<(usize, usize)>,
+    /// How many objects were in young pages after the last collection.
+    pub(super) survivors: Cell<usize>,
     size_after_full: Cell<usize>,
 }
 
@@ -37,7 +47,11 @@ impl Default for Collector {
             enabled: Cell::new(true),
             runs: Default::default(),
             freed: Default::default(),
+            observer: Cell::new(None),
+            saved: RefCell::new(None),
             running: Cell::new(false),
+            nursery_limits: Cell::new((SMALLEST_NURSERY, LARGEST_NURSERY)),
+            survivors: Cell::new(0),
             nursery: Cell::new(SMALLEST_NURSERY),
             size_after_full: Cell::new(0),
         }
@@ -45,6 +59,10 @@ impl Default for Collector {
 }
 
 impl Collector {
+    pub fn is_running(&self) -> bool {
+        self.running.get()
+    }
+
     pub(super) fn is_due(&self, young_bytes: usize) -> bool {
         young_bytes > self.nursery.get() && self.enabled.get()
     }
@@ -91,7 +109,7 @@ unsafe fn find_garbage(candidates: impl Iterator<Item = *mut Header> + Clone, he
 }
 
 impl Heap {
-    fn pages_of(&self, generations: &[Generation]) -> Vec<*const Page> {
+    pub(super) fn pages_of(&self, generations: &[Generation]) -> Vec<*const Page> {
         generations.iter().flat_map(|&generation| self.pages[generation as usize].borrow().clone()).collect()
     }
 
@@ -138,7 +156,8 @@ impl Thread {
             // Taking an object to be about 64 bytes, was an eighth of the nursery garbage?
             let nursery =
                 if freed * 64 * 8 > young { collector.nursery.get() / 2 } else { collector.nursery.get() * 2 };
-            collector.nursery.set(nursery.min(old / 2).clamp(SMALLEST_NURSERY, LARGEST_NURSERY));
+            let (least, most) = collector.nursery_limits.get();
+            collector.nursery.set(nursery.min(old / 2).clamp(least, most));
         }
     }
 
@@ -148,6 +167,7 @@ impl Thread {
         if collector.running.replace(true) {
             return 0;
         }
+        collector.observer.get().inspect(|observe| observe(self, full, None));
         self.release_replaced_classes();
         let pages = heap.pages_of(if full { &[Generation::Young, Generation::Old] } else { &[Generation::Young] });
         // SAFETY: nothing is allocated or freed during the search.
@@ -165,6 +185,10 @@ impl Thread {
             garbage = unsafe { find_garbage(garbage.iter().map(|value| value.word().address()), 1) };
             heap.clear_weak_references_of(&garbage);
         }
+        let freed = garbage.len();
+        if let Some(saved) = &mut *collector.saved.borrow_mut() {
+            saved.append(&mut garbage);
+        }
         for object in garbage.iter().map(|value| value.word().address()) {
             // SAFETY: nothing but other garbage refers to the object, and `garbage` keeps it alive.
             unsafe {
@@ -172,7 +196,6 @@ impl Thread {
                 ((*object).class().layout().payload.sever)(object);
             }
         }
-        let freed = garbage.len();
         drop(garbage);
 
         if full {
@@ -180,6 +203,8 @@ impl Thread {
         }
         collector.runs[usize::from(full)].update(|runs| runs + 1);
         collector.freed[usize::from(full)].update(|total| total + freed);
+        collector.survivors.set(heap.objects_of(Generation::Young));
+        collector.observer.get().inspect(|observe| observe(self, full, Some(freed)));
         collector.running.set(false);
         freed
     }
@@ -195,7 +220,7 @@ impl Thread {
     }
 
     fn objects_where(&mut self, wanted: impl Fn(&Header) -> bool) -> Vec<Value> {
-        let pages = self.heap().pages_of(&[Generation::Young, Generation::Old]);
+        let pages = self.heap().pages_of(&[Generation::Young, Generation::Old, Generation::Frozen]);
         // SAFETY: nothing is freed during the walk.
         unsafe {
             let objects = Heap::objects_in(&pages).filter(|&object| wanted(&*object));

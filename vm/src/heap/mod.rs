@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 mod collector;
+mod control;
 mod create;
 mod page;
 mod release;
@@ -54,8 +55,8 @@ pub struct Heap {
     available: [Cell<*const Page>; BINS],
     no_page: Page,
     /// The pages of each generation, and the bytes that they take.
-    pages: [RefCell<Vec<*const Page>>; 3],
-    bytes: [Cell<usize>; 3],
+    pages: [RefCell<Vec<*const Page>>; 4],
+    bytes: [Cell<usize>; 4],
     /// Dead objects whose release would have nested too deeply.
     deferred: RefCell<Vec<*mut Header>>,
     pub(crate) pending: RefCell<VecDeque<Pending>>,

@@ -23,6 +23,8 @@ pub enum Generation {
     /// Was allocated from since the last collection.
     Young,
     Old,
+    /// Left out of collections, until it is allocated from again.
+    Frozen,
 }
 
 #[repr(C)]

@@ -5,9 +5,11 @@
 //! second thread starts there is no lock at all.
 #![allow(unsafe_code)]
 
+mod dump;
 mod locks;
 mod turn;
 
+pub use dump::{Onlooker, Watchdog};
 pub use locks::{Condition, Lock, Patience, ReentrantLock};
 
 use crate::buffer::{Buffer, WritableBuffer};
@@ -26,6 +28,8 @@ use turn::Turn;
 pub(crate) struct Seat {
     serial: u64,
     ident: Cell<u64>,
+    /// Null until it starts. Only a report of a crash reads it.
+    pub thread: Cell<*const Thread>,
     /// The thread, while it has given up its turn.
     parked: Cell<*mut Thread>,
     /// It will never run again, as a fork left it behind or the VM is ending. Its frames stay as they are.
@@ -57,7 +61,13 @@ impl Threads {
     pub fn add_seat(&self, ident: u64) -> Rc<Seat> {
         self.last_serial.update(|serial| serial + 1);
         let (serial, parked) = (self.last_serial.get(), Cell::new(ptr::null_mut()));
-        let seat = Rc::new(Seat { serial, ident: Cell::new(ident), parked, is_stopped: Cell::new(false) });
+        let seat = Rc::new(Seat {
+            serial,
+            ident: Cell::new(ident),
+            thread: Cell::new(ptr::null()),
+            parked,
+            is_stopped: Cell::new(false),
+        });
         self.seats.borrow_mut().insert(serial, seat.clone());
         seat
     }
@@ -215,14 +225,21 @@ impl Thread {
         self.unlocked(|| work(bytes))
     }
 
+    /// The lock, made now if there is none. Once the VM is closed, it is never released.
+    fn shared_turn(&self) -> &'static Turn {
+        let threads = self.threads();
+        let turn = threads.turn.get().unwrap_or_else(|| Turn::held(self.heap(), threads.interval.get()));
+        threads.turn.set(Some(turn).filter(|_| !threads.is_closed.get()));
+        turn
+    }
+
     /// Starts a thread that runs `body`, and returns its serial number and its ident.
     pub fn spawn(&mut self, stack_size: usize, body: Box<dyn FnOnce(&mut Thread)>) -> io::Result<(u64, u64)> {
         let (threads, vm, heap) = (self.threads(), self.vm(), self.heap());
         if threads.is_closed.get() {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        let turn = threads.turn.get().unwrap_or_else(|| Turn::held(heap, threads.interval.get()));
-        threads.turn.set(Some(turn));
+        let turn = self.shared_turn();
         let (seat, hooks, limit) =
             (threads.add_seat(0), (self.signal_hook, self.unraisable_hook), self.recursion_limit());
         let own_seat = seat.clone();

@@ -3,7 +3,7 @@
 use crate::heap::{Heap, Interrupts};
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 struct State {
     is_held: bool,
@@ -47,7 +47,12 @@ impl Turn {
     }
 
     pub fn take(&self) {
-        self.take_after(self.state(), None);
+        self.take_after(self.state(), None, None);
+    }
+
+    /// Says whether the lock was taken in time.
+    pub fn take_within(&self, limit: Duration) -> bool {
+        self.take_after(self.state(), None, Some(Instant::now() + limit))
     }
 
     /// Lets a waiting thread have a turn, and takes the lock back.
@@ -56,7 +61,7 @@ impl Turn {
         if state.waiting > 0 {
             self.let_go(&mut state);
             let own_turn = state.turns;
-            self.take_after(state, Some(own_turn));
+            self.take_after(state, Some(own_turn), None);
         }
     }
 
@@ -67,10 +72,15 @@ impl Turn {
         }
     }
 
-    fn take_after(&self, mut state: MutexGuard<State>, own_turn: Option<u64>) {
+    fn take_after(&self, mut state: MutexGuard<State>, own_turn: Option<u64>, deadline: Option<Instant>) -> bool {
         state.waiting += 1;
-        while state.is_held || Some(state.turns) == own_turn {
-            let (turns, interval) = (state.turns, if state.is_closed { Duration::MAX } else { state.interval });
+        while state.is_held || Some(state.turns) == own_turn && state.waiting > 1 {
+            if deadline.is_some_and(|deadline| deadline < Instant::now()) {
+                state.waiting -= 1;
+                return false;
+            }
+            let is_hopeless = state.is_closed && deadline.is_none();
+            let (turns, interval) = (state.turns, if is_hopeless { Duration::MAX } else { state.interval });
             let (woken, wait) = self.released.wait_timeout(state, interval).unwrap_or_else(PoisonError::into_inner);
             state = woken;
             if wait.timed_out() && state.is_held && state.turns == turns {
@@ -81,5 +91,6 @@ impl Turn {
         state.is_held = true;
         state.turns += 1;
         self.interrupts.fetch_and(!Interrupts::SWITCH.bits(), Ordering::Relaxed);
+        true
     }
 }

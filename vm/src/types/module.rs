@@ -1,5 +1,6 @@
 //! Modules.
 
+use crate::import::Hint;
 use crate::prelude::*;
 
 /// A namespace that `import` makes and fills.
@@ -37,9 +38,14 @@ impl Module {
 
     /// Whether the module's body is still running, as its spec says.
     pub fn is_initializing(&self, thread: &Thread) -> bool {
-        let (spec, name) = (self.dict.get_name(thread, name!(thread, "__spec__")), name!(thread, "_initializing"));
-        let flag = spec.and_then(|spec| spec.attributes()?.get(thread, name, spec.class().resolve(thread, name).key));
-        flag.and_then(|flag| flag.as_bool()) == Some(true)
+        self.spec_attribute(thread, name!(thread, "_initializing")).and_then(|flag| flag.as_bool()) == Some(true)
+    }
+
+    /// Whether the body of the submodule `name` is still running.
+    fn is_loading(&self, thread: &Thread, name: &Str) -> bool {
+        let loading = self.spec_attribute(thread, name!(thread, "_uninitialized_submodules"));
+        let loading = loading.as_ref().and_then(Value::downcast::<List>).map_or(&[][..], |list| list.items(thread));
+        loading.iter().filter_map(Value::downcast::<Str>).any(|submodule| submodule.text() == name.text())
     }
 
     pub(crate) fn missing_attribute(&self, thread: &Thread, name: &Str) -> Raised {
@@ -47,15 +53,19 @@ impl Module {
         let Some(module) = text_of(name!(thread, "__name__")) else {
             return raise!(thread, AttributeError, "module has no attribute '{name}'");
         };
-        if !self.is_initializing(thread) {
-            return raise!(thread, AttributeError, "module '{module}' has no attribute '{name}'");
-        }
-        let origin = text_of(name!(thread, "__file__")).map(|file| format!(" from '{file}'")).unwrap_or_default();
-        raise!(
-            thread,
-            AttributeError,
-            "partially initialized module '{module}'{origin} has no attribute '{name}' (most likely due to a circular import)"
-        )
+        const CIRCULAR: &str = "most likely due to a circular import";
+        let message = match self.hint(thread, module) {
+            Some(Hint::Rename(advice)) => format!("module '{module}' has no attribute '{name}' ({advice})"),
+            Some(Hint::Circular) => {
+                let origin = self.origin(thread).map(|file| format!(" from '{file}'")).unwrap_or_default();
+                format!("partially initialized module '{module}'{origin} has no attribute '{name}' ({CIRCULAR})")
+            }
+            None if self.is_loading(thread, name) => {
+                format!("cannot access submodule '{name}' of module '{module}' ({CIRCULAR})")
+            }
+            None => format!("module '{module}' has no attribute '{name}'"),
+        };
+        raise!(thread, AttributeError, "{message}")
     }
 }
 

@@ -78,6 +78,7 @@ pub(super) fn define(thread: &mut Thread, names: &Dict) {
     let hash_info = values![thread; 64, (1_i64 << 61) - 1, 314_159, 0, 1_000_003, "foldhash", 64, 64, 0];
     for (name, value) in [
         ("abiflags", thread.value("")),
+        ("api_version", thread.value(1013)),
         ("builtin_module_names", Tuple::collect(thread, native.iter().map(|name| thread.intern(name).into())).into()),
         ("byteorder", thread.value("little")),
         ("copyright", thread.value("pyvm is under the MIT licence. Its Python library is under the PSF licence.")),

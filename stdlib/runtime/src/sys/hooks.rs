@@ -75,6 +75,14 @@ pub fn report_uncaught(thread: &mut Thread, exception: &Obj<BaseException>) -> P
     {
         thread.sys().define(thread, name, value);
     }
+    if thread.is_audited() {
+        let hook = thread.value(attribute(thread, "excepthook"));
+        if let Err(raised) = thread.audit("sys.excepthook", &[&[hook][..], &triple].concat()) {
+            // That is how an audit hook says that nothing is to be shown.
+            let Err(raised) = thread.catch::<exc::RuntimeError>(raised) else { return Ok(()) };
+            thread.report_unraisable(raised, Some("Exception ignored in audit hook"), Value::none());
+        }
+    }
     let Some(hook) = attribute(thread, "excepthook") else {
         write_error(thread, "sys.excepthook is missing\n");
         display(thread, exception.as_value());
@@ -106,7 +114,8 @@ pub(super) fn report_unraisable(
     };
     let mut unraisable = arguments(thread, &exception, message, object);
     if let Some(hook) = attribute(thread, "unraisablehook") {
-        let Err(raised) = ops::call(thread, &hook, [&unraisable]) else { return };
+        let audited = thread.audit("sys.unraisablehook", &[hook.clone(), unraisable.clone()]);
+        let Err(raised) = audited.and_then(|()| ops::call(thread, &hook, [&unraisable])) else { return };
         unraisable =
             arguments(thread, &thread.take_exception(raised), Some("Exception ignored in sys.unraisablehook"), &hook);
     }

@@ -3,6 +3,7 @@
 pub mod facts;
 pub mod hooks;
 mod monitoring;
+mod process;
 
 use pyvm_vm::codecs::Label;
 use pyvm_vm::prelude::*;
@@ -16,7 +17,7 @@ use std::time::Duration;
 pub static MODULE: NativeModule = NativeModule {
     name: "sys",
     doc: "The interpreter's own variables and functions.",
-    functions: &[Sys::functions, hooks::Hooks::functions],
+    functions: &[Sys::functions, hooks::Hooks::functions, process::Process::functions],
     setup,
     ..NativeModule::EMPTY
 };
@@ -125,9 +126,11 @@ impl Sys {
 
     /// Return the frame that is so many calls out.
     fn _getframe(thread: &mut Thread, #[default(0)] depth: i32) -> PyResult<Obj<FrameObject>> {
-        thread
-            .frame_at(depth.max(0) as usize)
-            .ok_or_else(|| raise!(thread, ValueError, "call stack is not deep enough"))
+        let Some(frame) = thread.frame_at(depth.max(0) as usize) else {
+            bail!(thread, ValueError, "call stack is not deep enough")
+        };
+        audit!(thread, "sys._getframe", &frame);
+        Ok(frame)
     }
 
     /// Return the name of the module whose code is so many calls out, or None.
@@ -136,8 +139,10 @@ impl Sys {
         #[named]
         #[default(0)]
         depth: i32,
-    ) -> Option<Value> {
-        thread.frame_at(depth.max(0) as usize)?.f_globals().get_name(thread, name!(thread, "__name__")).cloned()
+    ) -> PyResult<Option<Value>> {
+        audit!(thread, "sys._getframemodulename", depth);
+        let globals = thread.frame_at(depth.max(0) as usize).map(|frame| frame.f_globals());
+        Ok(globals.and_then(|globals| globals.get_name(thread, name!(thread, "__name__")).cloned()))
     }
 
     /// Return the innermost frame of each thread, by its ident.

@@ -15,7 +15,7 @@ struct Hooks([RefCell<Vec<Value>>; 3]);
 fn run_hooks(thread: &mut Thread, hooks: impl Iterator<Item = Value>) {
     for hook in hooks {
         if let Err(raised) = ops::call(thread, &hook, []) {
-            thread.report_unraisable(raised, Some("Exception ignored in atfork callback"), &hook);
+            thread.report_unraisable_in(raised, "Exception ignored in atfork callback", &hook);
         }
     }
 }

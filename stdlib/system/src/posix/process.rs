@@ -131,7 +131,10 @@ impl Process {
     }
 
     /// Return how many processors the machine has, or None if that is unknown.
-    fn cpu_count() -> Option<i64> {
+    fn cpu_count(thread: &mut Thread) -> Option<i64> {
+        if let Some(count) = thread.vm().options.cpu_count {
+            return Some(count.into());
+        }
         // SAFETY: the call takes no pointers.
         Some(unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) }).filter(|&count| count > 0)
     }

@@ -48,7 +48,7 @@ impl Handle {
             state.count.update(|count| count + 1);
             let outcome = ops::call_with_dict(thread, &function, args.items(), &keywords);
             if let Err(raised) = outcome.catch::<exc::SystemExit>(thread) {
-                thread.report_unraisable(raised, Some("Exception ignored in thread started by"), &function);
+                thread.report_unraisable_in(raised, "Exception ignored in thread started by", &function);
             }
             drop((function, args, keywords));
             thread.clear_locals();

@@ -107,7 +107,8 @@ clocks! {
     {
         /// Wait for so many seconds.
         fn sleep(thread: &mut Thread, seconds: &Value) -> PyResult<()> {
-            let length = nanoseconds(thread, seconds, away_from_zero)?;
+            audit!(thread, "time.sleep", seconds);
+let length = nanoseconds(thread, seconds, away_from_zero)?;
             if i64::try_from(length).is_err() {
                 bail!(thread, OverflowError, "timestamp too large to convert to C PyTime_t");
             }

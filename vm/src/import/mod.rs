@@ -1,5 +1,11 @@
 //! The part of importing that is not `importlib`'s: resolving names, finding loaded modules, and `from ... import`.
 
+mod hints;
+mod timing;
+
+pub(crate) use hints::Hint;
+pub use hints::Shadowing;
+
 use crate::prelude::*;
 use crate::types::Traceback;
 
@@ -52,6 +58,9 @@ fn load(thread: &mut Thread, name: &Obj<Str>) -> PyResult {
     if let Some(module) =
         ops::lookup_item(thread, &loaded_modules(thread), name.as_value())?.filter(|module| !module.is_none())
     {
+        if thread.vm().options.import_time > 1 {
+            timing::report_cached(thread, name);
+        }
         if !module.downcast::<Module>().is_some_and(|module| module.is_initializing(thread)) {
             return Ok(module);
         }
@@ -67,14 +76,17 @@ fn load(thread: &mut Thread, name: &Obj<Str>) -> PyResult {
         audit!(thread, "import", name, (), path, meta_path, hooks);
     }
     let import = thread.builtins().get_name(thread, name!(thread, "__import__")).cloned().unwrap_or_default();
-    call_importlib(thread, name!(thread, "_find_and_load"), [name.as_value(), &import])
+    let find =
+        |thread: &mut Thread| call_importlib(thread, name!(thread, "_find_and_load"), [name.as_value(), &import]);
+    if thread.vm().options.import_time > 0 { timing::timed(thread, name, &find) } else { find(thread) }
 }
 
 /// The absolute name of a module that is imported from `level` packages up.
 fn resolve(thread: &mut Thread, name: &Str, globals: Option<&Value>, level: usize) -> PyResult<Obj<Str>> {
-    let Some(globals) = globals.filter(|globals| globals.downcast::<Dict>().is_some()) else {
-        bail!(thread, TypeError, "globals must be a dict")
-    };
+    let Some(globals) = globals else { bail!(thread, KeyError, "'__name__' not in globals") };
+    if !globals.is_instance::<Dict>() {
+        bail!(thread, TypeError, "globals must be a dict");
+    }
     let package = call_importlib(thread, name!(thread, "_calc___package__"), [globals])?;
     let Some(package) = package.downcast::<Str>().map(Obj::to_string) else {
         bail!(thread, TypeError, "package must be a string")
@@ -113,10 +125,13 @@ pub fn import(
         let import = thread.builtins().get_name(thread, name!(thread, "__import__")).cloned().unwrap_or_default();
         return call_importlib(thread, name!(thread, "_handle_fromlist"), [&module, from_list, &import]);
     }
-    match name.text().chars().position(|code| code == u32::from(b'.')) {
-        Some(dot) => load(thread, &absolute.substring(thread, 0..absolute.len() - (name.len() - dot))),
-        None => Ok(module),
+    let Some(dot) = name.text().chars().position(|code| code == u32::from(b'.')) else { return Ok(module) };
+    let outermost = absolute.substring(thread, 0..absolute.len() - (name.len() - dot));
+    if level == 0 {
+        return load(thread, &outermost);
     }
+    ops::lookup_item(thread, &loaded_modules(thread), outermost.as_value())?
+        .ok_or_else(|| raise!(thread, KeyError, "'{outermost}' not in sys.modules as expected"))
 }
 
 /// Whether a package plainly has every name of a from-list, so that no submodule needs importing.
@@ -145,10 +160,11 @@ pub(crate) fn import_name_from(thread: &mut Thread, module: &Value, name: &Obj<S
     let file = text_attribute(thread, module, name!(thread, "__file__"))?;
     let shown = package.as_ref().map_or("<unknown module name>".into(), Obj::to_string);
     let location = file.as_ref().map_or("unknown location".into(), Obj::to_string);
-    let message = thread.value(if module.downcast::<Module>().is_some_and(|module| module.is_initializing(thread)) {
-        format!("cannot import name '{name}' from partially initialized module '{shown}' (most likely due to a circular import) ({location})")
-    } else {
-        format!("cannot import name '{name}' from '{shown}' ({location})")
+    let hint = module.downcast::<Module>().zip(package.as_ref()).and_then(|(module, name)| module.hint(thread, name));
+    let message = thread.value(match hint {
+        Some(Hint::Rename(advice)) => format!("cannot import name '{name}' from '{shown}' ({advice})"),
+        Some(Hint::Circular) => format!("cannot import name '{name}' from partially initialized module '{shown}' (most likely due to a circular import) ({location})"),
+        None => format!("cannot import name '{name}' from '{shown}' ({location})"),
     });
     let error = thread.take_exception(thread.raise_with::<exc::ImportError>(std::slice::from_ref(&message)));
     let parts = [message, thread.value(package), thread.value(file), name.to_value()];

@@ -1,0 +1,46 @@
+//! Converting between Python's paths and the system's names, which are UTF-8 with stray bytes escaped.
+
+use crate::codecs;
+use crate::prelude::*;
+use std::ffi::CString;
+
+/// `os.fsdecode(name)`
+pub fn decode(thread: &mut Thread, name: &[u8]) -> PyResult<Obj<Str>> {
+    codecs::decode(thread, name, "utf-8", "surrogateescape")
+}
+
+/// A `str` or `bytes` as the system takes it.
+pub fn encode(thread: &mut Thread, name: &Value) -> PyResult<CString> {
+    let bytes = match name.downcast::<Str>() {
+        Some(text) => match text.as_ascii() {
+            Some(ascii) => CString::new(ascii),
+            None => CString::new(codecs::encode(thread, text, "utf-8", "surrogateescape")?.as_slice()),
+        },
+        None => CString::new(name.to::<&Bytes>(thread)?.as_slice()),
+    };
+    bytes.map_err(|_| raise!(thread, ValueError, "embedded null byte"))
+}
+
+/// `os.fspath(value)`, or `None` if the value is no kind of path.
+pub fn try_fspath(thread: &mut Thread, value: &Value) -> PyResult<Option<Value>> {
+    let is_plain = |value: &Value| value.is_instance::<Str>() || value.is_instance::<Bytes>();
+    if is_plain(value) {
+        return Ok(Some(value.clone()));
+    }
+    let class = value.class();
+    let Some(method) = class.lookup(thread, name!(thread, "__fspath__")).filter(|method| !method.is_none()) else {
+        return Ok(None);
+    };
+    let path = ops::call_bound(thread, &method, value, [])?;
+    if !is_plain(&path) {
+        let (class, found) = (class.name(thread), path.class().name(thread));
+        bail!(thread, TypeError, "expected {class}.__fspath__() to return str or bytes, not {found}");
+    }
+    Ok(Some(path))
+}
+
+pub fn fspath(thread: &mut Thread, value: &Value) -> PyResult {
+    try_fspath(thread, value)?.ok_or_else(|| {
+        raise!(thread, TypeError, "expected str, bytes or os.PathLike object, not {}", value.class().name(thread))
+    })
+}
