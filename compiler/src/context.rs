@@ -29,12 +29,16 @@ impl<'a> Context<'a> {
 
     #[cold]
     pub fn fail(&self, kind: ErrorKind, range: TextRange, message: &str) {
-        self.error.get_or_init(|| self.source.error(kind, range, message));
+        self.error.get_or_init(|| self.source.error(range, message).of_kind(kind));
     }
 
     #[cold]
     pub fn warn(&self, range: TextRange, message: String) {
-        self.warnings.borrow_mut().push(Warning { message, position: self.source.position(range) });
+        self.add_warning(self.source.error(range, &message).into());
+    }
+
+    pub fn add_warning(&self, warning: Warning) {
+        self.warnings.borrow_mut().push(warning);
     }
 
     pub fn has_failed(&self) -> bool {
@@ -42,6 +46,8 @@ impl<'a> Context<'a> {
     }
 
     pub fn into_outcome(self) -> Result<Vec<Warning>, SyntaxError> {
-        self.error.into_inner().map_or(Ok(self.warnings.into_inner()), Err)
+        let Some(mut error) = self.error.into_inner() else { return Ok(self.warnings.into_inner()) };
+        error.warnings = self.warnings.into_inner();
+        Err(error)
     }
 }

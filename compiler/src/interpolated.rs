@@ -1,7 +1,8 @@
 //! An f-string, a t-string or a format specification as a flat list of text and replacement fields.
 
-use crate::constant::literal;
+use crate::constant::{Value, literal};
 use crate::context::Context;
+use crate::token::{Kind, Tokenizer};
 use pyvm_opcodes::Conversion;
 use ruff_python_ast::{self as ast, ConversionFlag, Expr, InterpolatedStringElement as Element};
 use ruff_text_size::{Ranged, TextRange, TextSize};
@@ -10,7 +11,7 @@ use smallvec::SmallVec;
 #[derive(Clone, Copy)]
 pub enum Piece<'a> {
     /// Never empty, and never next to other text.
-    Text(&'a [u8]),
+    Text(&'a [u8], TextRange),
     Field(Replacement<'a>),
 }
 
@@ -18,7 +19,7 @@ pub enum Piece<'a> {
 pub struct Replacement<'a> {
     pub value: &'a Expr,
     pub conversion: Conversion,
-    pub specification: Option<&'a [Element]>,
+    pub specification: Option<&'a ast::InterpolatedStringFormatSpec>,
     pub is_raw: bool,
     pub range: TextRange,
 }
@@ -27,16 +28,37 @@ pub type Pieces<'a> = SmallVec<[Piece<'a>; 6]>;
 
 impl<'a> Replacement<'a> {
     /// The source of the value, as a template keeps it.
-    pub fn text(&self, context: &Context<'a>) -> &'a str {
-        let end = context.source.next_token(self.value.end());
-        context.source.slice(TextRange::new(end.min(self.range.start() + TextSize::new(1)), end)).trim_end()
+    pub fn text(&self, context: &Context<'a>) -> Value<'a> {
+        context.source.constant_at(self.range).unwrap_or_else(|| {
+            let end = context.source.next_token(self.value.end());
+            Value::text(without_comments(context, TextRange::new(end.min(self.range.start() + TextSize::new(1)), end)))
+        })
     }
 
     pub fn specification(&self, context: &Context<'a>) -> Pieces<'a> {
         let mut builder = Builder::new(context);
-        builder.elements(self.specification.unwrap_or_default(), self.is_raw);
+        self.specification.iter().for_each(|specification| builder.elements(&specification.elements, self.is_raw));
         builder.finish()
     }
+}
+
+/// The source of some code in a replacement field.
+fn without_comments<'a>(context: &Context<'a>, range: TextRange) -> &'a str {
+    let code = context.source.slice(range);
+    if !code.contains('#') {
+        return code;
+    }
+    let (bracketed, mut tokenizer, mut kept) = (format!("({code}"), Tokenizer::default(), String::new());
+    let (mut lines, mut end) = (bracketed.split_inclusive('\n'), 1);
+    tokenizer.is_lenient = true;
+    while let Ok(token) = tokenizer.next_token(&mut |text| text.extend(lines.next()))
+        && token.kind != Kind::End
+    {
+        if let (Kind::Comment, Some(comment)) = (token.kind, token.range) {
+            kept += &bracketed[std::mem::replace(&mut end, comment.end)..comment.start];
+        }
+    }
+    context.arena.alloc_str(&(kept + &bracketed[end..]))
 }
 
 pub fn f_string<'a>(context: &Context<'a>, string: &'a ast::ExprFString) -> Pieces<'a> {
@@ -80,11 +102,12 @@ struct Builder<'a, 'context> {
     context: &'context Context<'a>,
     pieces: Pieces<'a>,
     pending: SmallVec<[&'a [u8]; 4]>,
+    pending_range: Option<TextRange>,
 }
 
 impl<'a, 'context> Builder<'a, 'context> {
     fn new(context: &'context Context<'a>) -> Self {
-        Self { context, pieces: Pieces::new(), pending: SmallVec::new() }
+        Self { context, pieces: Pieces::new(), pending: SmallVec::new(), pending_range: None }
     }
 
     fn text(&mut self, text: &'a [u8]) {
@@ -95,14 +118,11 @@ impl<'a, 'context> Builder<'a, 'context> {
 
     fn literal(&mut self, decoded: &'a str, range: TextRange, is_raw: bool) {
         self.text(literal::text(self.context, decoded, range, is_raw));
+        self.cover(range);
     }
 
-    fn text_without_comments(&mut self, trivia: &'a str) {
-        for line in trivia.split_inclusive('\n') {
-            let comment = line.split_once('#');
-            self.text(comment.map_or(line, |(code, _)| code).as_bytes());
-            self.text(if comment.is_some() { b"\n" } else { b"" });
-        }
+    fn cover(&mut self, range: TextRange) {
+        self.pending_range = Some(self.pending_range.map_or(range, |earlier| earlier.cover(range)));
     }
 
     fn elements(&mut self, elements: &'a [Element], is_raw: bool) {
@@ -115,9 +135,10 @@ impl<'a, 'context> Builder<'a, 'context> {
                 }
             };
             if let Some(debug) = &field.debug_text {
-                self.text_without_comments(debug.leading());
-                self.text(debug.expression().as_bytes());
-                self.text_without_comments(debug.trailing());
+                let length = debug.leading().len() + debug.expression().len() + debug.trailing().len();
+                let range = TextRange::at(field.start() + TextSize::new(1), TextSize::new(length as u32));
+                self.text(without_comments(self.context, range).as_bytes());
+                self.cover(range);
             }
             let conversion = match field.conversion {
                 ConversionFlag::None if field.debug_text.is_some() && field.format_spec.is_none() => Conversion::Repr,
@@ -126,7 +147,7 @@ impl<'a, 'context> Builder<'a, 'context> {
                 ConversionFlag::Repr => Conversion::Repr,
                 ConversionFlag::Ascii => Conversion::Ascii,
             };
-            let specification = field.format_spec.as_ref().map(|specification| &*specification.elements);
+            let specification = field.format_spec.as_deref();
             self.field(Replacement { value: &field.expression, conversion, specification, is_raw, range: field.range });
         }
     }
@@ -137,10 +158,11 @@ impl<'a, 'context> Builder<'a, 'context> {
     }
 
     fn end_text(&mut self) {
+        let range = self.pending_range.take().unwrap_or_default();
         match *self.pending {
             [] => {}
-            [text] => self.pieces.push(Piece::Text(text)),
-            _ => self.pieces.push(Piece::Text(self.context.arena.alloc_slice_copy(&self.pending.concat()))),
+            [text] => self.pieces.push(Piece::Text(text, range)),
+            _ => self.pieces.push(Piece::Text(self.context.arena.alloc_slice_copy(&self.pending.concat()), range)),
         }
         self.pending.clear();
     }

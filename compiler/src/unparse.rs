@@ -36,9 +36,10 @@ pub fn unparse<'a>(context: &Context<'a>, analysis: &Analysis<'a>, expression: &
     unparser.text
 }
 
-/// Python's `repr()` of a constant that is not a container.
+/// Python's `repr()` of a constant.
 pub fn repr(value: Value) -> String {
     let mut text = TextBuf::new();
+    let listed = |items: &[Value]| items.iter().copied().map(repr).collect::<Vec<_>>().join(", ");
     match value {
         Value::None => text.push_str("None"),
         Value::Bool(truth) => text.push_str(if truth { "True" } else { "False" }),
@@ -50,7 +51,11 @@ pub fn repr(value: Value) -> String {
         }
         Value::Str(bytes) => quote::repr_str(TextBuf::from_wtf8(bytes).unwrap_or_default().as_text(), &mut text),
         Value::Bytes(bytes) => quote::repr_bytes(bytes, &mut text),
-        Value::Ellipsis | Value::Tuple(_) | Value::FrozenSet(_) | Value::Slice(_) => text.push_str("..."),
+        Value::Ellipsis | Value::Slice(_) => text.push_str("..."),
+        Value::Tuple([only]) => return format!("({},)", repr(*only)),
+        Value::Tuple(items) => return format!("({})", listed(items)),
+        Value::FrozenSet([]) => text.push_str("frozenset()"),
+        Value::FrozenSet(items) => return format!("frozenset({{{}}})", listed(items)),
     }
     text.to_string()
 }
@@ -286,7 +291,7 @@ impl<'a> Unparser<'a, '_> {
         for piece in pieces {
             let field = match piece {
                 Piece::Field(field) => field,
-                Piece::Text(text) => {
+                Piece::Text(text, _) => {
                     body.extend(
                         text.iter().flat_map(|&byte| std::iter::repeat_n(byte, 1 + usize::from(b"{}".contains(&byte)))),
                     );
@@ -295,7 +300,10 @@ impl<'a> Unparser<'a, '_> {
             };
             let mut value = Unparser { text: String::new(), ..*self };
             match is_template {
-                true => value.write(field.text(self.context)),
+                true => match field.text(self.context) {
+                    Value::Str(text) => value.write(&String::from_utf8_lossy(text)),
+                    other => value.write(&repr(other)),
+                },
                 false => value.expression(field.value, level::OR),
             }
             body.extend(if value.text.starts_with('{') { "{ " } else { "{" }.bytes().chain(value.text.bytes()));

@@ -18,7 +18,7 @@ pub mod native;
 pub mod ops;
 pub mod paths;
 mod platform;
-mod syntax_tree;
+pub mod syntax_tree;
 mod thread;
 pub mod threads;
 pub mod types;

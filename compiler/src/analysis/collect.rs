@@ -63,6 +63,14 @@ impl Scope<'_> {
         Scope {
             kind,
             description,
+            name: match kind {
+                ScopeKind::Module => "top",
+                ScopeKind::Annotations => "__annotate__",
+                ScopeKind::Function => "lambda",
+                _ => "genexpr",
+            },
+            range: TextRange::default(),
+            lacks_annotations: false,
             parent,
             unit,
             private: None,
@@ -118,12 +126,13 @@ impl<'a> Collector<'a> {
     }
 
     /// Makes a scope inside the current one, which `node` will find again.
-    pub fn new_scope<Node>(&mut self, node: &Node, kind: ScopeKind, description: &'static str) -> ScopeId {
+    pub fn new_scope<Node: Ranged>(&mut self, node: &Node, kind: ScopeKind, description: &'static str) -> ScopeId {
         let id = self.analysis.scopes.len();
         let parent = &self.analysis.scopes[self.scope];
         let unit = if kind == ScopeKind::Inlined { parent.unit } else { id };
         let class = if parent.kind == ScopeKind::Class { Some(self.scope) } else { parent.visible_class };
         let scope = Scope {
+            range: node.range(),
             private: parent.private,
             mangle_only: parent.mangle_only.filter(|_| kind != ScopeKind::Class),
             visible_class: class.filter(|_| kind.is_annotation_like()),
@@ -143,6 +152,19 @@ impl<'a> Collector<'a> {
             self.analysis.record(id, CLASS_DICT, Usage::READ);
         }
         id
+    }
+
+    /// As [`new_scope`](Self::new_scope), for the scope of something that has a name.
+    pub fn named_scope<Node: Ranged>(
+        &mut self,
+        node: &Node,
+        kind: ScopeKind,
+        description: &'static str,
+        (name, range): (&'a str, TextRange),
+    ) -> ScopeId {
+        let scope = self.new_scope(node, kind, description);
+        (self.analysis.scopes[scope].name, self.analysis.scopes[scope].range) = (name, range);
+        scope
     }
 
     pub fn inside(&mut self, scope: ScopeId, walk: impl FnOnce(&mut Self)) {

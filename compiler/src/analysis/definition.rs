@@ -4,7 +4,11 @@ use super::collect::Collector;
 use super::{ScopeKind, TYPE_PARAMS, Usage, has_annotations, parameters_in_order};
 use ruff_python_ast::visitor::Visitor;
 use ruff_python_ast::{self as ast, Expr, TypeParam};
-use ruff_text_size::Ranged;
+use ruff_text_size::{Ranged, TextRange};
+
+fn title(name: &ast::Identifier) -> (&str, TextRange) {
+    (name, name.range)
+}
 
 impl<'a> Collector<'a> {
     pub fn function(&mut self, function: &'a ast::StmtFunctionDef) {
@@ -12,7 +16,12 @@ impl<'a> Collector<'a> {
         self.defaults(&function.parameters);
         self.assign(&function.name, function.range);
         let Some(type_params) = &function.type_params else { return self.function_scopes(function) };
-        let scope = self.new_scope(&**type_params, ScopeKind::TypeParams, "the definition of a generic");
+        let scope = self.named_scope(
+            &**type_params,
+            ScopeKind::TypeParams,
+            "the definition of a generic",
+            title(&function.name),
+        );
         self.analysis.record(scope, ".defaults", Usage::PARAMETER);
         self.analysis.record(scope, ".kwdefaults", Usage::PARAMETER);
         self.inside(scope, |this| {
@@ -30,7 +39,8 @@ impl<'a> Collector<'a> {
                 annotations.chain(function.returns.as_deref()).for_each(|annotation| this.visit_expr(annotation));
             });
         }
-        let scope = self.new_scope(function, ScopeKind::Function, "a function");
+        let scope = self.named_scope(function, ScopeKind::Function, "a function", title(&function.name));
+        self.analysis.scopes[scope].lacks_annotations = !has_annotations(function);
         self.inside(scope, |this| {
             this.current().is_coroutine = function.is_async;
             this.parameters(&function.parameters);
@@ -72,7 +82,8 @@ impl<'a> Collector<'a> {
         class.decorator_list.iter().for_each(|decorator| self.visit_expr(&decorator.expression));
         self.assign(&class.name, class.range);
         let Some(type_params) = &class.type_params else { return self.class_scope(class) };
-        let scope = self.new_scope(&**type_params, ScopeKind::TypeParams, "the definition of a generic");
+        let scope =
+            self.named_scope(&**type_params, ScopeKind::TypeParams, "the definition of a generic", title(&class.name));
         self.inside(scope, |this| {
             this.current().private = Some(&class.name);
             this.current().mangle_only = Some(type_params);
@@ -84,7 +95,7 @@ impl<'a> Collector<'a> {
 
     fn class_scope(&mut self, class: &'a ast::StmtClassDef) {
         class.arguments.iter().for_each(|arguments| self.visit_arguments(arguments));
-        let scope = self.new_scope(class, ScopeKind::Class, "a class");
+        let scope = self.named_scope(class, ScopeKind::Class, "a class", title(&class.name));
         self.inside(scope, |this| {
             this.current().private = Some(&class.name);
             if class.type_params.is_some() {
@@ -99,11 +110,12 @@ impl<'a> Collector<'a> {
 
     pub fn type_alias(&mut self, alias: &'a ast::StmtTypeAlias) {
         self.visit_expr(&alias.name);
-        let Some(type_params) = &alias.type_params else { return self.lazy_value(&alias.value, "a type alias") };
-        let scope = self.new_scope(&**type_params, ScopeKind::TypeParams, "the definition of a generic");
+        let name = (alias.name.as_name_expr().map_or("", |name| name.id.as_str()), alias.range);
+        let Some(type_params) = &alias.type_params else { return self.lazy_value(&alias.value, "a type alias", name) };
+        let scope = self.named_scope(&**type_params, ScopeKind::TypeParams, "the definition of a generic", name);
         self.inside(scope, |this| {
             this.type_params(type_params);
-            this.lazy_value(&alias.value, "a type alias");
+            this.lazy_value(&alias.value, "a type alias", name);
         });
     }
 
@@ -116,7 +128,11 @@ impl<'a> Collector<'a> {
             }
             self.bind(name, Usage::ASSIGNED | Usage::TYPE_PARAMETER, parameter.range());
             if let TypeParam::TypeVar(ast::TypeParamTypeVar { bound: Some(bound), .. }) = parameter {
-                self.lazy_value(bound, if bound.is_tuple_expr() { "a TypeVar constraint" } else { "a TypeVar bound" });
+                self.lazy_value(
+                    bound,
+                    if bound.is_tuple_expr() { "a TypeVar constraint" } else { "a TypeVar bound" },
+                    title(name),
+                );
             }
             if let Some(default) = parameter.default() {
                 has_seen_default = true;
@@ -125,7 +141,7 @@ impl<'a> Collector<'a> {
                     TypeParam::TypeVarTuple(_) => "a TypeVarTuple default",
                     TypeParam::ParamSpec(_) => "a ParamSpec default",
                 };
-                self.lazy_value(default, description);
+                self.lazy_value(default, description, title(name));
             } else if has_seen_default {
                 self.context
                     .error(parameter, format!("non-default type parameter '{name}' follows default type parameter"));
@@ -133,8 +149,8 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn lazy_value(&mut self, value: &'a Expr, description: &'static str) {
-        let scope = self.new_scope(value, ScopeKind::LazyValue, description);
+    fn lazy_value(&mut self, value: &'a Expr, description: &'static str, name: (&'a str, TextRange)) {
+        let scope = self.named_scope(value, ScopeKind::LazyValue, description, name);
         self.inside(scope, |this| this.visit_expr(value));
     }
 }

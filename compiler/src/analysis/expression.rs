@@ -6,7 +6,7 @@ use crate::constant::{Value, fold, literal};
 use pyvm_opcodes::MAX_CONSTANT_DEPTH;
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, ExprContext, InterpolatedStringElement};
-use ruff_text_size::Ranged;
+use ruff_text_size::{Ranged, TextRange};
 use std::mem::replace;
 
 impl<'a> Collector<'a> {
@@ -65,18 +65,16 @@ impl<'a> Collector<'a> {
                 visitor::walk_expr(self, expression);
                 self.lint_comparison(comparison);
             }
-            Expr::NumberLiteral(number) => self.lint_number(number),
-            Expr::StringLiteral(string) => string.value.iter().for_each(|part| self.visit_string_part(part)),
-            Expr::BytesLiteral(bytes) => {
-                let escaped = bytes.value.iter().filter(|part| !part.flags.prefix().is_raw());
-                escaped.for_each(|part| literal::check_escapes(self.context, part.range, true));
+            Expr::NumberLiteral(_) | Expr::StringLiteral(_) | Expr::BytesLiteral(_) => {
+                literal::check_spelling(self.context, expression)
             }
-            Expr::FString(string) => string.value.iter().for_each(|part| match part {
-                ast::FStringPart::Literal(part) => self.visit_string_part(part),
-                ast::FStringPart::FString(part) => self.interpolated(&part.elements, part.flags.prefix().is_raw()),
-            }),
+            Expr::FString(string) => {
+                literal::check_spelling(self.context, expression);
+                string.value.f_strings().for_each(|part| self.interpolated(&part.elements));
+            }
             Expr::TString(string) => {
-                string.value.iter().for_each(|part| self.interpolated(&part.elements, part.flags.prefix().is_raw()));
+                literal::check_spelling(self.context, expression);
+                string.value.iter().for_each(|part| self.interpolated(&part.elements));
             }
             Expr::Named(named) => self.named(named),
             Expr::Lambda(lambda) => self.lambda(lambda),
@@ -96,7 +94,7 @@ impl<'a> Collector<'a> {
                     ScopeKind::Function => "'await' outside async function",
                     _ => "'await' outside function",
                 };
-                self.require_coroutine(awaited, message);
+                self.require_coroutine(self.outermost_inlined().unwrap_or(awaited.range), message);
                 self.visit_expr(&awaited.value);
             }
             _ => visitor::walk_expr(self, expression),
@@ -108,7 +106,7 @@ impl<'a> Collector<'a> {
         let (context, arena) = (self.context, self.context.arena);
         let known = |part: &Expr| self.analysis.constant(part);
         // Containers are folded only near the top of the tree, which bounds how deep they nest.
-        let is_shallow = (self.depth as usize) < MAX_CONSTANT_DEPTH - 1;
+        let is_shallow = (self.depth as usize) < MAX_CONSTANT_DEPTH / 2 - 1;
         match expression {
             Expr::NoneLiteral(_) => Some(Value::None),
             Expr::EllipsisLiteral(_) => Some(Value::Ellipsis),
@@ -132,23 +130,11 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn visit_string_part(&self, part: &ast::StringLiteral) {
-        if !part.flags.prefix().is_raw() {
-            literal::check_escapes(self.context, part.range, false);
-        }
-    }
-
-    fn interpolated(&mut self, elements: &'a [InterpolatedStringElement], is_raw: bool) {
-        for element in elements {
-            match element {
-                InterpolatedStringElement::Literal(_) if is_raw => {}
-                InterpolatedStringElement::Literal(text) => literal::check_escapes(self.context, text.range, false),
-                InterpolatedStringElement::Interpolation(field) => {
-                    self.visit_expr(&field.expression);
-                    if let Some(specification) = &field.format_spec {
-                        self.descend(field, |this| this.interpolated(&specification.elements, is_raw));
-                    }
-                }
+    fn interpolated(&mut self, elements: &'a [InterpolatedStringElement]) {
+        for field in elements.iter().filter_map(InterpolatedStringElement::as_interpolation) {
+            self.visit_expr(&field.expression);
+            if let Some(specification) = &field.format_spec {
+                self.descend(field, |this| this.interpolated(&specification.elements));
             }
         }
     }
@@ -262,7 +248,7 @@ impl<'a> Collector<'a> {
     fn clauses(&mut self, node: &'a Expr, clauses: &'a [ast::Comprehension], is_first: bool) {
         let Some((clause, inner)) = clauses.split_first() else { return };
         if clause.is_async {
-            self.require_coroutine(node, ASYNC_COMPREHENSION);
+            self.require_coroutine(self.outermost_inlined().unwrap_or(node.range()), ASYNC_COMPREHENSION);
         }
         self.surroundings.in_iteration_target = true;
         self.visit_expr(&clause.target);
@@ -272,6 +258,14 @@ impl<'a> Collector<'a> {
         }
         clause.ifs.iter().for_each(|condition| self.visit_expr(condition));
         self.descend(clause, |this| this.clauses(node, inner, false));
+    }
+
+    /// The comprehension that is blamed for awaiting, if the walk is in one.
+    fn outermost_inlined(&self) -> Option<TextRange> {
+        let scopes = std::iter::successors(Some(&self.analysis.scopes[self.scope]), |scope| {
+            Some(&self.analysis.scopes[scope.parent])
+        });
+        scopes.take_while(|scope| scope.kind == ScopeKind::Inlined).last().map(|scope| scope.range)
     }
 
     fn iterable(&mut self, iterable: &'a Expr) {

@@ -1,8 +1,8 @@
 //! The `SyntaxWarning`s for code that is legal but almost surely a slip.
 
 use super::collect::Collector;
-use crate::constant::{Value, literal};
-use ruff_python_ast::{self as ast, CmpOp, Expr, ExprContext, Number};
+use crate::constant::Value;
+use ruff_python_ast::{self as ast, CmpOp, Expr, ExprContext};
 use ruff_text_size::{Ranged, TextRange};
 
 impl Collector<'_> {
@@ -65,16 +65,6 @@ impl Collector<'_> {
     pub fn lint_assertion(&self, assertion: &ast::StmtAssert) {
         if assertion.test.as_tuple_expr().is_some_and(|tuple| !tuple.is_empty()) {
             self.context.warn(assertion.range, "assertion is always true, perhaps remove parentheses?".to_owned());
-        }
-    }
-
-    /// A keyword straight after a number, as in `1if x else 2`.
-    pub fn lint_number(&self, number: &ast::ExprNumberLiteral) {
-        let source = self.context.source;
-        if source.after(number.end()).starts_with(|next: char| next.is_ascii_alphabetic()) {
-            let is_imaginary = matches!(number.value, Number::Complex { .. });
-            let kind = if is_imaginary { "imaginary" } else { literal::radix(source.slice(number.range)).1 };
-            self.context.warn(number.range, format!("invalid {kind} literal"));
         }
     }
 

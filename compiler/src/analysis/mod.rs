@@ -3,11 +3,12 @@
 mod collect;
 mod definition;
 mod expression;
-mod future;
+pub mod future;
 mod lint;
 mod note;
 mod resolve;
 mod statement;
+pub mod table;
 
 pub use note::{may_rebind, symbol_of};
 
@@ -64,6 +65,12 @@ pub struct Scope<'a> {
     pub kind: ScopeKind,
     /// How error messages refer to it.
     description: &'static str,
+    /// How its symbol table refers to it.
+    name: &'a str,
+    /// Its source, which for a definition is just the name.
+    range: TextRange,
+    /// Whether it is a `def` with no annotations.
+    lacks_annotations: bool,
     pub parent: ScopeId,
     /// The scope that owns the frame: this one, unless it is inlined.
     pub unit: ScopeId,

@@ -144,7 +144,7 @@ impl<'a> Analysis<'a> {
     /// Comprehensions share the register of a name, unless one runs inside the other.
     fn lay_out_hidden(&mut self, unit: ScopeId, locals: &mut Locals<'a>) {
         let mut registers = FxHashMap::default();
-        for scope in take(&mut self.scopes[unit].inlined) {
+        for scope in self.scopes[unit].inlined.clone() {
             for variable in self.variables(scope).collect::<Vec<_>>() {
                 let symbol = &self.symbols[variable];
                 let mut kind = LocalKind::PLAIN | LocalKind::HIDDEN;

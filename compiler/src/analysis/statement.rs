@@ -18,7 +18,10 @@ impl<'a> Collector<'a> {
                 self.target_that_defines_no_attribute(&assignment.target);
                 self.visit_expr(&assignment.value);
             }
-            Stmt::Import(import) => import.names.iter().for_each(|alias| self.import(alias)),
+            Stmt::Import(import) => import.names.iter().for_each(|alias| {
+                let package = alias.name.as_str().split('.').next().unwrap_or_default();
+                self.bind(alias.asname.as_deref().unwrap_or(package), Usage::IMPORTED, alias.range);
+            }),
             Stmt::ImportFrom(import) => {
                 if future::is_future_import(import) && !self.in_preamble {
                     self.context.error(import, "from __future__ imports must occur at the beginning of the file");
@@ -103,9 +106,8 @@ impl<'a> Collector<'a> {
     }
 
     fn import(&mut self, alias: &'a ast::Alias) {
-        let name = alias.asname.as_ref().unwrap_or(&alias.name).as_str();
-        if name != "*" {
-            self.bind(name.split('.').next().unwrap_or(name), Usage::IMPORTED, alias.range);
+        if alias.name.as_str() != "*" {
+            self.bind(alias.asname.as_ref().unwrap_or(&alias.name), Usage::IMPORTED, alias.range);
         } else if self.scope != MODULE {
             self.context.error(alias, "import * only allowed at module level");
         }

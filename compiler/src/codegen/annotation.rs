@@ -52,6 +52,8 @@ impl<'a> Generator<'a> {
         let parameters = (args.iter().chain(posonlyargs).map(plain).chain(vararg.as_deref()))
             .chain(kwonlyargs.iter().map(plain).chain(kwarg.as_deref()))
             .map(|parameter| (parameter.name.as_str(), parameter.annotation()));
+        let owner = nested.head.qualname.strip_suffix("__annotate__").unwrap_or_default();
+        nested.head.qualname = format!("{owner}{}.__annotate__", function.name).into();
         let dict = nested.push_empty(BUILD_MAP);
         for (name, annotation) in parameters.chain([("return", function.returns.as_deref())]) {
             if let Some(annotation) = annotation {

@@ -17,7 +17,7 @@ impl<'a> Generator<'a> {
         let first = self.code.top;
         match *pieces {
             [] => return self.load_constant(Value::text(""), dest),
-            [Piece::Text(text)] => return self.load_constant(Value::Str(text), dest),
+            [Piece::Text(text, _)] => return self.load_constant(Value::Str(text), dest),
             [Piece::Field(field)] => return self.format(field, dest),
             _ => {}
         }
@@ -34,7 +34,7 @@ impl<'a> Generator<'a> {
     fn format(&mut self, field: Replacement<'a>, dest: Register) {
         let top = self.code.top;
         let has_nested_fields =
-            field.specification.is_some_and(|elements| elements.iter().any(|element| element.is_interpolation()));
+            field.specification.is_some_and(|it| it.elements.iter().any(|element| element.is_interpolation()));
         let value = self.lasting_operand(field.value, has_nested_fields);
         let specification = self.specification(field);
         self.at(field.range);
@@ -45,7 +45,7 @@ impl<'a> Generator<'a> {
     fn specification(&mut self, field: Replacement<'a>) -> Operand {
         match *field.specification(self.context) {
             [] => self.constant(Value::text("")),
-            [Piece::Text(text)] => self.constant(Value::Str(text)),
+            [Piece::Text(text, _)] => self.constant(Value::Str(text)),
             ref pieces => {
                 let specification = self.code.scratch();
                 with_stack(|| self.joined_string(pieces, field.range, specification));
@@ -58,7 +58,7 @@ impl<'a> Generator<'a> {
         let (mut strings, mut fields) = (vec![Value::text("")], Vec::new());
         for piece in interpolated::t_string(self.context, template) {
             match piece {
-                Piece::Text(text) => strings[fields.len()] = Value::Str(text),
+                Piece::Text(text, _) => strings[fields.len()] = Value::Str(text),
                 Piece::Field(field) => {
                     fields.push(field);
                     strings.push(Value::text(""));
@@ -71,7 +71,7 @@ impl<'a> Generator<'a> {
         for field in fields {
             let interpolation = self.push(field.value);
             self.at(field.range);
-            self.push_constant(Value::text(field.text(self.context)));
+            self.push_constant(field.text(self.context));
             let letter = Some(field.conversion).filter(|&conversion| conversion != Conversion::None);
             self.push_constant(letter.map_or(Value::None, |conversion| Value::text(conversion.text())));
             let specification = self.code.scratch();

@@ -2,14 +2,18 @@
 
 use super::Value;
 use crate::context::Context;
+use crate::error::{Place, SyntaxError, Warning};
 use num_bigint::BigInt;
-use ruff_python_ast::{self as ast, Number};
-use ruff_text_size::{TextRange, TextSize};
+use ruff_python_ast::{self as ast, Expr, InterpolatedStringElement as Element, Number};
+use ruff_text_size::{Ranged, TextRange};
+use std::ops::Range;
 
-const MAX_DECIMAL_DIGITS: usize = 4300;
 const REPLACEMENT: char = char::REPLACEMENT_CHARACTER;
 
 pub fn number<'a>(context: &Context<'a>, literal: &ast::ExprNumberLiteral) -> Value<'a> {
+    if let Some(given) = context.source.constant_at(literal.range) {
+        return given;
+    }
     match &literal.value {
         Number::Float(float) => Value::float(*float),
         Number::Complex { real, imag } => Value::complex(*real, *imag),
@@ -32,9 +36,10 @@ pub fn radix(spelling: &str) -> (u32, &'static str) {
 fn big_integer<'a>(context: &Context<'a>, spelling: &str, range: TextRange) -> Value<'a> {
     let radix = radix(spelling).0;
     let digits = spelling[if radix == 10 { 0 } else { 2 }..].replace('_', "");
-    if radix == 10 && digits.len() > MAX_DECIMAL_DIGITS {
+    let limit = context.options.max_digits;
+    if radix == 10 && limit > 0 && digits.len() > limit {
         let message = format!(
-            "Exceeds the limit ({MAX_DECIMAL_DIGITS} digits) for integer string conversion: value has {} digits; use \
+            "Exceeds the limit ({limit} digits) for integer string conversion: value has {} digits; use \
              sys.set_int_max_str_digits() to increase the limit - Consider hexadecimal for huge integer literals to \
              avoid decimal conversion limits.",
             digits.len()
@@ -62,6 +67,9 @@ pub fn bytes<'a>(context: &Context<'a>, literal: &'a ast::ExprBytesLiteral) -> V
 
 /// The text that the parser decoded from `range`, with the lone surrogates that it turned into U+FFFD put back.
 pub fn text<'a>(context: &Context<'a>, decoded: &'a str, range: TextRange, is_raw: bool) -> &'a [u8] {
+    if let Some(Value::Str(given)) = context.source.constant_at(range) {
+        return given;
+    }
     if is_raw || decoded.is_ascii() || !decoded.contains(REPLACEMENT) {
         return decoded.as_bytes();
     }
@@ -94,15 +102,73 @@ fn replaced_codes(spelling: &str) -> Vec<u32> {
     codes
 }
 
-/// Warns of the first escape sequence in `range` that has no meaning.
-pub fn check_escapes(context: &Context, range: TextRange, is_bytes: bool) {
-    let spelling = context.source.slice(range);
-    let mut offset = 0;
-    while let Some(distance) = spelling.as_bytes().get(offset..).and_then(|rest| memchr::memchr(b'\\', rest)) {
-        offset += distance + 2;
-        let start = range.start() + TextSize::new(offset as u32 - 2);
+/// Warns of what is doubtful in the way that a literal is written, leaving aside any expressions inside it.
+#[inline]
+pub fn check_spelling(context: &Context, expression: &Expr) {
+    let plain = |part: &ast::StringLiteral| check_escapes(context, part.range, part.flags.prefix().is_raw(), false);
+    match expression {
+        // A keyword straight after a number, as in `1if x else 2`.
+        Expr::NumberLiteral(number)
+            if context.source.after(number.end()).starts_with(|next: char| next.is_ascii_alphabetic()) =>
+        {
+            let is_imaginary = matches!(number.value, Number::Complex { .. });
+            let kind = if is_imaginary { "imaginary" } else { radix(context.source.slice(number.range)).1 };
+            let message = format!("invalid {kind} literal");
+            context.add_warning(error_at(context.source.text(), number.end().to_usize() - 1, 0, message).into());
+        }
+        Expr::StringLiteral(string) => string.value.iter().for_each(plain),
+        Expr::BytesLiteral(bytes) => {
+            bytes.value.iter().for_each(|part| check_escapes(context, part.range, part.flags.prefix().is_raw(), true));
+        }
+        Expr::FString(string) => string.value.iter().for_each(|part| match part {
+            ast::FStringPart::Literal(part) => plain(part),
+            ast::FStringPart::FString(part) => check_elements(context, &part.elements, part.flags.prefix().is_raw()),
+        }),
+        Expr::TString(string) => {
+            string.value.iter().for_each(|part| check_elements(context, &part.elements, part.flags.prefix().is_raw()));
+        }
+        _ => {}
+    }
+}
+
+fn check_elements(context: &Context, elements: &[Element], is_raw: bool) {
+    for element in elements {
+        match element {
+            Element::Literal(text) => check_escapes(context, text.range, is_raw, false),
+            Element::Interpolation(field) => {
+                field
+                    .format_spec
+                    .iter()
+                    .for_each(|it| crate::with_stack(|| check_elements(context, &it.elements, is_raw)));
+            }
+        }
+    }
+}
+
+fn check_escapes(context: &Context, range: TextRange, is_raw: bool, is_bytes: bool) {
+    if !is_raw && let Some(warning) = doubtful_escape(context.source.text(), range.into(), is_bytes) {
+        context.add_warning(warning);
+    }
+}
+
+/// An error that spans `width` characters from an offset.
+#[cold]
+fn error_at(source: &str, offset: usize, width: i32, message: String) -> SyntaxError {
+    let start = source[..offset].rfind('\n').map_or(0, |newline| newline + 1);
+    let line = memchr::memchr_iter(b'\n', &source.as_bytes()[..start]).count() as i32 + 1;
+    let column = source[start..offset].chars().count() as i32 + 1;
+    let place = Place { line, offset: column, end_line: line, end_offset: column + width };
+    SyntaxError::new(message, place, source[start..].split_inclusive('\n').next().map(str::to_owned))
+}
+
+/// The warning for the first escape sequence in `range` that has no meaning.
+pub fn doubtful_escape(source: &str, range: Range<usize>, is_bytes: bool) -> Option<Warning> {
+    let mut offset = range.start;
+    loop {
+        let start = offset + memchr::memchr(b'\\', source.as_bytes().get(offset..range.end)?)?;
+        offset = start + 2;
         // The text of an f-string can end in a backslash, which then stands before a brace.
-        let rest = &context.source.after(start)[1..];
+        let rest = &source[start + 1..];
         let (sequence, kind) = match rest.as_bytes() {
             [b'4'..=b'7', b'0'..=b'7', b'0'..=b'7', ..] => (&rest[..3], "octal escape"),
             [
@@ -113,11 +179,10 @@ pub fn check_escapes(context: &Context, range: TextRange, is_bytes: bool) {
             [] | [0x80..=0xff, ..] => continue,
             _ => (&rest[..1], "escape"),
         };
-        let message = format!(
-            "\"\\{sequence}\" is an invalid {kind} sequence. Such sequences will not work in the future. Did you \
-             mean \"\\\\{sequence}\"? A raw string is also an option."
-        );
-        return context.warn(TextRange::at(start, TextSize::new(2)), message);
+        let problem = format!("\"\\{sequence}\" is an invalid {kind} sequence.");
+        let advice = format!("Did you mean \"\\\\{sequence}\"? A raw string is also an option.");
+        let message = format!("{problem} Such sequences will not work in the future. {advice}");
+        return Some(Warning { message, error: error_at(source, start, 2, format!("{problem} {advice}")) });
     }
 }
 

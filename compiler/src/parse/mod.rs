@@ -1,54 +1,90 @@
-//! Source to syntax tree, with errors as CPython words them.
+//! Source to syntax tree.
 
-mod layout;
-mod lexical;
-mod target;
-mod wording;
+mod doubt;
 
+use crate::diagnose::{self, Findings};
 use crate::source::Source;
-use crate::{ErrorKind, Mode, SyntaxError, with_stack};
-use ruff_python_ast::token::TokenKind;
+use crate::{Mode, Options, SyntaxError, with_stack};
+use pyvm_opcodes::CodeFlags;
 use ruff_python_ast::visitor::transformer::{self, Transformer};
 use ruff_python_ast::{self as ast, Expr, Mod, Pattern, PythonVersion, Stmt};
-use ruff_python_parser::{ParseOptions, Parsed};
-use ruff_text_size::{Ranged, TextRange};
+use ruff_python_parser::ParseOptions;
+use ruff_text_size::{TextRange, TextSize};
 
-/// A parsed tree, which can be dropped however deep it is.
+/// A tree, which can be dropped however deep it is.
 pub struct Tree {
-    root: Mod,
+    pub root: Mod,
     /// No less than its depth.
-    depth_bound: usize,
+    pub depth_bound: usize,
 }
 
-impl Tree {
-    pub fn root(&self) -> &Mod {
-        &self.root
+/// What Ruff's parser makes of some text.
+struct Attempt {
+    tree: Tree,
+    first_error: Option<TextRange>,
+    is_doubtful: bool,
+}
+
+fn attempt(text: &str, goal: ruff_python_parser::Mode) -> Attempt {
+    let options = ParseOptions::from(goal).with_target_version(PythonVersion::PY314);
+    // The parser guards its own recursion, but not the dropping of subtrees that it tries and gives up.
+    let stack = (text.len() * 128).clamp(256 << 10, 256 << 20);
+    let parsed = stacker::maybe_grow(stack, stack, || ruff_python_parser::parse_unchecked(text, options));
+    let unsupported = parsed.unsupported_syntax_errors().first().map(|error| error.range);
+    let first_error = parsed.errors().first().map(|error| error.location).or(unsupported);
+    let survey = doubt::survey(text, parsed.tokens(), parsed.syntax());
+    let depth_bound = if first_error.is_some() { parsed.tokens().len() } else { survey.depth_bound };
+    Attempt { tree: Tree { root: parsed.into_syntax(), depth_bound }, first_error, is_doubtful: survey.is_doubtful }
+}
+
+fn asks_for_barry(root: &Mod) -> bool {
+    let statements = root.as_module().into_iter().flat_map(|module| &module.body);
+    let imports = statements.skip_while(|first| first.is_expr_stmt()).map_while(Stmt::as_import_from_stmt);
+    imports.flat_map(|import| &import.names).any(|alias| alias.name.as_str() == "barry_as_FLUFL")
+}
+
+/// The tree of a function's signature is a tuple of its types.
+pub fn parse(source: &Source, mode: Mode, options: &Options) -> Result<(Tree, Findings), SyntaxError> {
+    let text = source.text();
+    let goal = match mode {
+        Mode::Exec | Mode::Single => ruff_python_parser::Mode::Module,
+        Mode::Eval => ruff_python_parser::Mode::Expression,
+        Mode::FunctionType => return parse_signature(source, options),
+    };
+    let mut parsed = attempt(text, goal);
+    let has_own_rules = mode == Mode::Single
+        || options.type_comments
+        || options.feature_version.is_some()
+        || options.futures.contains(CodeFlags::FUTURE_BARRY_AS_BDFL)
+        || asks_for_barry(&parsed.tree.root);
+    if parsed.first_error.is_none() && !parsed.is_doubtful && !has_own_rules {
+        return Ok((parsed.tree, Findings::default()));
+    }
+    let findings = diagnose::check(text, mode, options)?;
+    if !findings.diamonds.is_empty() {
+        let mut respelled = text.to_owned();
+        findings.diamonds.iter().for_each(|&offset| respelled.replace_range(offset..offset + 2, "!="));
+        parsed = attempt(&respelled, goal);
+    }
+    match parsed.first_error {
+        Some(range) => Err(source.error(range, "invalid syntax")),
+        None => Ok((parsed.tree, findings)),
     }
 }
 
-pub fn parse(source: &Source, mode: Mode) -> Result<Tree, SyntaxError> {
-    let goal = if mode == Mode::Eval { ruff_python_parser::Mode::Expression } else { ruff_python_parser::Mode::Module };
-    let options = ParseOptions::from(goal).with_target_version(PythonVersion::PY314);
-    // The parser guards its own recursion, but not the dropping of subtrees that it tries and gives up.
-    let stack = (source.text().len() * 128).clamp(256 << 10, 256 << 20);
-    let parsed = stacker::maybe_grow(stack, stack, || ruff_python_parser::parse_unchecked(source.text(), options));
-    let layout = layout::check(source, parsed.tokens());
-    let depth_bound = if parsed.has_invalid_syntax() { parsed.tokens().len() } else { layout.depth_bound };
-    let error = wording::first_error(source, &parsed, layout).or_else(|| check_single(source, &parsed, mode));
-    let tree = Tree { root: parsed.into_syntax(), depth_bound };
-    error.map_or(Ok(tree), Err)
-}
-
-/// Interactive input is one compound statement, or one line of simple ones.
-fn check_single(source: &Source, parsed: &Parsed<Mod>, mode: Mode) -> Option<SyntaxError> {
-    let body = &parsed.syntax().as_module().filter(|_| mode == Mode::Single)?.body;
-    let Some(first) = body.first() else {
-        return Some(source.error(ErrorKind::Syntax, TextRange::default(), "invalid syntax"));
-    };
-    let line_end =
-        parsed.tokens().iter().find(|token| token.kind() == TokenKind::Newline && token.start() >= first.end())?;
-    let message = "multiple statements found while compiling a single statement";
-    (body.last()?.start() >= line_end.end()).then(|| source.error(ErrorKind::Syntax, line_end.range(), message))
+fn parse_signature(source: &Source, options: &Options) -> Result<(Tree, Findings), SyntaxError> {
+    let findings = diagnose::check(source.text(), Mode::FunctionType, options)?;
+    // Commas take the place of all that is not a type, which leaves each type where it is.
+    let mut listed = String::new();
+    for range in &findings.types {
+        listed.extend(std::iter::repeat_n(' ', range.start - listed.len()));
+        listed.extend([&source.text()[range.clone()], ","]);
+    }
+    let parsed = attempt(&listed, ruff_python_parser::Mode::ParenthesizedExpression);
+    match parsed.first_error {
+        Some(_) => Err(source.error(TextRange::empty(TextSize::new(0)), "invalid syntax")),
+        None => Ok((parsed.tree, findings)),
+    }
 }
 
 impl Drop for Tree {

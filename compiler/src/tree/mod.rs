@@ -1,115 +1,62 @@
-//! The syntax tree in the shape that Python's `ast` module gives it, as a flat list of steps for a stack machine.
+//! The syntax tree in the shape that Python's `ast` module gives it.
+//!
+//! `export` makes one from the parser's tree, and `import` turns one that a program has built into the parser's.
 
-mod expression;
-mod statement;
+pub(crate) mod export;
+pub(crate) mod import;
+mod schema;
+mod simplify;
 
-use crate::constant::Value;
-use crate::context::Context;
-use crate::source::Source;
-use crate::{Mode, Options, SyntaxError, parse};
-use pyvm_opcodes::{Constant, Position};
-use ruff_python_ast::{self as ast, Mod};
-use ruff_text_size::TextRange;
+pub use crate::constant::Value;
+pub use bumpalo::Bump as Arena;
+pub use schema::{Family, Field, FieldType, Kind, Quantity};
+pub(crate) use simplify::simplify;
 
-/// Each step pushes one value. The last one is the root.
-pub enum Step<'a> {
-    Constant(Constant<'a>),
-    /// Takes so many items.
-    List(usize),
-    /// Takes a value for each of the class's `_fields`.
-    Node {
-        class: &'static str,
-        fields: usize,
-        position: Option<Position>,
-    },
+/// What a field holds. An identifier or a number is a constant too, and so is `None`.
+#[derive(Clone, Copy)]
+pub enum Item<'a> {
+    Constant(Value<'a>),
+    List(&'a [Item<'a>]),
+    Node(&'a Node<'a>),
 }
 
-/// Parses `source` and passes its tree to `build`.
-pub fn syntax_tree<R>(source: &str, mode: Mode, build: impl FnOnce(&[Step]) -> R) -> Result<R, SyntaxError> {
-    let source = Source::new(source)?;
-    let (tree, arena, options) = (parse::parse(&source, mode)?, bumpalo::Bump::new(), Options::default());
-    let context = Context::new(&source, &arena, mode, &options);
-    let mut out = Writer { context: &context, steps: Vec::new() };
-    match tree.root() {
-        Mod::Expression(root) => node!(out, "Expression", None; root.body),
-        Mod::Module(root) if mode == Mode::Single => node!(out, "Interactive", None; root.body[..]),
-        Mod::Module(root) => node!(out, "Module", None; root.body[..], EMPTY),
-    }
-    let result = (!context.has_failed()).then(|| build(&out.steps));
-    drop(out);
-    context.into_outcome().map(|_| result.expect("the tree is built unless there is an error"))
+pub const NONE: Item = Item::Constant(Value::None);
+
+pub struct Node<'a> {
+    pub kind: Kind,
+    /// The line and column of its start and then of its end, if its kind has a position.
+    pub span: [i32; 4],
+    /// One for each of [`Kind::fields`].
+    pub fields: &'a [Item<'a>],
 }
 
-struct Writer<'a> {
-    context: &'a Context<'a>,
-    steps: Vec<Step<'a>>,
-}
-
-impl<'a> Writer<'a> {
-    fn constant(&mut self, value: Value<'a>) {
-        self.steps.push(Step::Constant(value.to_constant()));
+impl<'a> Item<'a> {
+    pub fn node(arena: &'a Arena, kind: Kind, span: [i32; 4], fields: &[Item<'a>]) -> Self {
+        Item::Node(arena.alloc(Node { kind, span, fields: arena.alloc_slice_copy(fields) }))
     }
 
-    fn node(&mut self, class: &'static str, fields: usize, range: impl Into<Option<TextRange>>) {
-        let position = range.into().map(|range| self.context.source.position(range));
-        self.steps.push(Step::Node { class, fields, position });
+    fn is_none(self) -> bool {
+        matches!(self, Item::Constant(Value::None))
     }
 
-    fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
-        let count = items.into_iter().map(|item| write(self, item)).count();
-        self.steps.push(Step::List(count));
+    fn items(self) -> &'a [Item<'a>] {
+        if let Item::List(items) = self { items } else { &[] }
     }
 
-    fn all<T: Part + 'a>(&mut self, items: impl IntoIterator<Item = &'a T>) {
-        self.list(items, |out, item| item.write(out));
+    /// A node's kind and fields.
+    fn parts(self) -> (Option<Kind>, &'a [Item<'a>]) {
+        if let Item::Node(node) = self { (Some(node.kind), node.fields) } else { (None, &[]) }
     }
-}
 
-/// Writes a node. A field is a [`Part`], or a block that writes one value.
-macro_rules! node {
-    ($out:ident, $class:expr, $range:expr; $($field:tt)*) => {{
-        let fields = node!(@fields $out; $($field)*);
-        $out.node($class, fields, $range)
-    }};
-    (@fields $out:ident;) => { 0 };
-    (@fields $out:ident; $write:block $(, $($rest:tt)*)?) => {{
-        $write;
-        1 + node!(@fields $out; $($($rest)*)?)
-    }};
-    (@fields $out:ident; $part:expr $(, $($rest:tt)*)?) => {{
-        $crate::tree::Part::write(&$part, &mut $out);
-        1 + node!(@fields $out; $($($rest)*)?)
-    }};
-}
-use node;
+    fn kind(self) -> Option<Kind> {
+        self.parts().0
+    }
 
-static EMPTY: [bool; 0] = [];
-static NONE: Option<bool> = None;
-
-trait Part {
-    fn write<'a>(&'a self, out: &mut Writer<'a>);
-}
-
-/// Implements [`Part`] for each type.
-macro_rules! parts {
-    ($($(<$item:ident>)? |$this:ident: $part:ty, $out:ident| $write:expr;)+) => {$(
-        impl$(<$item: Part>)? Part for $part {
-            #[allow(unused_mut)]
-            fn write<'a>(&'a self, mut $out: &mut Writer<'a>) {
-                let $this = self;
-                $write
-            }
+    /// The value of a `Constant` node.
+    fn literal(self) -> Option<Value<'a>> {
+        match self.parts() {
+            (Some(Kind::Constant), [Item::Constant(value), _]) => Some(*value),
+            _ => None,
         }
-    )+};
-}
-use parts;
-
-parts! {
-    <T> |part: Box<T>, out| T::write(part, out);
-    <T> |part: Option<T>, out| match part { Some(part) => part.write(out), None => out.constant(Value::None) };
-    <T> |items: [T], out| out.all(items);
-    <T> |items: [T; 0], out| out.all(items);
-    <T> |items: Vec<T>, out| out.all(items);
-    |flag: bool, out| out.constant(Value::Int((*flag).into()));
-    |name: ast::Identifier, out| out.constant(Value::text(name));
+    }
 }

@@ -47,7 +47,7 @@ fn errors_have_cpythons_kind_line_and_message() {
         ("match a:\n case {1: b, 1.0: c}: pass", Syntax, 2, "mapping pattern checks duplicate key (1.0)"),
     ] {
         let error = error(source);
-        assert_eq!((error.kind, error.position.line, &*error.message), (kind, line, message), "{source}");
+        assert_eq!((error.kind, error.place.line, &*error.message), (kind, line, message), "{source}");
     }
 }
 

@@ -7,9 +7,12 @@ mod contextvars;
 mod gc;
 mod marshal;
 mod opcode;
+mod symtable;
 pub mod sys;
 mod templatelib;
+mod tokenize;
 mod types;
+mod typing;
 mod warnings;
 mod weakref;
 
@@ -23,7 +26,11 @@ pub static MODULES: &[&NativeModule] = &[
     &marshal::MODULE,
     &sys::MODULE,
     &opcode::MODULE,
+    &pyvm_vm::syntax_tree::MODULE,
+    &symtable::MODULE,
     &templatelib::MODULE,
+    &tokenize::MODULE,
+    &typing::MODULE,
     &types::MODULE,
     &warnings::MODULE,
     &weakref::MODULE,

@@ -1,19 +1,55 @@
 //! The built-in functions that compile, run and import code, and look at the namespaces it runs in.
 
 use crate::prelude::*;
+use crate::syntax_tree::{self, ALLOW_TOP_LEVEL_AWAIT, ONLY_TREE, OPTIMIZED_TREE, TYPE_COMMENTS};
 use crate::types::Code;
-use pyvm_compiler::{Mode, Options};
+use pyvm_compiler::{Input, Mode, Options};
 use pyvm_opcodes::CodeFlags;
 
 const FUTURES: CodeFlags = CodeFlags::FUTURE_ANNOTATIONS.union(CodeFlags::FUTURE_BARRY_AS_BDFL);
 /// The flags of `compile` beyond the futures: those of long-standing futures, and the `PyCF_` ones.
 const OTHER_FLAGS: u32 = 0x00be_0010 | 0xf600;
-const ONLY_AST: u32 = 0x400;
-const ALLOW_TOP_LEVEL_AWAIT: u32 = 0x2000;
+const LEAVE_BLOCKS_OPEN: u32 = 0x200;
+const ALLOW_INCOMPLETE_INPUT: u32 = 0x4000;
 
 fn inherited_options(thread: &Thread) -> Options {
     let futures = thread.current_code().map_or(CodeFlags::empty(), |code| code.flags & FUTURES);
-    Options { optimize: thread.vm().options.optimize, futures, allow_top_level_await: false }
+    Options {
+        optimize: thread.vm().options.optimize,
+        futures,
+        max_digits: thread.vm().int_max_str_digits.get(),
+        ..Options::default()
+    }
+}
+
+/// The name of a source file, given as `str`, `bytes` or a path.
+pub fn source_name(thread: &mut Thread, filename: &Value) -> PyResult<Obj<Str>> {
+    let path =
+        ops::call_class_method(thread, name!(thread, "__fspath__"), filename, [])?.unwrap_or_else(|| filename.clone());
+    let name = match (path.downcast::<Str>(), path.downcast::<Bytes>()) {
+        (Some(text), _) => text.clone(),
+        (_, Some(bytes)) => crate::codecs::decode(thread, bytes, "utf-8", "surrogateescape")?,
+        _ => bail!(thread, TypeError, "expected str, bytes or os.PathLike object, not {}", path.class()),
+    };
+    if name.to_string().contains('\0') {
+        bail!(thread, ValueError, "embedded null character");
+    }
+    Ok(name)
+}
+
+fn make_tree(
+    thread: &mut Thread,
+    input: Input,
+    filename: &Obj<Str>,
+    mode: Mode,
+    options: &Options,
+    flags: u32,
+) -> PyResult {
+    let (source, mut tree) = (if let Input::Text(text) = input { Some(text) } else { None }, Ok(Value::default()));
+    let folds = flags & OPTIMIZED_TREE == OPTIMIZED_TREE;
+    let outcome =
+        pyvm_compiler::syntax_tree(input, mode, options, folds, &mut |root| tree = syntax_tree::build(thread, root));
+    tree.and_then(|tree| thread.report(outcome.map(|warnings| (tree, warnings)), source, filename))
 }
 
 fn check_source(thread: &Thread, source: &Value, function: &str, alternative: &str) -> PyResult<()> {
@@ -87,21 +123,21 @@ impl Execution {
         #[default(-1)]
         __feature_version: i32,
     ) -> PyResult {
-        let path = ops::call_class_method(thread, name!(thread, "__fspath__"), filename, [])?
-            .unwrap_or_else(|| filename.clone());
-        let filename = match (path.downcast::<Str>(), path.downcast::<Bytes>()) {
-            (Some(text), _) => text.clone(),
-            (_, Some(bytes)) => crate::codecs::decode(thread, bytes, "utf-8", "surrogateescape")?,
-            _ => bail!(thread, TypeError, "expected str, bytes or os.PathLike object, not {}", path.class()),
-        };
+        let filename = source_name(thread, filename)?;
         let flags = flags as u32;
         if flags & !(FUTURES.bits() | OTHER_FLAGS) != 0 {
             bail!(thread, ValueError, "compile(): unrecognised flags");
         }
+        let wants_tree = flags & ONLY_TREE != 0;
         let mode = match &*mode {
             "exec" => Mode::Exec,
             "eval" => Mode::Eval,
             "single" => Mode::Single,
+            "func_type" if wants_tree => Mode::FunctionType,
+            "func_type" => bail!(thread, ValueError, "compile() mode 'func_type' requires flag PyCF_ONLY_AST"),
+            _ if wants_tree => {
+                bail!(thread, ValueError, "compile() mode must be 'exec', 'eval', 'single' or 'func_type'")
+            }
             _ => bail!(thread, ValueError, "compile() mode must be 'exec', 'eval' or 'single'"),
         };
         let inherited = inherited_options(thread);
@@ -114,23 +150,28 @@ impl Execution {
             futures: CodeFlags::from_bits_retain(flags) & FUTURES
                 | if dont_inherit { CodeFlags::empty() } else { inherited.futures },
             allow_top_level_await: flags & ALLOW_TOP_LEVEL_AWAIT != 0,
+            allow_incomplete_input: flags & ALLOW_INCOMPLETE_INPUT != 0,
+            leave_blocks_open: flags & LEAVE_BLOCKS_OPEN != 0,
+            type_comments: flags & TYPE_COMMENTS != 0,
+            feature_version: __feature_version.try_into().ok().filter(|&version| wants_tree && version < 14),
+            ..inherited
         };
-        let wants_tree = flags & ONLY_AST != 0;
-        if let Some(module) = thread.modules().get_name(thread, name!(thread, "_ast")).cloned()
-            && let Some(node) = ops::lookup_attr(thread, &module, name!(thread, "AST"))?
-            && ops::is_instance(thread, source, &node)?
-        {
-            if !wants_tree {
-                bail!(thread, NotImplementedError, "pyvm cannot compile a syntax tree yet");
+        if syntax_tree::is_node(source) {
+            let arena = pyvm_compiler::tree::Arena::new();
+            let root = syntax_tree::read(thread, &arena, source, mode)?;
+            if wants_tree {
+                return make_tree(thread, Input::Tree(root), &filename, mode, &options, flags);
             }
-            return Ok(source.clone());
+            return thread
+                .load_compiled(pyvm_compiler::compile_tree(root, mode, &options), None, &filename)
+                .map(Value::from);
         }
         check_source(thread, source, "compile", "AST")?;
+        let text = thread.source_text(source, &filename)?;
         if wants_tree {
-            thread.parse(source, &filename, mode)
-        } else {
-            thread.compile(source, &filename, mode, &options).map(Value::from)
+            return make_tree(thread, Input::Text(&text), &filename, mode, &options, flags);
         }
+        thread.compile_text(&text, &filename, mode, &options).map(Value::from)
     }
 
     /// Evaluate an expression, given as source or as a code object.

@@ -8,6 +8,8 @@ mod numbers;
 mod objects;
 mod sum;
 
+pub use execution::source_name;
+
 use crate::prelude::*;
 use crate::types::{self, iterators};
 

@@ -4,7 +4,8 @@ use super::{Code, malformed};
 use crate::prelude::*;
 use crate::types::{Complex, FrozenSet, Set, Slice};
 use num_bigint::BigInt;
-use pyvm_opcodes::{Constant, Malformed};
+use pyvm_compiler::tree::{Arena, Value as Known};
+use pyvm_opcodes::{Constant, MAX_CONSTANT_DEPTH, Malformed};
 use pyvm_text::TextBuf;
 
 /// A string that could be a name is interned, since it is likely to be used as one.
@@ -43,7 +44,7 @@ fn to_value(thread: &mut Thread, owner: &Code, constant: &Constant) -> PyResult 
 }
 
 /// A constant that holds no others.
-pub(crate) fn scalar(thread: &Thread, constant: &Constant) -> PyResult {
+fn scalar(thread: &Thread, constant: &Constant) -> PyResult {
     Ok(match constant {
         Constant::None => Value::default(),
         Constant::Ellipsis => Value::ellipsis().clone(),
@@ -55,6 +56,54 @@ pub(crate) fn scalar(thread: &Thread, constant: &Constant) -> PyResult {
         Constant::Str(bytes) => string(thread, bytes)?,
         Constant::Bytes(bytes) => thread.value(&**bytes),
         _ => return Err(malformed(thread, Malformed("expected a simple constant"))),
+    })
+}
+
+/// The value of a constant in a syntax tree.
+pub(crate) fn from_compiler(thread: &mut Thread, known: Known) -> PyResult {
+    let (Known::Tuple(items) | Known::FrozenSet(items)) = known else { return scalar(thread, &known.to_constant()) };
+    let items = items.iter().map(|&item| from_compiler(thread, item)).collect::<PyResult<Vec<_>>>()?;
+    Ok(if matches!(known, Known::Tuple(_)) {
+        Tuple::from_vec(thread, items).into()
+    } else {
+        Set::frozen_from(thread, &items)?.into()
+    })
+}
+
+/// The constant for a value in a syntax tree, which is inside so many containers.
+pub(crate) fn to_compiler<'a>(
+    thread: &mut Thread,
+    arena: &'a Arena,
+    value: &Value,
+    depth: usize,
+) -> PyResult<Known<'a>> {
+    let class = value.class();
+    if let Some(text) = value.exact::<Str>().and_then(|text| text.as_ascii()) {
+        return Ok(Known::text(arena.alloc_str(text)));
+    }
+    if class.is::<Tuple>() || class.is::<FrozenSet>() {
+        // The compiler may fold as many levels again around it.
+        if depth == MAX_CONSTANT_DEPTH / 2 {
+            bail!(thread, RecursionError, "maximum recursion depth exceeded during compilation");
+        }
+        let items = ops::collect(thread, value)?
+            .iter()
+            .map(|item| to_compiler(thread, arena, item, depth + 1))
+            .collect::<PyResult<Vec<_>>>()?;
+        let items = arena.alloc_slice_copy(&items);
+        return Ok(if class.is::<Tuple>() { Known::Tuple(items) } else { Known::FrozenSet(items) });
+    }
+    Ok(match convert(thread, value, |_, _| Ok(Constant::None))? {
+        Some(Constant::None) => Known::None,
+        Some(Constant::Ellipsis) => Known::Ellipsis,
+        Some(Constant::Bool(truth)) => Known::Bool(truth),
+        Some(Constant::Int(int)) => Known::Int(int),
+        Some(Constant::BigInt(bytes)) => Known::BigInt(arena.alloc_slice_copy(&bytes)),
+        Some(Constant::Float(float)) => Known::float(float),
+        Some(Constant::Complex(real, imaginary)) => Known::complex(real, imaginary),
+        Some(Constant::Str(bytes)) => Known::Str(arena.alloc_slice_copy(&bytes)),
+        Some(Constant::Bytes(bytes)) => Known::Bytes(arena.alloc_slice_copy(&bytes)),
+        _ => bail!(thread, TypeError, "got an invalid type in Constant: {}", class.name(thread)),
     })
 }
 
