@@ -85,10 +85,7 @@ impl<'a> CodeBody<'a> {
             register_count: reader.number()?,
             names: reader.list(|reader| Ok(reader.text()?.into()))?,
             instructions: reader.list(read_instruction)?,
-            handlers: reader.list(|reader| {
-                let (start, end) = (reader.number()?, reader.number()?);
-                Ok(ExceptionHandler { start, end, target: reader.number()?, depth: reader.number()? })
-            })?,
+            handlers: read_handlers(&mut reader)?,
             positions: reader.bytes()?.into(),
         };
         if reader.0.is_empty() { Ok(body) } else { Err(Malformed("bytes after the end of the image")) }
@@ -113,13 +110,24 @@ impl<'a> CodeBody<'a> {
         self.names.iter().for_each(|name| writer.bytes(name.as_bytes()));
         writer.count(self.instructions.len());
         self.instructions.iter().for_each(|instruction| write_instruction(writer, instruction));
-        writer.count(self.handlers.len());
-        for handler in &self.handlers {
-            for number in [handler.start, handler.end, handler.target, handler.depth.into()] {
-                writer.number(number);
-            }
-        }
+        write_handlers(writer, &self.handlers);
         writer.bytes(&self.positions);
+    }
+}
+
+pub(crate) fn read_handlers(reader: &mut Reader) -> Result<Vec<ExceptionHandler>, Malformed> {
+    reader.list(|reader| {
+        let (start, end) = (reader.number()?, reader.number()?);
+        Ok(ExceptionHandler { start, end, target: reader.number()?, depth: reader.number()? })
+    })
+}
+
+pub(crate) fn write_handlers(writer: &mut Writer, handlers: &[ExceptionHandler]) {
+    writer.count(handlers.len());
+    for handler in handlers {
+        for number in [handler.start, handler.end, handler.target, handler.depth.into()] {
+            writer.number(number);
+        }
     }
 }
 

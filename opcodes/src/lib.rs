@@ -2,20 +2,23 @@
 #![forbid(unsafe_code)]
 
 mod code;
+mod flow;
 mod image;
 mod instruction;
 mod listing;
 mod opcode;
 mod position;
 mod selector;
+mod side_table;
 mod verify;
 mod wire;
 
 pub use code::*;
 pub use image::*;
 pub use instruction::*;
-pub use listing::disassemble;
+pub use listing::{describe, disassemble};
 pub use opcode::*;
 pub use selector::*;
+pub use side_table::SideTable;
 pub use verify::verify;
 pub use wire::Malformed;

@@ -39,9 +39,7 @@ fn listing(head: &CodeHead, body: &CodeBody) -> String {
             0 => "-".to_owned(),
             line => line.to_string(),
         };
-        let operands = Field::ALL.into_iter().filter_map(|field| operand(body, instruction, field));
-        let operands = operands.collect::<Vec<_>>().join(", ");
-        let selector = selector(instruction).map(|selector| format!("({selector})")).unwrap_or_default();
+        let (selector, operands) = describe(body, instruction, 1, &|index| constant(&body.constants[index]));
         text += format!("{line:>4} {index:>4}  {}{selector} {operands}", instruction.opcode.name()).trim_end();
         text.push('\n');
     }
@@ -52,6 +50,20 @@ fn listing(head: &CodeHead, body: &CodeBody) -> String {
     text
 }
 
+/// The selector and the operands of a verified instruction, as text. Targets are multiplied by `scale`.
+pub fn describe(
+    body: &CodeBody,
+    instruction: &Instruction,
+    scale: usize,
+    constant: &dyn Fn(usize) -> String,
+) -> (String, String) {
+    let operands = Field::ALL.into_iter().filter_map(|field| operand(body, instruction, field, scale, constant));
+    (
+        selector(instruction).map(|selector| format!("({selector})")).unwrap_or_default(),
+        operands.collect::<Vec<_>>().join(", "),
+    )
+}
+
 fn register(body: &CodeBody, register: u32) -> String {
     match body.locals.get(register as usize) {
         Some(local) if local.kind.contains(LocalKind::HIDDEN) => format!("{}'{register}", local.name),
@@ -60,17 +72,23 @@ fn register(body: &CodeBody, register: u32) -> String {
     }
 }
 
-fn operand(body: &CodeBody, instruction: &Instruction, field: Field) -> Option<String> {
+fn operand(
+    body: &CodeBody,
+    instruction: &Instruction,
+    field: Field,
+    scale: usize,
+    constant: &dyn Fn(usize) -> String,
+) -> Option<String> {
     let value = instruction.field(field);
     Some(match (instruction.opcode.roles()[field as usize], instruction.access(field)) {
         (Role::Unused | Role::Count, _) => return None,
         (Role::Source, _) if instruction.opcode == crate::Opcode::RAISE_VARARGS && field as u8 >= instruction.x => {
             return None;
         }
-        (Role::Constant, _) | (Role::Source, Access::Constant) => constant(&body.constants[value as usize]),
+        (Role::Constant, _) | (Role::Source, Access::Constant) => constant(value as usize),
         (Role::Source, Access::Take) => register(body, value) + "!",
         (Role::Name, _) => format!(".{}", body.names[value as usize]),
-        (Role::Target, _) => format!("to {value}"),
+        (Role::Target, _) => format!("to {}", value as usize * scale),
         (role, _) => {
             let registers = match instruction.width(field) {
                 0 => return None,

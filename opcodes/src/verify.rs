@@ -7,15 +7,14 @@ use crate::{
 
 const SUSPENDS: CodeFlags = CodeFlags::GENERATOR.union(CodeFlags::COROUTINE).union(CodeFlags::ASYNC_GENERATOR);
 
-fn require(condition: bool, problem: &'static str) -> Result<(), Malformed> {
+pub(crate) fn require(condition: bool, problem: &'static str) -> Result<(), Malformed> {
     if condition { Ok(()) } else { Err(Malformed(problem)) }
 }
 
-/// Checks one code object, in linear time. Of nested code it checks only the captures.
-///
-/// It does not follow values: a register may still be vacant, or hold an object of the wrong type, when it is read.
+/// Checks one code object: first each instruction, and then the paths through them. Of nested code it checks only
+/// the captures. The VM checks the types of values itself.
 pub fn verify(head: &CodeHead, body: &CodeBody) -> Result<(), Malformed> {
-    check_locals(head, body)?;
+    let parameters = check_locals(head, body)?;
     let last = body.instructions.last().ok_or(Malformed("no instructions"))?;
     require(!last.opcode.falls_through(), "control runs off the end")?;
     let verifier = Verifier { body, start: check_prologue(head, body)?, suspends: head.flags.intersects(SUSPENDS) };
@@ -39,10 +38,11 @@ pub fn verify(head: &CodeHead, body: &CodeBody) -> Result<(), Malformed> {
         require(verifier.are_temporaries(handler.depth.into(), 1), "handler depth out of range")?;
         covered = handler.end;
     }
-    Ok(())
+    crate::flow::check(body, parameters)
 }
 
-fn check_locals(head: &CodeHead, body: &CodeBody) -> Result<(), Malformed> {
+/// Gives the number of parameters.
+fn check_locals(head: &CodeHead, body: &CodeBody) -> Result<usize, Malformed> {
     require(body.locals.len().max(1) <= body.register_count.into(), "too few registers")?;
     require(head.positional_only_count <= head.arg_count, "too many positional-only parameters")?;
     require((head.flags & SUSPENDS).bits().count_ones() <= 1, "more than one kind of generator")?;
@@ -53,6 +53,7 @@ fn check_locals(head: &CodeHead, body: &CodeBody) -> Result<(), Malformed> {
     let is_in_place =
         |(index, local): (usize, &crate::Local)| local.kind.contains(LocalKind::FREE) == (index >= first_free);
     require(body.locals.iter().enumerate().all(is_in_place), "free variables are not the last locals")
+        .map(|()| parameters)
 }
 
 /// The index of the first instruction that a jump or a handler may involve.

@@ -1,6 +1,5 @@
-//! The codec, the verifier and the rule checker, on compiled code that is then damaged.
+//! The codec and the verifier, on compiled code that is then damaged.
 
-use crate::rules;
 use pyvm_compiler::{Mode, Options, compile};
 use pyvm_opcodes::{Access, CodeBody, CodeHead, Field, Instruction, Opcode, Position, disassemble, encode, verify};
 
@@ -61,13 +60,13 @@ fn the_verifier_names_each_fault() {
 }
 
 #[test]
-fn the_rule_checker_notices_a_missing_instruction() {
+fn the_verifier_notices_a_missing_instruction() {
     let image = image("f(); g()");
     for (index, problem) in
         [(0, "reads what may be vacant"), (2, "overwrites a temporary"), (5, "returns with a temporary")]
     {
         let (head, mut body) = decode(&image);
         body.instructions[index] = Instruction::new(Opcode::NOP);
-        assert!(rules::check_code(&head, &body).unwrap_err().starts_with(problem));
+        assert!(verify(&head, &body).unwrap_err().0.starts_with(problem));
     }
 }

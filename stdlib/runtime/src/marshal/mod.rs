@@ -76,6 +76,10 @@ impl Marshal {
         #[default(true)]
         allow_code: bool,
     ) -> PyResult {
+        let nothing = ops::call_method(thread, file, name!(thread, "read"), [&Value::from_i32(0)])?;
+        if !nothing.is_instance::<Bytes>() {
+            bail!(thread, TypeError, "file.read() returned not bytes but {}", nothing.class());
+        }
         read::decode(thread, read::Input::File(file), allow_code)
     }
 }

@@ -3,9 +3,10 @@
 use super::{CODE, DIGIT_BITS, MOST_DEPTH, SHARED};
 use num_bigint::{BigInt, Sign};
 use pyvm_text::TextBuf;
+use pyvm_vm::buffer::Buffer;
 use pyvm_vm::codecs;
 use pyvm_vm::prelude::*;
-use pyvm_vm::types::{Code, Complex, Set, Slice};
+use pyvm_vm::types::{ByteArray, Code, Complex, Set, Slice};
 use std::borrow::Cow;
 
 pub enum Input<'a> {
@@ -34,19 +35,24 @@ impl<'a> Reader<'a> {
         match &mut self.input {
             Input::Memory(rest) => Ok(rest.split_off(..count).map(Cow::Borrowed)),
             Input::File(file) => {
-                let data = ops::call_method(thread, file, name!(thread, "read"), [&thread.value(count)])?;
-                let Some(bytes) = data.downcast::<Bytes>().map(|bytes| bytes.as_slice()) else {
-                    bail!(thread, TypeError, "file.read() returned not bytes but {}", data.class());
-                };
-                if bytes.len() > count {
-                    bail!(
-                        thread,
-                        ValueError,
-                        "read() returned too much data: {count} bytes requested, {} returned",
-                        bytes.len()
-                    );
+                // A false size asks for no more memory than the file has filled.
+                let mut bytes = Vec::new();
+                while bytes.len() < count {
+                    let wanted = (count - bytes.len()).min(bytes.len().max(1 << 16));
+                    let chunk = ops::call(thread, &ByteArray::class().to_value(), [&thread.value(wanted)])?;
+                    let got: usize = ops::call_method(thread, file, name!(thread, "readinto"), [&chunk])?.to(thread)?;
+                    let chunk: Buffer = chunk.to(thread)?;
+                    match chunk.bytes(thread).get(..got) {
+                        Some([]) => return Ok(None),
+                        Some(part) if got <= wanted => bytes.extend_from_slice(part),
+                        _ => bail!(
+                            thread,
+                            ValueError,
+                            "read() returned too much data: {wanted} bytes requested, {got} returned"
+                        ),
+                    }
                 }
-                Ok((bytes.len() == count).then(|| bytes.to_vec().into()))
+                Ok(Some(bytes.into()))
             }
         }
     }

@@ -73,8 +73,10 @@ impl Writer {
         if let Some(&(number, _)) = self.shared.get(&value.id()) {
             return self.header(thread, b'r', number as usize);
         }
-        // Every object is numbered, so that the bytes do not depend on reference counts.
-        let (start, is_shared) = (self.out.len(), self.version >= 3 && value.word().is_pointer());
+        // Every object is numbered, so that the bytes do not depend on reference counts. A slice is not, since one
+        // that holds itself could not be read back.
+        let (start, is_shared) =
+            (self.out.len(), self.version >= 3 && value.word().is_pointer() && !value.class().is::<Slice>());
         if is_shared {
             self.shared.insert(value.id(), (self.shared.len() as u32, value.clone()));
         }

@@ -96,6 +96,10 @@ pub fn extend_list(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 
 #[inline(always)]
 pub fn add_to_set(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+    // A module can rebind the set that records its annotations.
+    if !cx.a.class().is::<Set>() {
+        bail!(thread, TypeError, "'{}' object is not a set", cx.a.class());
+    }
     let item = cx.b.own();
     expect::<Set>(thread, &cx.a)?.add(thread, item).map(|()| cx.done())
 }

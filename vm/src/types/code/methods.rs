@@ -1,61 +1,61 @@
 //! The methods and attributes of code objects.
 
-use super::{Body, Code, Image, constant, malformed};
-use crate::interpreter::Routine;
+use super::Code;
+use super::parts::Parts;
 use crate::prelude::*;
-use pyvm_opcodes::{CodeFlags, Instruction, LocalKind, Position};
+use pyvm_opcodes::{Instruction, LocalKind, Opcode, Position};
 
 impl Code {
     fn locals_of_kind(&self, thread: &mut Thread, kind: LocalKind) -> PyResult<Obj<Tuple>> {
-        let body = self.body(thread)?;
-        let names = body.local_names.iter().zip(&body.local_kinds).filter(|(_, other)| other.contains(kind));
-        Ok(Tuple::from_vec(thread, names.map(|(name, _)| name.to_value()).collect()))
+        self.body(thread).map(|body| body.variables(thread, kind))
     }
 }
 
-fn names_from(thread: &Thread, names: &Tuple) -> PyResult<Vec<Obj<Str>>> {
-    let intern = |name: &Value| name.downcast().map(|name| thread.intern_str(name));
-    names
-        .iter()
-        .map(|name| {
-            intern(name).ok_or_else(|| {
-                raise!(thread, TypeError, "name tuples must contain only strings, not '{}'", name.class())
-            })
-        })
-        .collect()
-}
-
-impl Body {
-    fn rename_locals(&mut self, thread: &Thread, kind: LocalKind, names: Option<&Tuple>) -> PyResult<()> {
-        let Some(names) = names.map(|names| names_from(thread, names)).transpose()? else { return Ok(()) };
-        let places: Vec<_> =
-            self.local_names.iter_mut().zip(&self.local_kinds).filter(|(_, other)| other.contains(kind)).collect();
-        if places.len() != names.len() {
-            bail!(thread, ValueError, "code: variables can be renamed, but their number is fixed by the registers");
-        }
-        places.into_iter().zip(names).for_each(|((place, _), name)| *place = name);
-        Ok(())
-    }
-
-    fn shift_lines(&mut self, by: u32) {
-        let shift = |line: u32| if line == 0 { 0 } else { line.wrapping_add(by) };
-        let moved = self.positions().map(|position| Position {
-            line: shift(position.line),
-            end_line: shift(position.end_line),
-            ..position
-        });
-        self.positions = Position::encode_all(moved).into();
-    }
+/// Whether `-X no_debug_ranges` hides columns.
+fn hides_columns(thread: &Thread) -> bool {
+    let options = thread.sys().get_name(thread, name!(thread, "_xoptions")).and_then(Value::downcast::<Dict>);
+    options.is_some_and(|options| options.get_name(thread, name!(thread, "no_debug_ranges")).is_some())
 }
 
 #[methods]
 impl Code {
-    fn __new__(_class: &Type, thread: &mut Thread, _args: Args) -> PyResult {
-        bail!(
-            thread,
-            NotImplementedError,
-            "pyvm cannot build a code object from its parts; use compile() or code.replace()"
-        )
+    fn __new__(
+        _class: &Type,
+        thread: &mut Thread,
+        argcount: i32,
+        posonlyargcount: i32,
+        kwonlyargcount: i32,
+        nlocals: i32,
+        stacksize: i32,
+        flags: i32,
+        codestring: &Bytes,
+        constants: Obj<Tuple>,
+        names: Obj<Tuple>,
+        varnames: Obj<Tuple>,
+        filename: Obj<Str>,
+        name: Obj<Str>,
+        qualname: Obj<Str>,
+        firstlineno: i32,
+        linetable: &Bytes,
+        exceptiontable: &Bytes,
+        #[optional] freevars: Option<Obj<Tuple>>,
+        #[optional] cellvars: Option<Obj<Tuple>>,
+    ) -> PyResult<Obj<Code>> {
+        let parts = Parts {
+            counts: [argcount, posonlyargcount, kwonlyargcount, nlocals, stacksize],
+            flags,
+            first_line: firstlineno,
+            instructions: codestring.to_vec(),
+            constants,
+            names,
+            variables: [varnames, cellvars.unwrap_or_else(Tuple::empty), freevars.unwrap_or_else(Tuple::empty)],
+            filename,
+            name,
+            qualname,
+            line_table: linetable.to_vec(),
+            side_table: exceptiontable.to_vec(),
+        };
+        parts.build(thread, "code: ")
     }
 
     /// Copy the code object, with some of its fields replaced.
@@ -64,66 +64,43 @@ impl Code {
         thread: &mut Thread,
         #[keyword]
         #[optional]
-        co_argcount: Option<u32>,
-        #[optional] co_posonlyargcount: Option<u32>,
-        #[optional] co_kwonlyargcount: Option<u32>,
-        #[optional] co_flags: Option<u32>,
-        #[optional] co_firstlineno: Option<u32>,
+        co_argcount: Option<i32>,
+        #[optional] co_posonlyargcount: Option<i32>,
+        #[optional] co_kwonlyargcount: Option<i32>,
+        #[optional] co_nlocals: Option<i32>,
+        #[optional] co_stacksize: Option<i32>,
+        #[optional] co_flags: Option<i32>,
+        #[optional] co_firstlineno: Option<i32>,
         #[optional] co_code: Option<&Bytes>,
         #[optional] co_consts: Option<Obj<Tuple>>,
-        #[optional] co_names: Option<&Tuple>,
-        #[optional] co_varnames: Option<&Tuple>,
-        #[optional] co_freevars: Option<&Tuple>,
-        #[optional] co_cellvars: Option<&Tuple>,
+        #[optional] co_names: Option<Obj<Tuple>>,
+        #[optional] co_varnames: Option<Obj<Tuple>>,
+        #[optional] co_freevars: Option<Obj<Tuple>>,
+        #[optional] co_cellvars: Option<Obj<Tuple>>,
         #[optional] co_filename: Option<Obj<Str>>,
         #[optional] co_name: Option<Obj<Str>>,
         #[optional] co_qualname: Option<Obj<Str>>,
+        #[optional] co_linetable: Option<&Bytes>,
+        #[optional] co_exceptiontable: Option<&Bytes>,
     ) -> PyResult<Obj<Code>> {
-        let (mut head, mut body) = (self.head(), self.body(thread)?.clone());
-        let counts = [
-            (&mut head.arg_count, co_argcount),
-            (&mut head.positional_only_count, co_posonlyargcount),
-            (&mut head.keyword_only_count, co_kwonlyargcount),
-        ];
-        counts
-            .into_iter()
-            .for_each(|(count, given)| *count = given.map_or(*count, |given| given.try_into().unwrap_or(u16::MAX)));
-        head.flags = co_flags.map_or(head.flags, CodeFlags::from_bits_retain);
-        if let Some(line) = co_firstlineno {
-            body.shift_lines(line.wrapping_sub(std::mem::replace(&mut head.first_line, line)));
-        }
-        if let Some(bytes) = co_code {
-            let (whole, []) = bytes.as_chunks() else { bail!(thread, ValueError, "code: co_code is malformed") };
-            body.instructions = whole
-                .iter()
-                .map(Instruction::from_bytes)
-                .collect::<Result<_, _>>()
-                .map_err(|error| malformed(thread, error))?;
-        }
-        body.constants = co_consts.unwrap_or(body.constants);
-        if let Some(names) = co_names {
-            body.names = names_from(thread, names)?.into();
-        }
-        for (kind, names) in
-            [(LocalKind::PLAIN, co_varnames), (LocalKind::FREE, co_freevars), (LocalKind::CELL, co_cellvars)]
-        {
-            body.rename_locals(thread, kind, names)?;
-        }
-        pyvm_opcodes::verify(&head, &body.to_format(thread, constant::to_outline)?)
-            .map_err(|error| malformed(thread, error))?;
-
-        let copy = Code::with_head(
-            thread,
-            head,
-            &co_filename.unwrap_or_else(|| self.filename.get()),
-            Image::Static(&[]),
-            false,
-        );
-        let (name, qualname) =
-            (co_name.unwrap_or_else(|| self.name.clone()), co_qualname.unwrap_or_else(|| self.qualname.clone()));
-        let copy = thread.make(Code { name, qualname, ..copy });
-        copy.routine.0.get_or_init(|| Routine::link(thread, &copy, body));
-        Ok(copy)
+        let own = Parts::of(thread, self)?;
+        let counts = [co_argcount, co_posonlyargcount, co_kwonlyargcount, co_nlocals, co_stacksize];
+        let [plain, cells, free] = own.variables;
+        let parts = Parts {
+            counts: std::array::from_fn(|index| counts[index].unwrap_or(own.counts[index])),
+            flags: co_flags.unwrap_or(own.flags),
+            first_line: co_firstlineno.unwrap_or(own.first_line),
+            instructions: co_code.map_or(own.instructions, |bytes| bytes.to_vec()),
+            constants: co_consts.unwrap_or(own.constants),
+            names: co_names.unwrap_or(own.names),
+            variables: [co_varnames.unwrap_or(plain), co_cellvars.unwrap_or(cells), co_freevars.unwrap_or(free)],
+            filename: co_filename.unwrap_or(own.filename),
+            name: co_name.unwrap_or(own.name),
+            qualname: co_qualname.unwrap_or(own.qualname),
+            line_table: co_linetable.map_or(own.line_table, |bytes| bytes.to_vec()),
+            side_table: co_exceptiontable.map_or(own.side_table, |bytes| bytes.to_vec()),
+        };
+        parts.build(thread, "co_")
     }
 
     fn __replace__(this: &Value, thread: &mut Thread, args: Args) -> PyResult {
@@ -144,8 +121,7 @@ impl Code {
     fn __eq__(&self, thread: &mut Thread, other: &Value) -> PyResult {
         let Some(other) = other.downcast::<Code>() else { return Ok(ops::or_not_implemented(None)) };
         let (ours, theirs) = (self.body(thread)?, other.body(thread)?);
-        let alike = self.head() == other.head()
-            && ours.to_format(thread, constant::to_outline)? == theirs.to_format(thread, constant::to_outline)?;
+        let alike = self.head() == other.head() && self.outline(thread)? == other.outline(thread)?;
         Ok(Value::from_bool(alike && ops::equal(thread, ours.constants.as_value(), theirs.constants.as_value())?))
     }
 
@@ -155,10 +131,12 @@ impl Code {
 
     /// Iterate over source spans, one for each two bytes of `co_code`.
     fn co_positions(&self, thread: &mut Thread) -> PyResult {
+        let has_columns = !hides_columns(thread);
         let spans = self.body(thread)?.positions().flat_map(|Position { line, end_line, column, end_column }| {
             let part = |number| Some(number).filter(|_| line != 0);
+            let in_line = |column| part(column).filter(|_| has_columns);
             std::iter::repeat_n(
-                thread.value((part(line), part(end_line), part(column), part(end_column))),
+                thread.value((part(line), part(end_line), in_line(column), in_line(end_column))),
                 Instruction::SIZE / 2,
             )
         });
@@ -255,6 +233,49 @@ impl Code {
 
     #[getter]
     fn co_code(&self, thread: &mut Thread) -> PyResult<Vec<u8>> {
-        self.body(thread).map(|body| body.instructions.iter().flat_map(|instruction| instruction.to_bytes()).collect())
+        self.body(thread).map(|body| body.instruction_bytes())
+    }
+
+    #[getter]
+    fn co_linetable(&self, thread: &mut Thread) -> PyResult<Vec<u8>> {
+        self.body(thread).map(|body| body.line_table(self))
+    }
+
+    #[getter]
+    fn co_exceptiontable(&self, thread: &mut Thread) -> PyResult<Vec<u8>> {
+        self.body(thread).map(|body| body.side_table(self))
+    }
+
+    /// Pairs of bytes, each a step in the offset and a signed step in the line.
+    #[getter]
+    fn co_lnotab(&self, thread: &mut Thread) -> PyResult<Vec<u8>> {
+        thread.warn::<exc::DeprecationWarning>(1, "co_lnotab is deprecated, use co_lines instead.")?;
+        let (mut table, mut offset, mut line) = (Vec::new(), 0, i64::from(self.first_line));
+        for (index, position) in self.body(thread)?.positions().enumerate().filter(|(_, position)| position.line != 0) {
+            while line != position.line.into() {
+                let gap = index * Instruction::SIZE - offset;
+                let step = if gap > 255 { 0 } else { (i64::from(position.line) - line).clamp(-128, 127) };
+                table.extend([gap.min(255) as u8, step as u8]);
+                (offset, line) = (offset + gap.min(255), line + step);
+            }
+        }
+        Ok(table)
+    }
+
+    /// Iterate over `(offset, left, right)`, for each jump that may or may not be taken.
+    fn co_branches(&self, thread: &mut Thread) -> PyResult {
+        let jumps = self.body(thread)?.instructions.iter().enumerate();
+        let branches =
+            jumps.filter(|(_, jump)| jump.opcode.jumps() && jump.opcode != Opcode::JUMP).map(|(index, jump)| {
+                let [offset, next, target] = [index, index + 1, jump.c as usize].map(|index| index * Instruction::SIZE);
+                // A loop's body is its left branch.
+                thread.value(if jump.opcode == Opcode::FOR_ITER {
+                    (offset, target, next)
+                } else {
+                    (offset, next, target)
+                })
+            });
+        let branches = thread.value(branches.collect::<Vec<_>>());
+        ops::iter(thread, &branches)
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod constant;
 mod methods;
+mod parts;
 
 use crate::interpreter::Routine;
 use crate::prelude::*;
@@ -148,6 +149,11 @@ impl Code {
             keyword_only_count: self.keyword_only_count,
             captures: self.captures.to_vec(),
         }
+    }
+
+    /// The body in the form that an image has, with a stand-in for each constant that no image can hold.
+    pub fn outline(&self, thread: &mut Thread) -> PyResult<CodeBody<'_>> {
+        self.body(thread)?.to_format(thread, constant::to_outline)
     }
 
     /// The image, for `marshal`. It does not name the file.

@@ -1,0 +1,260 @@
+//! Follows every path through some code, to check that it keeps the rules in `instruction.rs`.
+
+use crate::Opcode::*;
+use crate::verify::require;
+use crate::{Access, CodeBody, CodeHead, Constant, ExceptionHandler, Field, Instruction, LocalKind, Malformed, Role};
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+/// How many groups of 64 registers may be copied or compared. Only forged code comes near it.
+const BUDGET: usize = 1 << 25;
+
+/// What a register may hold. A state has a bit for each of these and each register, and paths join by union.
+#[derive(Clone, Copy)]
+enum May {
+    BeVacant,
+    BeFull,
+    /// Anything but the cell that `MAKE_CELL` or `COPY_FREE_VARS` put there.
+    LackCell,
+    /// The mark of a method that needs no receiver, which is not a value.
+    BeMark,
+    /// What a `PUSH_EXC_INFO` that is in force has saved. Paths must agree on this.
+    BeSaved,
+}
+
+const FACTS: usize = May::BeSaved as usize + 1;
+const VACANT: &[May] = &[May::BeVacant, May::LackCell];
+const FULL: &[May] = &[May::BeFull, May::LackCell];
+const CELL: &[May] = &[May::BeFull];
+const METHOD: &[May] = &[May::BeFull, May::LackCell, May::BeMark];
+
+#[derive(Clone, Default)]
+struct State(Vec<[u64; FACTS]>);
+
+impl State {
+    /// Each group of 64 that some registers are in, and their bits in it.
+    #[inline]
+    fn groups(registers: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
+        let groups = if registers.is_empty() { 0..0 } else { registers.start / 64..registers.end.div_ceil(64) };
+        groups.map(move |group| {
+            let (low, high) = (registers.start.saturating_sub(group * 64), (registers.end - group * 64).min(64));
+            (group, u64::MAX >> (64 - high) & u64::MAX << low)
+        })
+    }
+
+    #[inline]
+    fn any(&self, registers: Range<usize>, fact: May) -> bool {
+        Self::groups(registers).any(|(group, bits)| self.0[group][fact as usize] & bits != 0)
+    }
+
+    #[inline]
+    fn add(&mut self, registers: Range<usize>, facts: &[May]) {
+        for (group, bits) in Self::groups(registers) {
+            facts.iter().for_each(|&fact| self.0[group][fact as usize] |= bits);
+        }
+    }
+
+    #[inline]
+    fn set(&mut self, registers: Range<usize>, facts: &[May]) {
+        for (group, bits) in Self::groups(registers.clone()) {
+            self.0[group].iter_mut().for_each(|word| *word &= !bits);
+        }
+        self.add(registers, facts);
+    }
+
+    fn outermost_saved(&self) -> Option<u32> {
+        let words = self.0.iter().map(|group| group[May::BeSaved as usize]);
+        (0..).zip(words).find(|&(_, word)| word != 0).map(|(group, word)| group * 64 + word.trailing_zeros())
+    }
+}
+
+struct Checker<'a> {
+    body: &'a CodeBody<'a>,
+    /// The state at each instruction that a jump or a handler has reached.
+    states: Vec<State>,
+    pending: BTreeSet<usize>,
+    budget: usize,
+    /// Kept for its memory.
+    spare: State,
+}
+
+fn one(register: usize) -> Range<usize> {
+    register..register + 1
+}
+
+/// Checks code whose operands are known to be in range, and which starts with so many parameters.
+pub(crate) fn check(body: &CodeBody, parameters: usize) -> Result<(), Malformed> {
+    let registers = usize::from(body.register_count);
+    let mut state = State(vec![[0; FACTS]; registers.div_ceil(64)]);
+    state.set(0..parameters, FULL);
+    state.set(parameters..registers, VACANT);
+    let states = vec![State::default(); body.instructions.len()];
+    let mut checker = Checker { body, states, pending: BTreeSet::new(), budget: BUDGET, spare: State::default() };
+    let mut index = 0;
+    loop {
+        checker.step(index, &mut state)?;
+        if body.instructions[index].opcode.falls_through() {
+            index += 1;
+            if checker.states[index].0.is_empty() {
+                continue;
+            }
+            checker.reach(index, &state)?;
+        }
+        let Some(next) = checker.pending.pop_first() else { return Ok(()) };
+        index = next;
+        state.0.copy_from_slice(&checker.states[next].0);
+    }
+}
+
+impl Checker<'_> {
+    fn spend(&mut self, state: &State) -> Result<(), Malformed> {
+        self.budget = self.budget.checked_sub(state.0.len()).ok_or(Malformed("too complex to verify"))?;
+        Ok(())
+    }
+
+    fn reach(&mut self, index: usize, state: &State) -> Result<(), Malformed> {
+        self.spend(state)?;
+        let known = &mut self.states[index].0;
+        let mut is_new = known.is_empty();
+        if is_new {
+            known.clone_from(&state.0);
+        }
+        for (known, group) in known.iter_mut().zip(&state.0) {
+            let saved = May::BeSaved as usize;
+            require(known[saved] == group[saved], "paths that meet handle different exceptions")?;
+            for (known, word) in known.iter_mut().zip(group) {
+                is_new |= word & !*known != 0;
+                *known |= word;
+            }
+        }
+        self.pending.extend(is_new.then_some(index));
+        Ok(())
+    }
+
+    fn handler(&self, index: usize) -> Option<ExceptionHandler> {
+        let handlers = &self.body.handlers;
+        let handler = handlers.get(handlers.partition_point(|handler| handler.end as usize <= index));
+        handler.copied().filter(|handler| handler.start as usize <= index)
+    }
+
+    fn step(&mut self, index: usize, state: &mut State) -> Result<(), Malformed> {
+        let instruction = &self.body.instructions[index];
+        let (opcode, a, b) = (instruction.opcode, one(instruction.a.into()), one(instruction.b.into()));
+        let (locals, registers) = (self.body.locals.len(), usize::from(self.body.register_count));
+        let [mut taken, mut borrowed, mut written] = [const { [0..0, 0..0, 0..0] }; 3];
+        for field in Field::ALL.into_iter().filter(|&field| opcode != RAISE_VARARGS || (field as u8) < instruction.x) {
+            let operands = match (opcode.roles()[field as usize], instruction.access(field)) {
+                (Role::Run, _) | (_, Access::Take) => &mut taken,
+                (Role::Dest | Role::Dests, _) => &mut written,
+                _ if matches!(opcode, CLEAR | CHECK_BOUND | MAKE_CELL) => continue,
+                _ => &mut borrowed,
+            };
+            let first = instruction.field(field) as usize;
+            operands[field as usize] = first..first + instruction.width(field) as usize;
+        }
+        self.spend(state)?;
+        self.check_reads(instruction, state, &taken, &borrowed)?;
+        // A backward jump can raise, since it serves signals.
+        let is_quiet = matches!(opcode, NOP | MOVE | CLEAR | PUSH_EXC_INFO | POP_EXCEPT);
+        if !is_quiet && (opcode != JUMP || instruction.c as usize <= index) {
+            self.unwind(index, state, &taken)?;
+        }
+        match opcode {
+            POP_EXCEPT => {
+                let is_latest = state.any(a.clone(), May::BeSaved) && !state.any(a.end..registers, May::BeSaved);
+                require(is_latest && !taken[0].is_empty(), "restores the wrong exception")?;
+            }
+            CLEAR => require(!state.any(a.clone(), May::BeSaved), "loses a saved exception")?,
+            _ => require(!taken.iter().any(|it| state.any(it.clone(), May::BeSaved)), "loses a saved exception")?,
+        }
+        taken.into_iter().for_each(|operand| state.set(operand, VACANT));
+        if opcode == FOR_ITER {
+            self.spare.0.clone_from(&state.0);
+        }
+        for operand in written {
+            require(operand.start < locals || !state.any(operand.clone(), May::BeFull), "overwrites a temporary")?;
+            state.set(operand, FULL);
+        }
+        match opcode {
+            CLEAR => state.set(a, VACANT),
+            CHECK_BOUND => state.set(a, FULL),
+            MAKE_CELL => state.set(a, CELL),
+            YIELD_FROM => state.set(b.clone(), VACANT),
+            LOAD_METHOD | LOAD_SUPER_METHOD | LOAD_SPECIAL => state.set(a, METHOD),
+            PUSH_EXC_INFO => state.add(a, &[May::BeSaved]),
+            COPY_FREE_VARS => {
+                state
+                    .set(self.body.locals.partition_point(|local| !local.kind.contains(LocalKind::FREE))..locals, CELL);
+            }
+            RETURN_VALUE => require(!state.any(locals..registers, May::BeFull), "returns with a temporary in use")?,
+            _ => {}
+        }
+        if opcode.jumps() {
+            self.reach(instruction.c as usize, state)?;
+        }
+        if opcode == FOR_ITER {
+            std::mem::swap(state, &mut self.spare);
+            state.set(b, VACANT);
+        }
+        Ok(())
+    }
+
+    fn check_reads(
+        &self,
+        instruction: &Instruction,
+        state: &State,
+        taken: &[Range<usize>; 3],
+        borrowed: &[Range<usize>; 3],
+    ) -> Result<(), Malformed> {
+        let opcode = instruction.opcode;
+        let operands = || taken.iter().chain(borrowed).enumerate().filter(|(_, operand)| !operand.is_empty());
+        for (number, operand) in operands() {
+            require(!state.any(operand.clone(), May::BeVacant), "reads what may be vacant")?;
+            let is_method = number % 3 == 1 && matches!(opcode, CALL_METHOD | CALL_METHOD_KW | WITH_EXCEPT_START);
+            require(
+                !state.any(operand.start + usize::from(is_method)..operand.end, May::BeMark),
+                "reads half a method",
+            )?;
+            let overlaps = |(other, it): (usize, &Range<usize>)| {
+                other != number && it.start < operand.end && operand.start < it.end
+            };
+            require(number >= taken.len() || !operands().any(overlaps), "names a taken register twice")?;
+        }
+        let is_cell = |register: u32| !state.any(one(register as usize), May::LackCell);
+        match opcode {
+            CALL | CALL_KW | CALL_METHOD | CALL_METHOD_KW | CALL_FUNCTION_EX => {
+                let above = taken[1].end..self.body.register_count.into();
+                require(!state.any(above, May::BeFull), "a call's run is not the last")
+            }
+            LOAD_DEREF | STORE_DEREF | DELETE_DEREF => require(is_cell(instruction.b.into()), "a cell may be missing"),
+            LOAD_FROM_DICT_OR_DEREF => require(is_cell(instruction.c), "a cell may be missing"),
+            MAKE_FUNCTION if let Constant::Code(image) = &self.body.constants[instruction.c as usize] => require(
+                CodeHead::decode(image)?.0.captures.into_iter().all(|cell| is_cell(cell.into())),
+                "a cell may be missing",
+            ),
+            YIELD_VALUE | YIELD_FROM => require(
+                state.outermost_saved() == (instruction.x == 1).then_some(instruction.c),
+                "wrong saved exception",
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    /// Follows an exception from an instruction, which may or may not have vacated what it takes.
+    fn unwind(&mut self, index: usize, state: &State, taken: &[Range<usize>; 3]) -> Result<(), Malformed> {
+        let Some(handler) = self.handler(index) else {
+            return require(state.outermost_saved().is_none(), "nothing restores the handled exception");
+        };
+        let released = handler.depth.into()..self.body.register_count.into();
+        require(handler.target as usize > index, "a handler comes before what it guards")?;
+        require(!state.any(released.clone(), May::BeSaved), "loses a saved exception")?;
+        let mut unwound = std::mem::take(&mut self.spare);
+        unwound.0.clone_from(&state.0);
+        taken.iter().for_each(|operand| unwound.add(operand.clone(), VACANT));
+        unwound.set(released, VACANT);
+        unwound.set(one(handler.depth.into()), FULL);
+        let outcome = self.reach(handler.target as usize, &unwound);
+        self.spare = unwound;
+        outcome
+    }
+}
