@@ -199,7 +199,8 @@ impl FileIo {
             true => file.to::<i32>(thread).catch::<exc::OverflowError>(thread)?,
             false => None,
         };
-        let mode = Mode::parse(thread, &mode)?;
+        let (text, mode) = (&*mode, Mode::parse(thread, &mode)?);
+        audit!(thread, "open", file, text, mode.flags().bits());
         let descriptor = match number.map(Descriptor::new) {
             Some(Some(descriptor)) => descriptor,
             Some(None) => bail!(thread, ValueError, "negative file descriptor"),

@@ -16,6 +16,26 @@ macro_rules! constants {
 }
 pub(crate) use constants;
 
+/// Defines the constants that `libc` lacks, which are listed as `NAME=number`.
+pub fn numbers(thread: &mut Thread, module: &Module, list: &str) {
+    for (name, number) in list.split_ascii_whitespace().filter_map(|entry| entry.split_once('=')) {
+        module.dict.define(thread, name, number.parse::<i64>().expect("the list is written by hand"));
+    }
+}
+
+/// Makes, through [`retry`], a call of `libc` whose arguments are all numbers and which fails with -1.
+macro_rules! by_number {
+    ($thread:expr, $function:ident($($argument:expr),*)) => {
+        // SAFETY: the call takes no pointers.
+        $crate::call::retry($thread, None, || $crate::call::checked(unsafe { libc::$function($($crate::call::number($argument)),*) }))
+    };
+}
+pub(crate) use by_number;
+
+pub fn number<T: Into<i128>>(argument: T) -> T {
+    argument
+}
+
 /// A descriptor that the program named, which need not be open.
 #[derive(Clone, Copy)]
 pub struct Fd(pub i32);
@@ -44,12 +64,21 @@ impl FromValue<'_> for Fd {
     }
 }
 
+pub fn warn_of_bool(thread: &mut Thread, fd: &Value) -> PyResult<()> {
+    if fd.as_bool().is_some() {
+        thread.warn::<exc::RuntimeWarning>(1, "bool is used as a file descriptor")
+    } else {
+        Ok(())
+    }
+}
+
 /// A descriptor, or an object with a `fileno` method.
 #[derive(Clone, Copy)]
 pub struct FileLike(pub Fd);
 
 impl FromValue<'_> for FileLike {
     fn from_value(thread: &mut Thread, value: &Value, _: Parameter) -> PyResult<FileLike> {
+        warn_of_bool(thread, value)?;
         let number = match ops::lookup_attr(thread, value, name!(thread, "fileno"))? {
             _ if value.as_int().is_some() => value.clone(),
             Some(fileno) => ops::call(thread, &fileno, [])?,
@@ -104,6 +133,24 @@ pub fn checked<T: PartialEq + From<i8>>(result: T) -> Result<T, Errno> {
 /// The result of a C function that returns zero or an error number.
 pub fn returned(code: i32) -> Result<(), Errno> {
     if code == 0 { Ok(()) } else { Err(Errno::from_raw_os_error(code)) }
+}
+
+/// The result of a C function for which -1 is a failure only if it also sets `errno`.
+pub fn unless_errno<T: PartialEq + From<i8>>(call: impl FnOnce() -> T) -> Result<T, Errno> {
+    // SAFETY: `errno` is this thread's own.
+    unsafe { *libc::__errno_location() = 0 };
+    let result = call();
+    if result == T::from(-1) && std::io::Error::last_os_error().raw_os_error() != Some(0) {
+        Err(last_errno())
+    } else {
+        Ok(result)
+    }
+}
+
+/// Raises `class` with an error's number and message.
+pub fn errno_error(thread: &mut Thread, class: &Type, errno: Errno) -> Raised {
+    let message = pyvm_vm::types::exception::os::describe(&errno.into());
+    thread.raise_call(class, &[Value::from_i32(errno.raw_os_error()), thread.value(message)])
 }
 
 pub fn last_errno() -> Errno {

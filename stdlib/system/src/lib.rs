@@ -4,15 +4,21 @@
 mod call;
 mod errno;
 mod faulthandler;
+mod fcntl;
+mod grp;
 mod locale;
+mod mmap;
+mod multiprocessing;
 pub mod path;
 mod posix;
 mod pwd;
+mod queue;
 mod resource;
 mod select;
 pub mod signal;
 mod socket;
 mod subprocess;
+mod termios;
 mod thread;
 mod time;
 
@@ -21,6 +27,13 @@ use pyvm_vm::native::NativeModule;
 pub static MODULES: &[&NativeModule] = &[
     &errno::MODULE,
     &faulthandler::MODULE,
+    &fcntl::MODULE,
+    &grp::MODULE,
+    &mmap::MODULE,
+    &multiprocessing::MODULE,
+    &multiprocessing::SHARED_MEMORY,
+    &queue::MODULE,
+    &termios::MODULE,
     &posix::MODULE,
     &signal::MODULE,
     &locale::MODULE,

@@ -67,6 +67,7 @@ impl FromValue<'_> for Target {
         match try_fspath(thread, value)? {
             Some(object) => Path::new(thread, object).map(Target::Named),
             None if value.class().has_special(thread, Special::Index) => {
+                crate::call::warn_of_bool(thread, value)?;
                 Ok(Target::Open(value.to(thread)?, value.clone()))
             }
             None => {

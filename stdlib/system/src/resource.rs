@@ -1,7 +1,7 @@
 //! The `resource` module.
 #![allow(unsafe_code)]
 
-use crate::call::{checked, constants};
+use crate::call::{checked, constants, or_raise};
 use pyvm_vm::prelude::*;
 use pyvm_vm::struct_sequence;
 use rustix::io::Errno;
@@ -30,6 +30,21 @@ struct_sequence! {
     ]
 }
 
+pub fn usage_value(thread: &Thread, used: &libc::rusage) -> Value {
+    let times = [used.ru_utime, used.ru_stime].map(|time| thread.value(time.tv_sec as f64 + time.tv_usec as f64 / 1e6));
+    let memory = [used.ru_maxrss, used.ru_ixrss, used.ru_idrss, used.ru_isrss, used.ru_minflt, used.ru_majflt];
+    let traffic = [used.ru_nswap, used.ru_inblock, used.ru_oublock, used.ru_msgsnd, used.ru_msgrcv];
+    let counts = memory.into_iter().chain(traffic).chain([used.ru_nsignals, used.ru_nvcsw, used.ru_nivcsw]);
+    Usage::create(thread, &times.into_iter().chain(counts.map(|count| thread.value(count))).collect::<Vec<_>>())
+}
+
+fn to_limits(thread: &mut Thread, limits: &Value) -> PyResult<libc::rlimit> {
+    let [soft, hard] = &ops::collect(thread, limits)?[..] else {
+        bail!(thread, ValueError, "expected a tuple of 2 integers")
+    };
+    Ok(libc::rlimit { rlim_cur: soft.to::<i64>(thread)? as u64, rlim_max: hard.to::<i64>(thread)? as u64 })
+}
+
 struct Resources;
 
 #[functions("resource")]
@@ -46,11 +61,8 @@ impl Resources {
     /// Set the soft and hard limits on a resource.
     fn setrlimit(thread: &mut Thread, resource: i32, limits: &Value) -> PyResult<()> {
         Resources::getrlimit(thread, resource)?;
-        let [soft, hard] = &ops::collect(thread, limits)?[..] else {
-            bail!(thread, ValueError, "expected a tuple of 2 integers")
-        };
-        let limits =
-            libc::rlimit { rlim_cur: soft.to::<i64>(thread)? as u64, rlim_max: hard.to::<i64>(thread)? as u64 };
+        audit!(thread, "resource.setrlimit", resource, limits);
+        let limits = to_limits(thread, limits)?;
         // SAFETY: the limits are valid to read.
         match checked(unsafe { libc::setrlimit(resource as _, &limits) }) {
             Ok(_) => Ok(()),
@@ -67,28 +79,26 @@ impl Resources {
         // SAFETY: it is valid to write.
         checked(unsafe { libc::getrusage(who, &mut used) })
             .map_err(|_| raise!(thread, ValueError, "invalid who parameter"))?;
-        let times =
-            [used.ru_utime, used.ru_stime].map(|time| thread.value(time.tv_sec as f64 + time.tv_usec as f64 / 1e6));
-        let memory = [
-            used.ru_maxrss,
-            used.ru_ixrss,
-            used.ru_idrss,
-            used.ru_isrss,
-            used.ru_minflt,
-            used.ru_majflt,
-            used.ru_nswap,
-        ];
-        let events = [
-            used.ru_inblock,
-            used.ru_oublock,
-            used.ru_msgsnd,
-            used.ru_msgrcv,
-            used.ru_nsignals,
-            used.ru_nvcsw,
-            used.ru_nivcsw,
-        ];
-        let counts = memory.into_iter().chain(events).map(|count| thread.value(count));
-        Ok(Usage::create(thread, &times.into_iter().chain(counts).collect::<Vec<_>>()))
+        Ok(usage_value(thread, &used))
+    }
+
+    /// Return another process's limits on a resource, after setting them if new ones are given.
+    fn prlimit(
+        thread: &mut Thread,
+        pid: i32,
+        resource: i32,
+        #[default(None)] limits: Option<&Value>,
+    ) -> PyResult<(i64, i64)> {
+        Resources::getrlimit(thread, resource)?;
+        audit!(thread, "resource.prlimit", pid, resource, limits);
+        let new = limits.map(|limits| to_limits(thread, limits)).transpose()?;
+        let (new, mut old) =
+            (new.as_ref().map_or(std::ptr::null(), std::ptr::from_ref), libc::rlimit { rlim_cur: 0, rlim_max: 0 });
+        // SAFETY: the new limits are null or valid to read, and the old ones are valid to write.
+        match checked(unsafe { libc::prlimit(pid, resource as _, new, &mut old) }) {
+            Err(Errno::INVAL) => bail!(thread, ValueError, "current limit exceeds maximum limit"),
+            result => or_raise(thread, result).map(|_| (old.rlim_cur as i64, old.rlim_max as i64)),
+        }
     }
 
     /// Return the size of a page of memory, in bytes.

@@ -1,6 +1,6 @@
 //! Writing reports straight to a descriptor, as a signal handler may.
 
-use crate::call::Fd;
+use crate::call::{Fd, warn_of_bool};
 use pyvm_vm::prelude::*;
 use rustix::io::Errno;
 use std::ffi::CStr;
@@ -69,9 +69,7 @@ pub fn descriptor(thread: &mut Thread, file: Option<Value>) -> PyResult<(i32, Va
         _ => bail!(thread, RuntimeError, "sys.stderr is None"),
     };
     if file.as_int().is_some() {
-        if file.as_bool().is_some() {
-            thread.warn::<exc::RuntimeWarning>(1, "bool is used as a file descriptor")?;
-        }
+        warn_of_bool(thread, &file)?;
         let fd @ 0.. = file.to(thread)? else { bail!(thread, ValueError, "file is not a valid file descriptor") };
         return Ok((fd, file));
     }

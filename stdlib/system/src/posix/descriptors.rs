@@ -47,6 +47,7 @@ impl Descriptors {
         #[default(None)]
         dir_fd: Option<Fd>,
     ) -> PyResult<i32> {
+        audit!(thread, "open", &path.object, (), flags);
         let flags = OFlags::from_bits_retain(flags as u32) | OFlags::CLOEXEC;
         retry(thread, Some(&path.object), || fs::openat(Fd::or_current(dir_fd), path.name(), flags, permissions(mode)))
             .map(IntoRawFd::into_raw_fd)
@@ -114,6 +115,7 @@ impl Descriptors {
 
     /// Cut or extend an open file to a length.
     fn ftruncate(thread: &mut Thread, fd: Fd, length: i64) -> PyResult<()> {
+        audit!(thread, "os.truncate", fd.0, length);
         retry(thread, None, || fs::ftruncate(fd, length as u64))
     }
 
@@ -129,11 +131,13 @@ impl Descriptors {
 
     /// Change an open file's permissions.
     fn fchmod(thread: &mut Thread, #[named] fd: Fd, mode: i32) -> PyResult<()> {
+        audit!(thread, "os.chmod", fd.0, mode, -1);
         retry(thread, None, || fs::fchmod(fd, permissions(mode)))
     }
 
     /// Make an open folder the working one.
     fn fchdir(thread: &mut Thread, #[named] fd: FileLike) -> PyResult<()> {
+        audit!(thread, "os.chdir", fd.0.0);
         retry(thread, None, || rustix::process::fchdir(fd.0))
     }
 

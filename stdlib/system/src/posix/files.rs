@@ -1,5 +1,6 @@
 //! Making, moving, changing and removing files by name.
 
+use super::identity::Id;
 use super::status::{check_options, following};
 use crate::call::{Fd, retry};
 use crate::path::{self, Path, Target};
@@ -7,23 +8,22 @@ use pyvm_vm::prelude::*;
 use rustix::fs::{self, AtFlags, FileType, Gid, Mode, OFlags, Timespec, Timestamps, Uid};
 use rustix::io::Errno;
 use rustix::process;
+use std::ffi::CStr;
 
 pub fn permissions(mode: i32) -> Mode {
     Mode::from_bits_retain(mode as u32)
 }
 
-fn between(thread: &mut Thread, first: &Path, second: &Path, result: Result<(), Errno>) -> PyResult<()> {
-    result.map_err(|errno| thread.os_error_between(errno.into(), Some(&first.object), Some(&second.object)))
-}
-
-/// A user or group. `None` stands for -1, which leaves it as it is.
-fn owner(thread: &Thread, kind: &str, id: i64) -> PyResult<Option<u32>> {
-    match u32::try_from(id) {
-        _ if id == -1 => Ok(None),
-        Ok(id) if id != u32::MAX => Ok(Some(id)),
-        _ if id < 0 => bail!(thread, OverflowError, "{kind} is less than minimum"),
-        _ => bail!(thread, OverflowError, "{kind} is greater than maximum"),
-    }
+fn between(
+    thread: &mut Thread,
+    first: &Path,
+    second: &Path,
+    call: impl FnOnce(&CStr, &CStr) -> Result<(), Errno> + Send,
+) -> PyResult<()> {
+    let names = (first.name(), second.name());
+    thread
+        .unlocked(|| call(names.0, names.1))
+        .map_err(|errno| thread.os_error_between(errno.into(), Some(&first.object), Some(&second.object)))
 }
 
 fn timestamps(thread: &mut Thread, times: Option<&Value>, ns: Option<&Value>) -> PyResult<Timestamps> {
@@ -48,6 +48,11 @@ fn timestamps(thread: &mut Thread, times: Option<&Value>, ns: Option<&Value>) ->
     Ok(Timestamps { last_access: stamps[0], last_modification: stamps[1] })
 }
 
+/// A folder as audit events show it.
+fn shown(folder: Option<Fd>) -> i32 {
+    folder.map_or(-1, |folder| folder.0)
+}
+
 pub struct Files;
 
 #[functions("posix")]
@@ -69,6 +74,7 @@ impl Files {
 
     /// Change the working folder.
     fn chdir(thread: &mut Thread, #[named] path: Target) -> PyResult<()> {
+        audit!(thread, "os.chdir", path.object());
         retry(thread, path.object(), || match &path {
             Target::Named(path) => process::chdir(path.name()),
             Target::Open(fd, _) => process::fchdir(fd),
@@ -84,6 +90,7 @@ impl Files {
         #[default(None)]
         dir_fd: Option<Fd>,
     ) -> PyResult<()> {
+        audit!(thread, "os.mkdir", &path.object, mode, shown(dir_fd));
         retry(thread, Some(&path.object), || fs::mkdirat(Fd::or_current(dir_fd), path.name(), permissions(mode)))
     }
 
@@ -107,6 +114,7 @@ impl Files {
         #[default(None)]
         dir_fd: Option<Fd>,
     ) -> PyResult<()> {
+        audit!(thread, "os.rmdir", &path.object, shown(dir_fd));
         retry(thread, Some(&path.object), || fs::unlinkat(Fd::or_current(dir_fd), path.name(), AtFlags::REMOVEDIR))
     }
 
@@ -118,6 +126,7 @@ impl Files {
         #[default(None)]
         dir_fd: Option<Fd>,
     ) -> PyResult<()> {
+        audit!(thread, "os.remove", &path.object, shown(dir_fd));
         retry(thread, Some(&path.object), || fs::unlinkat(Fd::or_current(dir_fd), path.name(), AtFlags::empty()))
     }
 
@@ -142,8 +151,10 @@ impl Files {
         src_dir_fd: Option<Fd>,
         #[default(None)] dst_dir_fd: Option<Fd>,
     ) -> PyResult<()> {
-        let result = fs::renameat(Fd::or_current(src_dir_fd), src.name(), Fd::or_current(dst_dir_fd), dst.name());
-        between(thread, &src, &dst, result)
+        audit!(thread, "os.rename", &src.object, &dst.object, shown(src_dir_fd), shown(dst_dir_fd));
+        between(thread, &src, &dst, |src, dst| {
+            fs::renameat(Fd::or_current(src_dir_fd), src, Fd::or_current(dst_dir_fd), dst)
+        })
     }
 
     /// Move a file or folder, over whatever is there.
@@ -170,9 +181,11 @@ impl Files {
         #[default(None)] dst_dir_fd: Option<Fd>,
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult<()> {
+        audit!(thread, "os.link", &src.object, &dst.object, shown(src_dir_fd), shown(dst_dir_fd));
         let flags = if follow_symlinks { AtFlags::SYMLINK_FOLLOW } else { AtFlags::empty() };
-        let result = fs::linkat(Fd::or_current(src_dir_fd), src.name(), Fd::or_current(dst_dir_fd), dst.name(), flags);
-        between(thread, &src, &dst, result)
+        between(thread, &src, &dst, |src, dst| {
+            fs::linkat(Fd::or_current(src_dir_fd), src, Fd::or_current(dst_dir_fd), dst, flags)
+        })
     }
 
     /// Make dst a symbolic link to src.
@@ -185,7 +198,8 @@ impl Files {
         #[default(None)]
         dir_fd: Option<Fd>,
     ) -> PyResult<()> {
-        between(thread, &src, &dst, fs::symlinkat(src.name(), Fd::or_current(dir_fd), dst.name()))
+        audit!(thread, "os.symlink", &src.object, &dst.object, shown(dir_fd));
+        between(thread, &src, &dst, |src, dst| fs::symlinkat(src, Fd::or_current(dir_fd), dst))
     }
 
     /// Return where a symbolic link points.
@@ -211,6 +225,7 @@ impl Files {
         dir_fd: Option<Fd>,
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult<()> {
+        audit!(thread, "os.chmod", path.object(), mode, shown(dir_fd));
         let folder = Fd::or_current(dir_fd);
         if let (Target::Named(path), false) = (&path, follow_symlinks) {
             let stat = retry(thread, Some(&path.object), || fs::statat(folder, path.name(), following(false)))?;
@@ -228,15 +243,16 @@ impl Files {
     fn chown(
         thread: &mut Thread,
         #[named] path: Target,
-        uid: i64,
-        gid: i64,
+        uid: Id,
+        gid: Id,
         #[keyword]
         #[default(None)]
         dir_fd: Option<Fd>,
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult<()> {
+        audit!(thread, "os.chown", path.object(), uid, gid, shown(dir_fd));
         check_options(thread, "chown", &path, dir_fd, follow_symlinks)?;
-        let (uid, gid) = (owner(thread, "uid", uid)?.map(Uid::from_raw), owner(thread, "gid", gid)?.map(Gid::from_raw));
+        let (uid, gid) = (uid.chosen().map(Uid::from_raw), gid.chosen().map(Gid::from_raw));
         retry(thread, path.object(), || match &path {
             Target::Named(path) => {
                 fs::chownat(Fd::or_current(dir_fd), path.name(), uid, gid, following(follow_symlinks))
@@ -246,12 +262,12 @@ impl Files {
     }
 
     /// As chown, for a link itself.
-    fn lchown(thread: &mut Thread, #[named] path: Path, uid: i64, gid: i64) -> PyResult<()> {
+    fn lchown(thread: &mut Thread, #[named] path: Path, uid: Id, gid: Id) -> PyResult<()> {
         Files::chown(thread, Target::Named(path), uid, gid, None, false)
     }
 
     /// As chown, for an open file.
-    fn fchown(thread: &mut Thread, #[named] fd: Fd, uid: i64, gid: i64) -> PyResult<()> {
+    fn fchown(thread: &mut Thread, #[named] fd: Fd, uid: Id, gid: Id) -> PyResult<()> {
         Files::chown(thread, Target::Open(fd, thread.value(fd.0)), uid, gid, None, true)
     }
 
@@ -266,6 +282,7 @@ impl Files {
         #[default(None)] dir_fd: Option<Fd>,
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult<()> {
+        audit!(thread, "os.utime", path.object(), times, ns, shown(dir_fd));
         check_options(thread, "utime", &path, dir_fd, follow_symlinks)?;
         let times = timestamps(thread, times, ns)?;
         retry(thread, path.object(), || match &path {
@@ -278,6 +295,7 @@ impl Files {
 
     /// Cut or extend a file to a length.
     fn truncate(thread: &mut Thread, #[named] path: Target, length: i64) -> PyResult<()> {
+        audit!(thread, "os.truncate", path.object(), length);
         retry(thread, path.object(), || match &path {
             Target::Named(path) => {
                 let file = fs::open(path.name(), OFlags::WRONLY | OFlags::CLOEXEC | OFlags::NONBLOCK, Mode::empty())?;

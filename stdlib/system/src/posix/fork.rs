@@ -20,8 +20,8 @@ fn run_hooks(thread: &mut Thread, hooks: impl Iterator<Item = Value>) {
     }
 }
 
-/// Makes the call `fork`, with the program's hooks around it. It `warns` if there are other threads.
-pub fn around(thread: &mut Thread, warns: bool, fork: impl FnOnce() -> Result<i32, Errno>) -> PyResult<i32> {
+/// Makes the call `fork`, with the program's hooks around it. If there are other threads, a warning names the `function`.
+pub fn around(thread: &mut Thread, function: Option<&str>, fork: impl FnOnce() -> Result<i32, Errno>) -> PyResult<i32> {
     if thread.is_finalizing() {
         bail!(thread, PythonFinalizationError, "can't fork at interpreter shutdown");
     }
@@ -37,10 +37,14 @@ pub fn around(thread: &mut Thread, warns: bool, fork: impl FnOnce() -> Result<i3
         crate::thread::survive_fork(thread);
     }
     run_hooks(thread, hooks(thread, if child == Ok(0) { 1 } else { 2 }));
-    if warns && had_threads && child.is_ok_and(|child| child > 0) {
+    if let Some(function) = function
+        && had_threads
+        && child.is_ok_and(|child| child > 0)
+    {
         let own = std::process::id();
-        let message =
-            format!("This process (pid={own}) is multi-threaded, use of fork() may lead to deadlocks in the child.");
+        let message = format!(
+            "This process (pid={own}) is multi-threaded, use of {function}() may lead to deadlocks in the child."
+        );
         // The caller must learn of its child even if warnings are errors.
         thread.warn::<exc::DeprecationWarning>(1, &message).catch::<exc::Exception>(thread)?;
     }
@@ -55,7 +59,7 @@ impl Fork {
     fn fork(thread: &mut Thread) -> PyResult<i32> {
         audit!(thread, "os.fork");
         // SAFETY: only this thread lives on in the child, which `around` sees to.
-        around(thread, true, || checked(unsafe { libc::fork() }))
+        around(thread, Some("fork"), || checked(unsafe { libc::fork() }))
     }
 
     /// Have functions called around each fork.

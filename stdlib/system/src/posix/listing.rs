@@ -215,6 +215,7 @@ impl Listing {
         #[default(None)]
         path: Option<Target>,
     ) -> PyResult<Vec<Value>> {
+        audit!(thread, "os.listdir", path.as_ref().and_then(Target::object));
         let (folder, mut names) = (Scandir::open(thread, path)?, Vec::new());
         while let Some(entry) = folder.read(thread)? {
             names.push(folder.decode(thread, entry.file_name().to_bytes())?);
@@ -229,6 +230,7 @@ impl Listing {
         #[default(None)]
         path: Option<Target>,
     ) -> PyResult<Obj<Scandir>> {
+        audit!(thread, "os.scandir", path.as_ref().and_then(Target::object));
         Scandir::open(thread, path).map(|folder| thread.make(folder))
     }
 }

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use crate::call::{checked, last_errno, or_raise, retry};
-use crate::path::{self, Path};
+use crate::path::{self, Path, Target};
 use pyvm_vm::prelude::*;
 use pyvm_vm::struct_sequence;
 use pyvm_vm::types::exception::os::describe;
@@ -49,7 +49,20 @@ fn check_variable(thread: &Thread, name: &Path) -> PyResult<()> {
     Ok(())
 }
 
-fn program_arguments(thread: &mut Thread, function: &str, argv: &Value) -> PyResult<StringArray> {
+pub fn environment_entries(thread: &mut Thread, variables: &Value) -> PyResult<StringArray> {
+    let mut listed = |method| {
+        ops::call_method(thread, variables, &thread.intern(method), []).and_then(|view| ops::collect(thread, &view))
+    };
+    let (names, values, mut entries) = (listed("keys")?, listed("values")?, Vec::new());
+    for (name, value) in names.iter().zip(&values) {
+        let (name, value): (Path, Path) = (name.to(thread)?, value.to(thread)?);
+        check_variable(thread, &name)?;
+        entries.extend(CString::new([name.bytes(), b"=", value.bytes()].concat()));
+    }
+    Ok(StringArray::new(entries))
+}
+
+pub fn program_arguments(thread: &mut Thread, function: &str, argv: &Value) -> PyResult<StringArray> {
     if !argv.is_instance::<List>() && !argv.is_instance::<Tuple>() {
         bail!(thread, TypeError, "{function}() arg 2 must be a tuple or list");
     }
@@ -146,6 +159,7 @@ impl Process {
 
     /// Set an environment variable.
     fn putenv(thread: &mut Thread, name: Path, value: Path) -> PyResult<()> {
+        audit!(thread, "os.putenv", name.bytes(), value.bytes());
         check_variable(thread, &name)?;
         // SAFETY: both are C strings, and only the thread that runs Python uses the environment.
         or_raise(thread, checked(unsafe { libc::setenv(name.name().as_ptr(), value.name().as_ptr(), 1) })).map(drop)
@@ -153,6 +167,7 @@ impl Process {
 
     /// Remove an environment variable.
     fn unsetenv(thread: &mut Thread, name: Path) -> PyResult<()> {
+        audit!(thread, "os.unsetenv", name.bytes());
         // SAFETY: as for `putenv`.
         or_raise(thread, checked(unsafe { libc::unsetenv(name.name().as_ptr()) })).map(drop)
     }
@@ -174,6 +189,7 @@ impl Process {
 
     /// Send a signal to a process.
     fn kill(thread: &mut Thread, pid: i32, signal: i32) -> PyResult<()> {
+        audit!(thread, "os.kill", pid, signal);
         // SAFETY: the call takes no pointers.
         retry(thread, None, || checked(unsafe { libc::kill(pid, signal) }))?;
         thread.check_interrupts()
@@ -181,6 +197,7 @@ impl Process {
 
     /// Send a signal to a group of processes.
     fn killpg(thread: &mut Thread, pgid: i32, signal: i32) -> PyResult<()> {
+        audit!(thread, "os.killpg", pgid, signal);
         // SAFETY: the call takes no pointers.
         retry(thread, None, || checked(unsafe { libc::killpg(pgid, signal) }))?;
         thread.check_interrupts()
@@ -196,6 +213,7 @@ impl Process {
 
     /// Replace this process with another program.
     fn execv(thread: &mut Thread, path: Path, argv: &Value) -> PyResult<()> {
+        audit!(thread, "os.exec", &path.object, argv, ());
         let arguments = program_arguments(thread, "execv", argv)?;
         // SAFETY: the path is a C string, and the array ends with a null pointer.
         unsafe { libc::execv(path.name().as_ptr(), arguments.pointers().as_ptr()) };
@@ -203,19 +221,18 @@ impl Process {
     }
 
     /// Replace this process with another program, in the given environment.
-    fn execve(thread: &mut Thread, #[named] path: Path, argv: &Value, env: &Value) -> PyResult<()> {
-        let arguments = program_arguments(thread, "execve", argv)?;
-        let (variables, mut entries, mut position) = (Dict::new(thread), Vec::new(), 0);
-        variables.merge(thread, env)?;
-        while let Some((name, value)) = variables.next_item(thread, &mut position) {
-            let (name, value): (Path, Path) = (name.to(thread)?, value.to(thread)?);
-            check_variable(thread, &name)?;
-            entries.extend(CString::new([name.bytes(), b"=", value.bytes()].concat()));
-        }
-        let entries = StringArray::new(entries);
+    fn execve(thread: &mut Thread, #[named] path: Target, argv: &Value, env: &Value) -> PyResult<()> {
+        let (arguments, entries) = (program_arguments(thread, "execve", argv)?, environment_entries(thread, env)?);
+        audit!(thread, "os.exec", path.object(), argv, env);
+        let [arguments, entries] = [&arguments, &entries].map(|array| array.pointers().as_ptr());
         // SAFETY: the path is a C string, and the arrays end with a null pointer.
-        unsafe { libc::execve(path.name().as_ptr(), arguments.pointers().as_ptr(), entries.pointers().as_ptr()) };
-        Err(thread.os_error(last_errno().into(), Some(&path.object)))
+        unsafe {
+            match &path {
+                Target::Named(path) => libc::execve(path.name().as_ptr(), arguments, entries),
+                Target::Open(fd, _) => libc::fexecve(fd.0, arguments, entries),
+            }
+        };
+        Err(thread.os_error(last_errno().into(), path.object()))
     }
 
     /// Wait for a child, and return its id and wait status.

@@ -11,14 +11,14 @@ use rustix::io::Errno;
 use rustix::net::{SocketAddrAny, SocketAddrUnix};
 use std::borrow::Cow;
 use std::ffi::CString;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV6};
 use std::ptr;
 
 #[class(name = "socket.gaierror", base = exc::OSError, payload = exc::BaseException, subclassable)]
 pub struct LookupError;
 
 /// A host or service as C takes it. Text that is not ASCII is an international domain name.
-fn c_name(thread: &mut Thread, name: &Value) -> PyResult<CString> {
+pub fn c_name(thread: &mut Thread, name: &Value) -> PyResult<CString> {
     let bytes = match name.downcast::<Str>() {
         Some(text) => codecs::encode(thread, text, if text.as_ascii().is_some() { "ascii" } else { "idna" }, "strict")?,
         None => name.to::<Buffer>(thread)?.to_bytes(thread),
@@ -26,15 +26,24 @@ fn c_name(thread: &mut Thread, name: &Value) -> PyResult<CString> {
     CString::new(bytes.as_slice()).map_err(|_| raise!(thread, TypeError, "host name must not contain null character"))
 }
 
-struct Found {
+pub struct Found {
     /// The family, type and protocol.
     kind: [i32; 3],
-    canonical_name: Value,
-    address: SocketAddrAny,
+    pub canonical_name: Value,
+    pub address: SocketAddrAny,
+}
+
+pub fn lookup_error(thread: &mut Thread, code: i32) -> Raised {
+    // SAFETY: the message is a C string.
+    let message = unsafe { copy_text(thread, libc::gai_strerror(code)) };
+    message.map_or_else(
+        |raised| raised,
+        |message| thread.raise_call(LookupError::class(), &[Value::from_i32(code), message]),
+    )
 }
 
 /// `hints` are the family, type, protocol and flags.
-fn look_up(
+pub fn look_up(
     thread: &mut Thread,
     host: Option<CString>,
     service: Option<CString>,
@@ -45,13 +54,10 @@ fn look_up(
     unsafe {
         let (mut wanted, mut list): (libc::addrinfo, _) = (std::mem::zeroed(), ptr::null_mut());
         [wanted.ai_family, wanted.ai_socktype, wanted.ai_protocol, wanted.ai_flags] = hints;
-        match libc::getaddrinfo(host, service, &wanted, &mut list) {
-            0 => {}
-            libc::EAI_SYSTEM => return Err(thread.os_error(last_errno().into(), None)),
-            code => {
-                let message = copy_text(thread, libc::gai_strerror(code))?;
-                return Err(thread.raise_call(LookupError::class(), &[Value::from_i32(code), message]));
-            }
+        match thread.unlocked_unchecked(|| (libc::getaddrinfo(host, service, &wanted, &mut list), last_errno())) {
+            (0, _) => {}
+            (libc::EAI_SYSTEM, errno) => return Err(thread.os_error(errno.into(), None)),
+            (code, _) => return Err(lookup_error(thread, code)),
         }
         let found = std::iter::successors(list.as_ref(), |entry| entry.ai_next.as_ref()).map(|entry| {
             let name = if entry.ai_canonname.is_null() { c"".as_ptr() } else { entry.ai_canonname };
@@ -68,19 +74,34 @@ fn look_up(
     }
 }
 
-fn resolve(thread: &mut Thread, family: i32, host: &Value) -> PyResult<SocketAddr> {
+pub fn resolve(thread: &mut Thread, family: i32, host: &Value) -> PyResult<SocketAddr> {
     let host = match c_name(thread, host)? {
         name if name.is_empty() => if family == libc::AF_INET { c"0.0.0.0" } else { c"::" }.into(),
         name if name.as_bytes() == b"<broadcast>" => c"255.255.255.255".into(),
         name => name,
     };
+    let is_wanted = |address: &IpAddr| family != if address.is_ipv4() { libc::AF_INET6 } else { libc::AF_INET };
+    if let Some(address) = host.to_str().ok().and_then(|host| host.parse().ok()).filter(is_wanted) {
+        return Ok(SocketAddr::new(address, 0));
+    }
     let first = look_up(thread, Some(host), None, [family, libc::SOCK_DGRAM, 0, 0])?.into_iter().next();
     first
         .and_then(|found| found.address.try_into().ok())
         .ok_or_else(|| thread.os_error(Errno::AFNOSUPPORT.into(), None))
 }
 
-pub fn from_value(thread: &mut Thread, family: i32, value: &Value) -> PyResult<SocketAddrAny> {
+/// Applies the flow label and the scope that may follow an IPv6 address's port.
+pub fn set_extras(thread: &mut Thread, address: &mut SocketAddrV6, extras: &[Value], function: &str) -> PyResult<()> {
+    let flow @ 0..=0xf_ffff = extras.first().map_or(Ok(0), |flow| flow.to::<i64>(thread))? else {
+        bail!(thread, OverflowError, "{function}(): flowinfo must be 0-1048575.");
+    };
+    address.set_flowinfo(flow as u32);
+    address.set_scope_id(extras.get(1).map_or(Ok(address.scope_id()), |scope| scope.to(thread))?);
+    Ok(())
+}
+
+/// The address that was passed to `function`.
+pub fn from_value(thread: &mut Thread, family: i32, value: &Value, function: &str) -> PyResult<SocketAddrAny> {
     if family == libc::AF_UNIX {
         let name = match value.downcast::<Str>() {
             Some(text) => codecs::encode(thread, text, "utf-8", "surrogateescape")?,
@@ -93,21 +114,27 @@ pub fn from_value(thread: &mut Thread, family: i32, value: &Value) -> PyResult<S
         };
         return address.map(SocketAddrAny::from).map_err(|_| raise!(thread, OSError, "AF_UNIX path too long"));
     }
-    let most_extras = if family == libc::AF_INET6 { 2 } else { 0 };
+    let (name, most_extras) = match family {
+        libc::AF_INET => ("AF_INET", 0),
+        libc::AF_INET6 => ("AF_INET6", 2),
+        _ => bail!(thread, OSError, "{function}(): bad family"),
+    };
+    if !value.is_instance::<Tuple>() {
+        bail!(thread, TypeError, "{function}(): {name} address must be tuple, not {}", value.class());
+    }
     let parts = value.downcast::<Tuple>().map(|parts| parts.items()).filter(|parts| parts.len() <= 2 + most_extras);
     let Some([host, port, extras @ ..]) = parts else {
-        bail!(thread, TypeError, "address must be a pair (host, port), not {}", value.class())
+        bail!(thread, TypeError, "{name} address must be a pair (host, port)")
     };
     let port = port
         .to::<ClampedIndex>(thread)?
         .0
         .try_into()
-        .map_err(|_| raise!(thread, OverflowError, "port must be 0-65535."))?;
+        .map_err(|_| raise!(thread, OverflowError, "{function}(): port must be 0-65535."))?;
     let mut address = resolve(thread, family, host)?;
     address.set_port(port);
     if let SocketAddr::V6(address) = &mut address {
-        address.set_flowinfo(extras.first().map_or(Ok(0), |flow| flow.to(thread))?);
-        address.set_scope_id(extras.get(1).map_or(Ok(address.scope_id()), |scope| scope.to(thread))?);
+        set_extras(thread, address, extras, function)?;
     }
     Ok(address.into())
 }
@@ -145,9 +172,16 @@ impl Addresses {
         #[default(0)] proto: i32,
         #[default(0)] flags: i32,
     ) -> PyResult<Vec<Value>> {
-        let port = port.map(|port| {
-            port.as_int().map_or_else(|| port.clone(), |number| thread.value(number.saturate().to_string()))
-        });
+        audit!(thread, "socket.getaddrinfo", host, port, family, r#type, proto);
+        let port = match port {
+            Some(port) if port.class().has_special(thread, Special::Index) => {
+                Some(ops::index(thread, port).and_then(|port| ops::str(thread, &port))?.into())
+            }
+            Some(port) if !port.is_instance::<Str>() && !port.is_instance::<Bytes>() => {
+                bail!(thread, OSError, "Int or String expected")
+            }
+            port => port.cloned(),
+        };
         let [host, service] = [host, port.as_ref()].map(|name| name.map(|name| c_name(thread, name)).transpose());
         let found = look_up(thread, host?, service?, [family, r#type, proto, flags])?.into_iter().map(|found| {
             let ([family, kind, protocol], address) =
@@ -155,37 +189,6 @@ impl Addresses {
             Ok(Tuple::new(thread, [family, kind, protocol, found.canonical_name, address]).into())
         });
         found.collect()
-    }
-
-    /// Return a host's IPv4 address.
-    fn gethostbyname(thread: &mut Thread, host: &Value) -> PyResult<String> {
-        Ok(resolve(thread, libc::AF_INET, host)?.ip().to_string())
-    }
-
-    /// Return a host's name, an empty list of other names, and a list of its address.
-    fn gethostbyaddr(thread: &mut Thread, host: &Value) -> PyResult<(Value, Vec<Value>, Vec<Value>)> {
-        let host = resolve(thread, libc::AF_UNSPEC, host)?;
-        let (address, mut name) = (SocketAddrAny::from(host), [0; libc::NI_MAXHOST as usize]);
-        let (raw, length) = (address.as_ptr().cast(), address.addr_len());
-        // SAFETY: the address has that length, and the name has that much room and becomes a C string.
-        let name = unsafe {
-            if libc::getnameinfo(
-                raw,
-                length,
-                name.as_mut_ptr(),
-                libc::NI_MAXHOST,
-                ptr::null_mut(),
-                0,
-                libc::NI_NAMEREQD,
-            ) != 0
-            {
-                return Err(
-                    thread.raise_call(super::HostError::class(), &[Value::from_i32(1), thread.value("Unknown host")])
-                );
-            }
-            copy_text(thread, name.as_ptr())?
-        };
-        Ok((name, Vec::new(), vec![thread.value(host.ip().to_string())]))
     }
 
     /// Return the bytes of an address that is written in its family's usual way.

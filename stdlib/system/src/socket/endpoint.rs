@@ -14,7 +14,7 @@ use rustix::time::ClockId;
 use std::cell::Cell;
 
 /// One end of a connection, or a place to send and receive datagrams.
-#[class(name = "_socket.socket", subclassable, finalizer)]
+#[class(name = "_socket.socket", subclassable, finalizer, groups = [messages])]
 pub struct Socket {
     /// -1 once it is closed.
     fd: Cell<i32>,
@@ -29,6 +29,14 @@ fn option(thread: &mut Thread, fd: i32, level: i32, name: i32, value: &mut [u8])
     let mut get = || unsafe { libc::getsockopt(fd, level, name, value.as_mut_ptr().cast(), &mut length) };
     retry(thread, None, || checked(get()))?;
     Ok(length as usize)
+}
+
+/// That the other end has already gone is no failure.
+pub fn close(fd: i32) -> Result<(), Errno> {
+    // SAFETY: descriptors are the program's to close.
+    checked(unsafe { libc::close(fd) })
+        .map(drop)
+        .or_else(|errno| if errno == Errno::CONNRESET { Ok(()) } else { Err(errno) })
 }
 
 fn int_option(thread: &mut Thread, fd: i32, level: i32, name: i32) -> PyResult<i32> {
@@ -49,7 +57,7 @@ impl Socket {
         if timeout.is_some() { self.settimeout(thread, timeout) } else { Ok(()) }
     }
 
-    fn deadline(&self) -> Option<i128> {
+    pub(super) fn deadline(&self) -> Option<i128> {
         let seconds = self.timeout.get().filter(|&seconds| seconds > 0.0)?;
         Some(i128::from(time::now(ClockId::Monotonic)) + (seconds * 1e9).ceil() as i128)
     }
@@ -60,7 +68,7 @@ impl Socket {
         Ok(!select::wait(thread, &[(self.fd(), events)], left)?[0].is_empty())
     }
 
-    fn perform<T>(
+    pub(super) fn perform<T>(
         &self,
         thread: &mut Thread,
         events: PollFlags,
@@ -82,8 +90,8 @@ impl Socket {
     }
 
     /// The error number, which is zero for success. `None` if the time ran out.
-    fn try_connect(&self, thread: &mut Thread, address: &Value) -> PyResult<Option<i32>> {
-        let (address, deadline) = (address::from_value(thread, self.family(), address)?, self.deadline());
+    fn try_connect(&self, thread: &mut Thread, address: SocketAddrAny) -> PyResult<Option<i32>> {
+        let deadline = self.deadline();
         let fd = self.fd();
         match thread.unlocked(|| net::connect(fd, &address)) {
             Ok(()) => return Ok(Some(0)),
@@ -93,6 +101,13 @@ impl Socket {
         }
         let is_ready = self.wait(thread, PollFlags::OUT, deadline)?;
         is_ready.then(|| int_option(thread, self.fd.get(), libc::SOL_SOCKET, libc::SO_ERROR)).transpose()
+    }
+
+    /// The address that was passed to `function`, which audit hooks have seen.
+    fn target(this: &Obj<Self>, thread: &mut Thread, address: &Value, function: &str) -> PyResult<SocketAddrAny> {
+        let target = address::from_value(thread, this.family(), address, function)?;
+        audit!(thread, &format!("socket.{}", function.trim_end_matches("_ex")), this, address);
+        Ok(target)
     }
 
     fn receive(&self, thread: &mut Thread, size: isize, flags: u32) -> PyResult<(Vec<u8>, Option<SocketAddrAny>)> {
@@ -137,7 +152,7 @@ impl Socket {
     }
 
     fn __init__(
-        &self,
+        this: &Obj<Self>,
         thread: &mut Thread,
         #[named]
         #[default(-1)]
@@ -146,6 +161,7 @@ impl Socket {
         #[default(-1)] proto: i32,
         #[default(None)] fileno: Option<i32>,
     ) -> PyResult<()> {
+        audit!(thread, "socket.__new__", this, family, r#type, proto);
         if fileno.is_some_and(|fd| fd < 0) {
             bail!(thread, ValueError, "negative file descriptor");
         }
@@ -158,7 +174,7 @@ impl Socket {
         let (domain, style, protocol) = specification(kind[0], kind[1], kind[2]);
         let create = || net::socket_with(domain, style, SocketFlags::CLOEXEC, protocol).map(IntoRawFd::into_raw_fd);
         let fd = fileno.map_or_else(|| retry(thread, None, create), Ok)?;
-        self.adopt(thread, fd, kind)
+        this.adopt(thread, fd, kind)
     }
 
     fn __del__(this: &Obj<Self>, thread: &mut Thread) -> PyResult<()> {
@@ -176,7 +192,7 @@ impl Socket {
     }
 
     #[getter]
-    fn family(&self) -> i32 {
+    pub(super) fn family(&self) -> i32 {
         self.kind.get()[0]
     }
 
@@ -207,12 +223,9 @@ impl Socket {
 
     /// Close the socket.
     fn close(&self, thread: &mut Thread) -> PyResult<()> {
-        let fd = self.detach();
-        // SAFETY: the descriptor was this socket's own.
-        match (fd >= 0).then(|| checked(unsafe { libc::close(fd) })) {
-            Some(Err(errno)) if errno != Errno::CONNRESET => Err(thread.os_error(errno.into(), None)),
-            _ => Ok(()),
-        }
+        let fd @ 0.. = self.detach() else { return Ok(()) };
+        let closed = thread.unlocked(|| close(fd));
+        or_raise(thread, closed)
     }
 
     /// Return how many seconds a call may wait, or None for no limit.
@@ -248,9 +261,20 @@ impl Socket {
         }
     }
 
-    /// Set an option to an int or to bytes.
-    fn setsockopt(&self, thread: &mut Thread, level: i32, optname: i32, value: &Value) -> PyResult<()> {
+    /// Set an option to an int, to bytes, or with None to so many zeros.
+    fn setsockopt(
+        &self,
+        thread: &mut Thread,
+        level: i32,
+        optname: i32,
+        value: &Value,
+        #[optional] optlen: Option<u32>,
+    ) -> PyResult<()> {
+        if value.is_none() != optlen.is_some() {
+            bail!(thread, TypeError, "setsockopt() takes a fourth argument exactly when the third is None");
+        }
         let bytes = match Buffer::of(thread, value)? {
+            _ if value.is_none() => vec![0; optlen.unwrap_or(0).min(1 << 20) as usize],
             Some(buffer) => buffer.bytes(thread).to_vec(),
             None => value.to::<i32>(thread)?.to_ne_bytes().into(),
         };
@@ -261,9 +285,9 @@ impl Socket {
     }
 
     /// Give the socket a local address.
-    fn bind(&self, thread: &mut Thread, address: &Value) -> PyResult<()> {
-        let address = address::from_value(thread, self.family(), address)?;
-        or_raise(thread, net::bind(self.fd(), &address))
+    fn bind(this: &Obj<Self>, thread: &mut Thread, address: &Value) -> PyResult<()> {
+        let address = Socket::target(this, thread, address, "bind")?;
+        or_raise(thread, net::bind(this.fd(), &address))
     }
 
     /// Let so many connections wait to be accepted.
@@ -279,8 +303,9 @@ impl Socket {
     }
 
     /// Connect to an address.
-    fn connect(&self, thread: &mut Thread, address: &Value) -> PyResult<()> {
-        match self.try_connect(thread, address)? {
+    fn connect(this: &Obj<Self>, thread: &mut Thread, address: &Value) -> PyResult<()> {
+        let address = Socket::target(this, thread, address, "connect")?;
+        match this.try_connect(thread, address)? {
             Some(0) => Ok(()),
             Some(errno) => Err(thread.os_error(std::io::Error::from_raw_os_error(errno), None)),
             None => bail!(thread, TimeoutError, "timed out"),
@@ -288,8 +313,9 @@ impl Socket {
     }
 
     /// Connect to an address, and return zero or an error number.
-    fn connect_ex(&self, thread: &mut Thread, address: &Value) -> PyResult<i32> {
-        Ok(self.try_connect(thread, address)?.unwrap_or(libc::EAGAIN))
+    fn connect_ex(this: &Obj<Self>, thread: &mut Thread, address: &Value) -> PyResult<i32> {
+        let address = Socket::target(this, thread, address, "connect_ex")?;
+        Ok(this.try_connect(thread, address)?.unwrap_or(libc::EAGAIN))
     }
 
     /// Stop receiving, sending or both.
@@ -364,16 +390,14 @@ impl Socket {
     }
 
     /// Send a datagram to an address, which may come after flags. Return how many bytes went.
-    fn sendto(
-        &self,
-        thread: &mut Thread,
-        data: Buffer,
-        flags_or_address: &Value,
-        #[optional] address: Option<&Value>,
-    ) -> PyResult<usize> {
-        let flags = SendFlags::from_bits_retain(address.map_or(Ok(0), |_| flags_or_address.to(thread))?);
-        let address = address::from_value(thread, self.family(), address.unwrap_or(flags_or_address))?;
-        self.perform(thread, PollFlags::OUT, self.deadline(), |thread, fd| {
+    fn sendto(this: &Obj<Self>, thread: &mut Thread, #[rest] args: &[Value]) -> PyResult<usize> {
+        let (data, flags, address): (Buffer, u32, _) = match args {
+            [data, address] => (data.to(thread)?, 0, address),
+            [data, flags, address] => (data.to(thread)?, flags.to(thread)?, address),
+            _ => bail!(thread, TypeError, "sendto() takes 2 or 3 arguments ({} given)", args.len()),
+        };
+        let (address, flags) = (Socket::target(this, thread, address, "sendto")?, SendFlags::from_bits_retain(flags));
+        this.perform(thread, PollFlags::OUT, this.deadline(), |thread, fd| {
             thread.unlocked_reading(&data, |bytes| net::sendto(fd, bytes, flags, &address))
         })
     }

@@ -2,9 +2,11 @@
 
 mod address;
 mod endpoint;
+mod messages;
+mod names;
 
-use crate::call::{Fd, constants, retry};
-use crate::path;
+use crate::call::{Fd, constants, numbers, or_raise, retry};
+
 use endpoint::Socket;
 use pyvm_vm::prelude::*;
 use rustix::fd::IntoRawFd;
@@ -14,7 +16,7 @@ use std::cell::Cell;
 pub static MODULE: NativeModule = NativeModule {
     name: "_socket",
     doc: "The system's sockets. Programs reach them through the socket module.",
-    functions: &[Sockets::functions, address::Addresses::functions],
+    functions: &[Sockets::functions, address::Addresses::functions, names::Names::functions],
     classes: &[Socket::TYPE, address::LookupError::TYPE, HostError::TYPE],
     setup,
 };
@@ -36,13 +38,42 @@ fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
         TCP_KEEPIDLE TCP_KEEPINTVL TCP_NODELAY TCP_QUICKACK MSG_DONTROUTE MSG_DONTWAIT MSG_MORE MSG_NOSIGNAL MSG_OOB
         MSG_PEEK MSG_TRUNC MSG_WAITALL SHUT_RD SHUT_WR SHUT_RDWR AI_ADDRCONFIG AI_ALL AI_CANONNAME AI_NUMERICHOST
         AI_NUMERICSERV AI_PASSIVE AI_V4MAPPED EAI_AGAIN EAI_BADFLAGS EAI_FAIL EAI_FAMILY EAI_MEMORY EAI_NODATA EAI_NONAME
-        EAI_SERVICE EAI_SOCKTYPE EAI_SYSTEM
+        EAI_SERVICE EAI_SOCKTYPE EAI_SYSTEM EAI_OVERFLOW NI_DGRAM NI_IDN NI_MAXHOST NI_NAMEREQD NI_NOFQDN NI_NUMERICHOST
+        NI_NUMERICSERV INADDR_BROADCAST INADDR_NONE IPPROTO_AH IPPROTO_DSTOPTS IPPROTO_EGP IPPROTO_ESP IPPROTO_FRAGMENT
+        IPPROTO_GRE IPPROTO_HOPOPTS IPPROTO_ICMPV6 IPPROTO_IDP IPPROTO_IGMP IPPROTO_IPIP IPPROTO_MPTCP IPPROTO_NONE
+        IPPROTO_PIM IPPROTO_PUP IPPROTO_ROUTING IPPROTO_RSVP IPPROTO_SCTP IPPROTO_TP IPPROTO_UDPLITE IPV6_CHECKSUM
+        IPV6_DONTFRAG IPV6_DSTOPTS IPV6_HOPLIMIT IPV6_HOPOPTS IPV6_MULTICAST_HOPS IPV6_MULTICAST_IF IPV6_MULTICAST_LOOP
+        IPV6_NEXTHOP IPV6_PATHMTU IPV6_PKTINFO IPV6_RECVDSTOPTS IPV6_RECVERR IPV6_RECVHOPLIMIT IPV6_RECVHOPOPTS
+        IPV6_RECVPATHMTU IPV6_RECVPKTINFO IPV6_RECVRTHDR IPV6_RECVTCLASS IPV6_RTHDR IPV6_RTHDRDSTOPTS IPV6_TCLASS
+        IPV6_UNICAST_HOPS IP_ADD_SOURCE_MEMBERSHIP IP_BIND_ADDRESS_NO_PORT IP_BLOCK_SOURCE IP_DROP_SOURCE_MEMBERSHIP
+        IP_FREEBIND IP_HDRINCL IP_OPTIONS IP_PKTINFO IP_RECVERR IP_RECVOPTS IP_RECVORIGDSTADDR IP_RECVTOS IP_RECVTTL
+        IP_RETOPTS IP_TRANSPARENT IP_UNBLOCK_SOURCE MSG_CMSG_CLOEXEC MSG_CONFIRM MSG_CTRUNC MSG_EOR MSG_ERRQUEUE
+        MSG_FASTOPEN SCM_CREDENTIALS SCM_RIGHTS SO_BINDTODEVICE SO_MARK SO_ORIGINAL_DST SO_PASSCRED SO_PASSSEC SO_PEERSEC
+        SO_PRIORITY TCP_CONGESTION TCP_DEFER_ACCEPT TCP_FASTOPEN TCP_INFO TCP_LINGER2 TCP_MAXSEG TCP_NOTSENT_LOWAT
+        TCP_SYNCNT TCP_USER_TIMEOUT TCP_WINDOW_CLAMP
+    );
+    numbers(
+        thread,
+        module,
+        "EAI_ADDRFAMILY=-9 NI_MAXSERV=32 IPV6_JOIN_GROUP=20 IPV6_LEAVE_GROUP=21 IPV6_RTHDR_TYPE_0=0 \
+        IPPORT_RESERVED=1024 IPPORT_USERRESERVED=5000 UDPLITE_SEND_CSCOV=10 UDPLITE_RECV_CSCOV=11",
     );
     module.dict.define(thread, "SocketType", Socket::class());
     module.dict.define(thread, "error", exc::OSError::class());
     module.dict.define(thread, "timeout", exc::TimeoutError::class());
     module.dict.define(thread, "has_ipv6", true);
     Ok(())
+}
+
+/// An int from zero to `most`.
+pub fn unsigned(thread: &mut Thread, number: &Value, most: u32) -> PyResult<u32> {
+    match number.to::<ClampedIndex>(thread)?.0 {
+        ..0 => bail!(thread, ValueError, "Cannot convert negative int"),
+        number if number > most as isize => {
+            bail!(thread, OverflowError, "Python int too large for C uint{}_t", most.count_ones())
+        }
+        number => Ok(number as u32),
+    }
 }
 
 fn timeout_from(thread: &Thread, seconds: Option<f64>) -> PyResult<Option<f64>> {
@@ -91,9 +122,22 @@ impl Sockets {
         timeout_from(thread, timeout).map(|timeout| thread.state::<DefaultTimeout>().0.set(timeout))
     }
 
-    /// Return this machine's name.
-    fn gethostname(thread: &mut Thread) -> PyResult<Obj<Str>> {
-        path::decode(thread, rustix::system::uname().nodename().to_bytes())
+    /// Close a socket's descriptor.
+    fn close(thread: &mut Thread, fd: i32) -> PyResult<()> {
+        let closed = endpoint::close(fd);
+        or_raise(thread, closed)
+    }
+
+    /// Return the length of an item of ancillary data that holds so many bytes.
+    #[name("CMSG_LEN")]
+    fn item_length(thread: &mut Thread, length: isize) -> PyResult<usize> {
+        messages::item_length(thread, length, false)
+    }
+
+    /// As CMSG_LEN(), with the padding after the item.
+    #[name("CMSG_SPACE")]
+    fn item_space(thread: &mut Thread, length: isize) -> PyResult<usize> {
+        messages::item_length(thread, length, true)
     }
 
     /// Return a second descriptor for a socket.
@@ -102,24 +146,22 @@ impl Sockets {
     }
 
     /// Convert 32 bits from this machine's byte order to the network's.
-    fn htonl(number: u32) -> u32 {
-        number.to_be()
+    fn htonl(thread: &mut Thread, number: &Value) -> PyResult<u32> {
+        unsigned(thread, number, u32::MAX).map(u32::to_be)
     }
 
     /// Convert 32 bits from the network's byte order to this machine's.
-    fn ntohl(number: u32) -> u32 {
-        u32::from_be(number)
+    fn ntohl(thread: &mut Thread, number: &Value) -> PyResult<u32> {
+        Sockets::htonl(thread, number)
     }
 
     /// Convert 16 bits from this machine's byte order to the network's.
-    fn htons(thread: &mut Thread, number: u32) -> PyResult<u16> {
-        u16::try_from(number)
-            .map(u16::to_be)
-            .map_err(|_| raise!(thread, OverflowError, "Python int too large for C uint16_t"))
+    fn htons(thread: &mut Thread, number: &Value) -> PyResult<u16> {
+        unsigned(thread, number, u16::MAX.into()).map(|number| (number as u16).to_be())
     }
 
     /// Convert 16 bits from the network's byte order to this machine's.
-    fn ntohs(thread: &mut Thread, number: u32) -> PyResult<u16> {
+    fn ntohs(thread: &mut Thread, number: &Value) -> PyResult<u16> {
         Sockets::htons(thread, number)
     }
 }

@@ -2,7 +2,7 @@
 
 mod calendar;
 
-use crate::call::{checked, constants, or_raise, retry};
+use crate::call::{checked, constants, or_raise, retry, returned};
 use pyvm_vm::prelude::*;
 use rustix::io::Errno;
 use rustix::thread::clock_nanosleep_absolute;
@@ -74,6 +74,20 @@ fn ask(thread: &mut Thread, query: unsafe extern "C" fn(i32, *mut libc::timespec
     Ok(count(Timespec { tv_sec: time.tv_sec, tv_nsec: time.tv_nsec }))
 }
 
+#[allow(unsafe_code)]
+fn set(thread: &mut Thread, clock: i32, time: i128) -> PyResult<()> {
+    let Timespec { tv_sec, tv_nsec } = timespec(thread, time)?;
+    // SAFETY: the time is valid to read.
+    or_raise(thread, checked(unsafe { libc::clock_settime(clock, &libc::timespec { tv_sec, tv_nsec }) })).map(drop)
+}
+
+#[allow(unsafe_code)]
+fn clock_of(thread: &mut Thread, ident: u64) -> PyResult<i32> {
+    let (target, mut clock) = (crate::thread::running(thread, ident)?, 0);
+    // SAFETY: that thread cannot end while this one has the turn, and the clock is valid to write.
+    or_raise(thread, returned(unsafe { libc::pthread_getcpuclockid(target, &mut clock) })).map(|()| clock)
+}
+
 macro_rules! clocks {
     ($($doc:literal $name:ident $name_ns:ident $clock:ident $constant:literal;)+ { $($others:tt)+ }) => {
         const CLOCKS: &[(&str, ClockId, &str)] = &[$((stringify!($name), ClockId::$clock, $constant)),+];
@@ -129,7 +143,22 @@ let length = nanoseconds(thread, seconds, away_from_zero)?;
             ask(thread, libc::clock_gettime, clk_id)
         }
 
-        /// Return the smallest step of one of the system's clocks.
+        /// Set one of the system's clocks, in seconds.
+fn clock_settime(thread: &mut Thread, clk_id: i32, time: &Value) -> PyResult<()> {
+    nanoseconds(thread, time, f64::floor).and_then(|time| set(thread, clk_id, time))
+}
+
+/// Set one of the system's clocks, in nanoseconds.
+fn clock_settime_ns(thread: &mut Thread, clk_id: i32, time: i64) -> PyResult<()> {
+    set(thread, clk_id, time.into())
+}
+
+/// Return the clock of the processor time that a thread has used.
+fn pthread_getcpuclockid(thread: &mut Thread, thread_id: u64) -> PyResult<i32> {
+    clock_of(thread, thread_id)
+}
+
+/// Return the smallest step of one of the system's clocks.
         fn clock_getres(thread: &mut Thread, clk_id: i32) -> PyResult<f64> {
             ask(thread, libc::clock_getres, clk_id).map(seconds)
         }

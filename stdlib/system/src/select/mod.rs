@@ -1,12 +1,15 @@
-//! The `select` module. Both of its ways to wait are built on `poll`.
+//! The `select` module. Its `select` is built on `poll`, so it takes any descriptor.
+
+mod epoll;
 
 use crate::call::{Fd, FileLike, constants, retry};
 use crate::time;
 use pyvm_vm::prelude::*;
+use pyvm_vm::threads::Patience;
 use rustix::event::{self, PollFd, PollFlags};
 use rustix::io::Errno;
 use rustix::time::{ClockId, Timespec};
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::time::Duration;
 
 pub static MODULE: NativeModule = NativeModule {
@@ -15,12 +18,15 @@ pub static MODULE: NativeModule = NativeModule {
     functions: &[Select::functions],
     setup: |thread, module| {
         constants!(thread, module;
-            PIPE_BUF POLLIN POLLPRI POLLOUT POLLERR POLLHUP POLLNVAL POLLRDNORM POLLRDBAND POLLWRNORM POLLWRBAND POLLRDHUP
+                    PIPE_BUF POLLIN POLLPRI POLLOUT POLLERR POLLHUP POLLNVAL POLLRDNORM POLLRDBAND POLLWRNORM POLLWRBAND POLLRDHUP
+                    EPOLLIN EPOLLOUT EPOLLPRI EPOLLERR EPOLLHUP EPOLLRDHUP EPOLLONESHOT EPOLLEXCLUSIVE EPOLLRDNORM EPOLLRDBAND
+                    EPOLLWRNORM EPOLLWRBAND EPOLLMSG EPOLL_CLOEXEC
         );
+        module.dict.define(thread, "EPOLLET", libc::EPOLLET as u32);
         module.dict.define(thread, "error", exc::OSError::class());
         Ok(())
     },
-    ..NativeModule::EMPTY
+    classes: &[epoll::Epoll::TYPE],
 };
 
 /// Waits up to so many nanoseconds for the wanted events, and returns what happened to each file.
@@ -37,9 +43,25 @@ pub fn wait(thread: &mut Thread, wanted: &[(Fd, PollFlags)], patience: Option<i1
     Ok(files.iter().map(PollFd::revents).collect())
 }
 
-/// A set of files to wait for.
+/// A wait of so many nanoseconds, whose milliseconds must fit an int. A negative one has no limit.
+fn poll_patience(thread: &Thread, length: Option<i128>) -> PyResult<Patience> {
+    match length {
+        Some(length) if i32::try_from(length / 1_000_000).is_err() => {
+            bail!(thread, OverflowError, "timeout is too large")
+        }
+        Some(length @ 0..) => Ok(Patience::lasting(Duration::from_nanos(length as u64))),
+        _ => Ok(Patience::Endless),
+    }
+}
+
+fn milliseconds_left(patience: Patience) -> i32 {
+    patience.left().map_or(-1, |left| i32::try_from(left.as_nanos().div_ceil(1_000_000)).unwrap_or(i32::MAX))
+}
+
+/// A set of files to wait for, and whether a thread is waiting for them.
 #[class(name = "select.poll")]
-struct Poll(#[untraced] RefCell<Vec<(Fd, PollFlags)>>);
+#[derive(Default)]
+struct Poll(#[untraced] RefCell<Vec<(Fd, PollFlags)>>, Cell<bool>);
 
 impl Poll {
     fn place(&self, file: FileLike) -> Option<usize> {
@@ -50,9 +72,8 @@ impl Poll {
 #[methods]
 impl Poll {
     /// Watch a file for the given events.
-    fn register(&self, thread: &mut Thread, fd: FileLike, #[default(7)] eventmask: u32) -> PyResult<()> {
-        let events = u16::try_from(eventmask)
-            .map_err(|_| raise!(thread, OverflowError, "Python int too large for C unsigned short"))?;
+    fn register(&self, thread: &mut Thread, fd: FileLike, #[optional] eventmask: Option<&Value>) -> PyResult<()> {
+        let events = eventmask.map_or(Ok(7), |mask| crate::socket::unsigned(thread, mask, u16::MAX.into()))? as u16;
         let entry = (fd.0, PollFlags::from_bits_retain(events));
         match self.place(fd) {
             Some(place) => self.0.borrow_mut()[place] = entry,
@@ -62,9 +83,9 @@ impl Poll {
     }
 
     /// Change the events that a file is watched for.
-    fn modify(&self, thread: &mut Thread, fd: FileLike, eventmask: u32) -> PyResult<()> {
+    fn modify(&self, thread: &mut Thread, fd: FileLike, eventmask: &Value) -> PyResult<()> {
         self.place(fd).ok_or_else(|| thread.os_error(Errno::NOENT.into(), None))?;
-        self.register(thread, fd, eventmask)
+        self.register(thread, fd, Some(eventmask))
     }
 
     /// Stop watching a file.
@@ -76,9 +97,15 @@ impl Poll {
 
     /// Wait up to so many milliseconds, and return each ready descriptor with its events.
     fn poll(&self, thread: &mut Thread, #[default(None)] timeout: Option<&Value>) -> PyResult<Vec<Value>> {
-        let patience = timeout.map(|timeout| time::nanoseconds(thread, timeout, f64::ceil)).transpose()?;
-        let wanted = self.0.borrow().clone();
-        let events = wait(thread, &wanted, patience.filter(|&patience| patience >= 0).map(|patience| patience / 1000))?;
+        let length = timeout.map(|timeout| time::nanoseconds(thread, timeout, time::away_from_zero)).transpose()?;
+        let (patience, wanted) =
+            (poll_patience(thread, length.map(|length| length.div_euclid(1000)))?, self.0.borrow().clone());
+        if self.1.replace(true) {
+            bail!(thread, RuntimeError, "concurrent poll() invocation");
+        }
+        let events = wait(thread, &wanted, patience.left().map(|left| left.as_nanos() as i128));
+        self.1.set(false);
+        let events = events?;
         let ready = wanted.iter().zip(events).filter(|(_, events)| !events.is_empty());
         Ok(ready.map(|((fd, _), events)| thread.value((fd.0, events.bits()))).collect())
     }
@@ -90,7 +117,7 @@ struct Select;
 impl Select {
     /// Return an empty set of files to wait for.
     fn poll(thread: &mut Thread) -> Obj<Poll> {
-        thread.make(Poll(RefCell::default()))
+        thread.make(Poll::default())
     }
 
     /// Wait up to so many seconds, and return the files that can be read, can be written and have urgent data.
@@ -109,7 +136,8 @@ impl Select {
         for (kind, (list, events)) in
             [(rlist, PollFlags::IN), (wlist, PollFlags::OUT), (xlist, PollFlags::PRI)].into_iter().enumerate()
         {
-            for file in ops::collect(thread, list)? {
+            let items = ops::iter(thread, list)?;
+            while let Some(file) = ops::next(thread, &items)? {
                 wanted.push((file.to::<FileLike>(thread)?.0, events));
                 files.push((kind, file));
             }

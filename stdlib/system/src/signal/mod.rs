@@ -1,21 +1,24 @@
 //! The `_signal` module. A signal's C handler only takes note; the program's handler runs between instructions.
 #![allow(unsafe_code)]
 
-use crate::call::{Fd, checked, constants, or_raise, retry, returned};
+mod waiting;
+
+use crate::call::{Fd, checked, constants, errno_error, or_raise, retry, returned};
 use pyvm_vm::heap::Interrupts;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::Set;
+use rustix::io::Errno;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::CStr;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicI32, AtomicU8, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, AtomicU64, Ordering::SeqCst};
 
 pub static MODULE: NativeModule = NativeModule {
     name: "_signal",
     doc: "Handlers for the signals that the process receives.",
-    functions: &[Signals::functions],
-    classes: &[ItimerError::TYPE],
+    functions: &[Signals::functions, waiting::Waiting::functions],
+    classes: &[ItimerError::TYPE, waiting::SignalInfo::TYPE],
     setup,
 };
 
@@ -24,6 +27,9 @@ pub const LIMIT: i32 = 65;
 /// A bit for each signal that has arrived, from signal 1 up.
 static ARRIVED: AtomicU64 = AtomicU64::new(0);
 static WAKEUP_FD: AtomicI32 = AtomicI32::new(-1);
+static WARNS_IF_FULL: AtomicBool = AtomicBool::new(true);
+/// Why the last write to the wake-up descriptor failed, until that is reported.
+static WAKEUP_FAILURE: AtomicI32 = AtomicI32::new(0);
 /// The interrupt flags of the VM that takes the process's signals.
 static INTERRUPTS: OnceLock<&'static AtomicU8> = OnceLock::new();
 
@@ -36,8 +42,13 @@ extern "C" fn note_arrival(signal: i32) {
         flags.fetch_or(Interrupts::SIGNAL.bits(), SeqCst);
     }
     if let fd @ 0.. = WAKEUP_FD.load(SeqCst) {
-        // A full pipe already holds a wake-up. This call leaves `errno` alone.
-        let _ = rustix::io::write(Fd(fd), &[signal as u8]);
+        // This call leaves `errno` alone.
+        match rustix::io::write(Fd(fd), &[signal as u8]) {
+            Err(errno) if errno != Errno::AGAIN || WARNS_IF_FULL.load(SeqCst) => {
+                WAKEUP_FAILURE.store(errno.raw_os_error(), SeqCst)
+            }
+            _ => {}
+        }
     }
 }
 
@@ -53,6 +64,14 @@ pub fn survive_fork() {
 }
 
 fn run_handlers(thread: &mut Thread) -> PyResult<()> {
+    if let code @ 1.. = WAKEUP_FAILURE.swap(0, SeqCst) {
+        let raised = errno_error(thread, exc::OSError::class(), Errno::from_raw_os_error(code));
+        thread.report_unraisable(
+            raised,
+            Some("Exception ignored while trying to write to the signal wakeup fd"),
+            Value::none(),
+        );
+    }
     while let arrived @ 1.. = ARRIVED.load(SeqCst) {
         let bit = arrived.trailing_zeros();
         ARRIVED.fetch_and(!(1 << bit), SeqCst);
@@ -69,7 +88,7 @@ fn run_handlers(thread: &mut Thread) -> PyResult<()> {
 }
 
 /// Returns what the process does on `signal`, after changing that to `action` if one is given.
-fn exchange_action(signal: i32, action: Option<libc::sighandler_t>) -> Result<libc::sighandler_t, rustix::io::Errno> {
+fn exchange_action(signal: i32, action: Option<libc::sighandler_t>) -> Result<libc::sighandler_t, Errno> {
     // SAFETY: zeros make a valid `sigaction`, and an action is `SIG_DFL`, `SIG_IGN` or `note_arrival`.
     unsafe {
         let (mut new, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
@@ -108,10 +127,22 @@ pub fn in_range(thread: &Thread, signal: i32) -> PyResult<i32> {
     if (1..LIMIT).contains(&signal) { Ok(signal) } else { bail!(thread, ValueError, "signal number out of range") }
 }
 
-/// Keeps signals away from the calling thread, which runs no Python.
-pub fn hold_back_all() {
+/// Keeps signals away from the calling thread, and returns those that it held back before.
+pub fn hold_back_all() -> libc::sigset_t {
+    let mut former = full_set();
+    // SAFETY: both sets are valid.
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &full_set(), &mut former) };
+    former
+}
+
+/// Removes every handler, and then holds back only `mask`. For a child that is about to become another program.
+pub fn reset_handlers(mask: &libc::sigset_t) {
+    for signal in (1..LIMIT).filter(|&signal| exchange_action(signal, None).is_ok_and(|action| action > libc::SIG_IGN))
+    {
+        let _ = exchange_action(signal, Some(libc::SIG_DFL));
+    }
     // SAFETY: the set is valid.
-    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, &full_set(), std::ptr::null_mut()) };
+    unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, mask, std::ptr::null_mut()) };
 }
 
 fn full_set() -> libc::sigset_t {
@@ -130,13 +161,15 @@ fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
         SIGCHLD SIGCONT SIGSTOP SIGTSTP SIGTTIN SIGTTOU SIGURG SIGXCPU SIGXFSZ SIGVTALRM SIGPROF SIGWINCH SIGIO SIGPOLL
         SIGPWR SIGSYS
     );
-    for (name, number) in [("NSIG", LIMIT), ("SIGRTMIN", libc::SIGRTMIN()), ("SIGRTMAX", libc::SIGRTMAX())] {
+    for (name, number) in
+        [("NSIG", LIMIT), ("SIGCLD", libc::SIGCHLD), ("SIGRTMIN", libc::SIGRTMIN()), ("SIGRTMAX", libc::SIGRTMAX())]
+    {
         module.dict.define(thread, name, number);
     }
     Ok(())
 }
 
-fn to_signal_set(thread: &mut Thread, signals: &Value) -> PyResult<libc::sigset_t> {
+pub fn to_signal_set(thread: &mut Thread, signals: &Value) -> PyResult<libc::sigset_t> {
     // SAFETY: zeros make the empty set.
     let mut set = unsafe { std::mem::zeroed() };
     for signal in ops::collect(thread, signals)? {
@@ -265,7 +298,7 @@ impl Signals {
         }
         // SAFETY: both timers are valid.
         let result = checked(unsafe { libc::syscall(libc::SYS_setitimer, which, &raw const new, &raw mut old) });
-        result.map(|_| timer_seconds(old)).map_err(|errno| timer_error(thread, errno))
+        result.map(|_| timer_seconds(old)).map_err(|errno| errno_error(thread, ItimerError::class(), errno))
     }
 
     /// Return a timer's delay and interval.
@@ -273,7 +306,7 @@ impl Signals {
         let mut timer = STOPPED_TIMER;
         // SAFETY: the timer is valid to write.
         let result = checked(unsafe { libc::syscall(libc::SYS_getitimer, which, &raw mut timer) });
-        result.map(|_| timer_seconds(timer)).map_err(|errno| timer_error(thread, errno))
+        result.map(|_| timer_seconds(timer)).map_err(|errno| errno_error(thread, ItimerError::class(), errno))
     }
 
     /// Wait for a signal.
@@ -288,17 +321,16 @@ impl Signals {
         fd: i32,
         #[keyword]
         #[default(true)]
-        _warn_on_full_buffer: bool,
+        warn_on_full_buffer: bool,
     ) -> PyResult<i32> {
+        if !thread.is_main() {
+            bail!(thread, ValueError, "set_wakeup_fd only works in main thread of the main interpreter");
+        }
         if fd != -1 && !retry(thread, None, || rustix::fs::fcntl_getfl(Fd(fd)))?.contains(rustix::fs::OFlags::NONBLOCK)
         {
             bail!(thread, ValueError, "the fd {fd} must be in non-blocking mode");
         }
+        WARNS_IF_FULL.store(warn_on_full_buffer, SeqCst);
         Ok(WAKEUP_FD.swap(fd, SeqCst))
     }
-}
-
-fn timer_error(thread: &mut Thread, errno: rustix::io::Errno) -> Raised {
-    let message = pyvm_vm::types::exception::os::describe(&errno.into());
-    thread.raise_call(ItimerError::class(), &[Value::from_i32(errno.raw_os_error()), thread.value(message)])
 }
