@@ -43,7 +43,7 @@ impl Interpreter {
     pub fn start(mut config: Config) -> Result<Interpreter, Exit> {
         let locations = Locations::find(&config).inspect(|locations| locations.apply_path_file(&mut config));
         if let Some(seed) = config.hash_seed {
-            pyvm_vm::types::str::seed_hashes(seed.into());
+            pyvm_vm::types::str::seed_hashes(seed);
         }
         let Config { warm_up, optimize, bytes_warning, import_time, cpu_count, .. } = config;
         let thread = Vm::start(Options {
@@ -52,6 +52,7 @@ impl Interpreter {
             bytes_warning,
             import_time,
             cpu_count,
+            checks_codecs: config.dev_mode,
             modules: pyvm_stdlib::modules(),
         });
         let mut interpreter = Interpreter { thread, config };

@@ -16,9 +16,13 @@ pub struct Owner {
 pub fn expose(owner: &Owner, function: &mut ImplItemFn) -> syn::Result<Vec<TokenStream>> {
     let (rust_type, rust_name) = (&owner.rust_type, function.sig.ident.clone());
     let renamed = take_attribute(&mut function.attrs, "name").map(|name| name.parse_args::<LitStr>()).transpose()?;
+    let shown =
+        take_attribute(&mut function.attrs, "signature").map(|shown| shown.parse_args::<LitStr>()).transpose()?;
     let mut marked = |name| take_attribute(&mut function.attrs, name).is_some();
     let (is_getter, is_setter, is_class_method, is_next) =
         (marked("getter"), marked("setter"), marked("classmethod"), marked("next"));
+    let is_member = marked("member");
+    let is_getter = is_getter || is_member;
     let plain_name = rust_name.unraw().to_string();
     let prefix = if is_setter { "set_" } else { "py_" };
     let name =
@@ -67,7 +71,8 @@ pub fn expose(owner: &Owner, function: &mut ImplItemFn) -> syn::Result<Vec<Token
         None => quote!(__vm::Home::Class(<#rust_type as __vm::Class>::TYPE)),
     };
     // One string holds all the text, since each pointer in a static costs a relocation at start-up.
-    let (names, signature) = (parameters.names.join(" "), parameters.signature());
+    let (names, signature) =
+        (parameters.names.join(" "), shown.map_or_else(|| parameters.signature(), |shown| shown.value()));
     let details = format!("{names}\n{signature}\n{}", crate::documentation(&function.attrs));
     let Parameters { positional_only, positional, required, has_rest, unparsed, conversions, .. } = &parameters;
     let info = |name: &str, next: TokenStream| {
@@ -76,12 +81,14 @@ pub fn expose(owner: &Owner, function: &mut ImplItemFn) -> syn::Result<Vec<Token
                 name: #name, details: #details, home: #home, kind: __vm::NativeKind::#kind, next: #next,
                 positional_only: #positional_only as u8, positional: #positional as u8,
                 required: #required, has_rest: #has_rest,
+                is_member: #is_member,
             };
         }
     };
     let invoke = quote!(<#rust_type>::#rust_name(#(#arguments),*));
     let inputs = quote!(thread: &mut __vm::Thread, args: &[__vm::Value], names: Option<&__vm::Tuple>);
-    let entry = |info: TokenStream, body: TokenStream| {
+    let entry = |name: &str, next: TokenStream, body: TokenStream| {
+        let info = info(name, next);
         quote!({
             #info
             #[allow(non_snake_case, unused_variables)]
@@ -98,7 +105,7 @@ pub fn expose(owner: &Owner, function: &mut ImplItemFn) -> syn::Result<Vec<Token
         }));
         let own_iterator = quote!(__vm::iterate_self(thread, args, names, &INFO));
         let advance = quote!(__vm::advance(thread, args, names, &INFO));
-        return Ok(vec![entry(info("__iter__", quote!(None)), own_iterator), entry(info("__next__", next), advance)]);
+        return Ok(vec![entry("__iter__", quote!(None), own_iterator), entry("__next__", next, advance)]);
     }
     let count = parameters.names.len();
     let bind = (!unparsed).then(|| quote!(let (bound, rest) = __vm::bind::<#count>(thread, args, names, &INFO)?;));
@@ -109,5 +116,5 @@ pub fn expose(owner: &Owner, function: &mut ImplItemFn) -> syn::Result<Vec<Token
         let result = #invoke;
         __vm::IntoResult::into_result(result, thread)
     };
-    Ok(vec![entry(info(&name, quote!(None)), body)])
+    Ok(vec![entry(&name, quote!(None), body)])
 }

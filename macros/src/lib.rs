@@ -44,6 +44,8 @@ pub fn class(options: TokenStream, item: TokenStream) -> TokenStream {
 /// |---|---|
 /// | `#[name("x")]` | Its Python name. Otherwise the Rust name, less a leading `py_`. |
 /// | `#[getter]`, `#[setter]` | An attribute. The setter of `x` is `set_x`; to allow `del`, its value is `#[optional]`. |
+/// | `#[member]` | A getter that only shows a field which never changes. |
+/// | `#[signature("($self, x, /)")]` | What `inspect` shows, for a function that parses its own arguments. |
 /// | `#[next]` | Returns `PyResult<Option<Value>>`, and provides `__next__` and `__iter__`. |
 ///
 /// | On a parameter | Meaning |
@@ -90,7 +92,8 @@ fn documentation(attributes: &[Attribute]) -> String {
             Expr::Lit(ExprLit { lit: Lit::Str(line), .. }) => Some(line.value().trim().to_owned()),
             _ => None,
         });
-    lines.collect::<Vec<_>>().join("\n")
+    // The fences around an example are only for rustdoc.
+    lines.filter(|line| !line.starts_with("```")).collect::<Vec<_>>().join("\n")
 }
 
 /// Removes the attribute `name`, which only these macros understand.

@@ -19,6 +19,8 @@ pub struct Options {
     pub optimize: u8,
     /// The number of `-b` flags: whether mixing `bytes` and `str` warns, or is an error.
     pub bytes_warning: u8,
+    /// Whether the names of encodings and error handlers are checked even where they are not used: `-X dev`.
+    pub checks_codecs: bool,
     /// The level of `-X importtime`.
     pub import_time: u8,
     /// What `os.cpu_count` says, in place of the truth.
@@ -33,6 +35,7 @@ impl Default for Options {
             warm_up: Some(2),
             optimize: 0,
             bytes_warning: 0,
+            checks_codecs: false,
             import_time: 0,
             cpu_count: None,
             modules: Vec::new(),

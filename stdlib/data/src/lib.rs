@@ -10,6 +10,7 @@ mod itertools;
 mod math;
 mod operator;
 mod random;
+mod statistics;
 
 use pyvm_vm::native::NativeModule;
 
@@ -23,4 +24,5 @@ pub static MODULES: &[&NativeModule] = &[
     &math::complex::MODULE,
     &operator::MODULE,
     &random::MODULE,
+    &statistics::MODULE,
 ];

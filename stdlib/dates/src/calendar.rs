@@ -91,7 +91,7 @@ impl Civil {
 
     /// Monday is zero.
     pub fn weekday(self) -> i32 {
-        ((self.ordinal() + 6) % 7) as i32
+        (self.ordinal() + 6).rem_euclid(7) as i32
     }
 
     pub fn day_of_year(self) -> i32 {

@@ -72,8 +72,8 @@ fn big_digits(magnitude: &BigUint, radix: u32, digit_limit: usize) -> Result<Asc
         }
         Ok(())
     };
-    // A digit holds less than four bits, so a huge value is refused before the slow conversion.
-    check((magnitude.bits() / 4) as usize)?;
+    // A digit holds less than 3.33 bits, so a huge value is refused before the slow conversion.
+    check((magnitude.bits().saturating_sub(1) * 100 / 333) as usize)?;
     let digits = magnitude.to_str_radix(radix);
     check(digits.len())?;
     Ok(Ascii::from_vec(digits.into_bytes()))
@@ -105,16 +105,24 @@ pub fn parse_int(text: Text<'_>, flavor: Flavor, base: u32, digit_limit: usize) 
     }
     let ascii = to_ascii(text, flavor);
     let (negative, unsigned) = split_sign(trim(&ascii));
+    let too_long = |count: usize| {
+        Error::value(format!(
+            "Exceeds the limit ({digit_limit} digits) for integer string conversion: value has {count} digits; {LIMIT_ADVICE}"
+        ))
+    };
+    if base == 10
+        && (1..unsigned.len()).contains(&digit_limit)
+        && unsigned.iter().fold(true, |all, byte| all & byte.is_ascii_digit())
+    {
+        return Err(too_long(unsigned.len()));
+    }
     let Some((digits, radix)) = scan_digits(unsigned, base) else {
         let mut shown = source_repr(text, flavor);
         shown.truncate(200);
         return Err(Error::value(format!("invalid literal for int() with base {base}: {shown}")));
     };
     if !radix.is_power_of_two() && digit_limit != 0 && digits.len() > digit_limit {
-        return Err(Error::value(format!(
-            "Exceeds the limit ({digit_limit} digits) for integer string conversion: value has {} digits; {LIMIT_ADVICE}",
-            digits.len()
-        )));
+        return Err(too_long(digits.len()));
     }
     let append = |value: i64, &digit| value.checked_mul(radix.into())?.checked_add(i64::from(digit));
     if let Some(magnitude) = digits.iter().try_fold(0, append) {

@@ -104,16 +104,31 @@ impl Numbers {
     }
 
     /// An int in binary, such as '0b101'.
+    ///
+    /// ```text
+    /// >>> bin(-10)
+    /// '-0b1010'
+    /// ```
     fn bin(thread: &mut Thread, number: &Value) -> PyResult<String> {
         in_base(thread, number, 'b')
     }
 
     /// An int in octal, such as '0o17'.
+    ///
+    /// ```text
+    /// >>> oct(493)
+    /// '0o755'
+    /// ```
     fn oct(thread: &mut Thread, number: &Value) -> PyResult<String> {
         in_base(thread, number, 'o')
     }
 
     /// An int in hexadecimal, such as '0xff'.
+    ///
+    /// ```text
+    /// >>> hex(48879)
+    /// '0xbeef'
+    /// ```
     fn hex(thread: &mut Thread, number: &Value) -> PyResult<String> {
         in_base(thread, number, 'x')
     }

@@ -170,6 +170,9 @@ impl Type {
         let bases = if bases.is_empty() { Tuple::new(thread, [Object::class().to_value()]) } else { bases.clone() };
         let base = Type::best_base(thread, &bases)?;
         let dict = namespace.copy(thread);
+        if let Some(doc) = dict.get_name(thread, name!(thread, "__doc__")).and_then(Value::downcast::<Str>).cloned() {
+            doc.to_utf8(thread)?;
+        }
         let additions = Additions::decide(thread, name, &base, &bases, &dict)?;
         let qualname = match dict.remove_name(thread, name!(thread, "__qualname__")).map(Value::into_obj) {
             Some(Err(other)) => bail!(thread, TypeError, "type __qualname__ must be a str, not {}", other.class()),
@@ -205,8 +208,18 @@ impl Type {
         bases.iter().filter_map(Value::downcast::<Type>).for_each(|base| base.add_subclass(thread, &class));
         class.update_mro(thread)?;
         class.expect_attributes(thread);
+        if dict.table.get(thread).iter().any(|(key, _)| key.downcast::<Str>().is_none()) {
+            thread.warn::<exc::RuntimeWarning>(1, &format!("non-string key in the __dict__ of class {name}"))?;
+        }
 
         class.tell_attributes_their_names(thread)?;
+        if !class.mro(thread).iter().any(|entry| class.is(entry)) {
+            bail!(
+                thread,
+                TypeError,
+                "super(type, obj): obj (type {name}) is not an instance or subtype of type ({name})."
+            );
+        }
         let parent = Super::new(thread, &class, class.as_value())?;
         let hook = ops::get_attr(thread, parent.as_value(), name!(thread, "__init_subclass__"))?;
         ops::call_args(thread, &hook, keywords)?;

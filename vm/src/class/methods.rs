@@ -47,6 +47,14 @@ impl Type {
         Ok(self.store_attribute(thread, name, value))
     }
 
+    /// The value that is being assigned to an attribute which every class must have.
+    fn undeletable<T>(&self, thread: &Thread, attribute: &str, value: Option<T>) -> PyResult<T> {
+        self.check_mutable(thread, &attribute)?;
+        value.ok_or_else(|| {
+            raise!(thread, TypeError, "cannot delete '{attribute}' attribute of immutable type '{self}'")
+        })
+    }
+
     fn rename(
         &self,
         thread: &mut Thread,
@@ -54,10 +62,7 @@ impl Type {
         name: Option<&Value>,
         field: fn(&super::HeapType) -> &Field<Obj<Str>>,
     ) -> PyResult<()> {
-        self.check_mutable(thread, &attribute)?;
-        let Some(name) = name else {
-            bail!(thread, TypeError, "cannot delete '{attribute}' attribute of immutable type '{self}'")
-        };
+        let name = self.undeletable(thread, attribute, name)?;
         let (Some(heap), Some(name)) = (self.heap(), name.downcast::<Str>()) else {
             bail!(thread, TypeError, "can only assign string to {self}.{attribute}, not '{}'", name.class());
         };
@@ -201,7 +206,8 @@ impl Type {
     }
 
     #[setter]
-    fn set___module__(&self, thread: &mut Thread, module: Value) -> PyResult<()> {
+    fn set___module__(&self, thread: &mut Thread, #[optional] module: Option<Value>) -> PyResult<()> {
+        let module = self.undeletable(thread, "__module__", module)?;
         self.store(thread, name!(thread, "__module__"), Some(module))?;
         self.store(thread, name!(thread, "__firstlineno__"), None).map(drop)
     }
@@ -215,7 +221,8 @@ impl Type {
     }
 
     #[setter]
-    fn set___doc__(&self, thread: &mut Thread, doc: Value) -> PyResult<()> {
+    fn set___doc__(&self, thread: &mut Thread, #[optional] doc: Option<Value>) -> PyResult<()> {
+        let doc = self.undeletable(thread, "__doc__", doc)?;
         self.store(thread, name!(thread, "__doc__"), Some(doc)).map(drop)
     }
 
@@ -224,7 +231,14 @@ impl Type {
         let constructors = [Special::Init, Special::New].map(|which| self.own_attribute(thread, which.name(thread)));
         let signature =
             constructors.iter().flatten().find_map(Value::downcast::<crate::native::Native>)?.info.signature();
-        let parameters = signature.strip_suffix(')')?.split(", ").skip(1).skip_while(|&parameter| parameter == "/");
+        let is_unknown =
+            matches!(signature, "($type, /, *args, **kwargs)" | "($self, /, *args, **kwargs)") && !self.is::<Object>();
+        let parameters = signature
+            .strip_suffix(')')
+            .filter(|_| !is_unknown)?
+            .split(", ")
+            .skip(1)
+            .skip_while(|&parameter| parameter == "/");
         Some(format!("({})", parameters.filter(|_| !self.is::<Object>()).collect::<Vec<_>>().join(", ")))
     }
 
@@ -331,6 +345,9 @@ impl Type {
 
     #[setter]
     fn set___annotate__(&self, thread: &mut Thread, #[optional] annotate: Option<Value>) -> PyResult<()> {
+        if annotate.is_none() {
+            bail!(thread, TypeError, "cannot delete __annotate__ attribute");
+        }
         let annotate = crate::types::annotations::checked_annotate(thread, annotate)?;
         if !annotate.is_none() {
             self.store(thread, name!(thread, "__annotations_cache__"), None)?;

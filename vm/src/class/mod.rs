@@ -179,6 +179,17 @@ impl Type {
         }
     }
 
+    /// The built-in class that this one is or extends.
+    pub fn native_base(&self) -> Obj<Type> {
+        let mut class = self.to_obj();
+        while class.has(TypeFlags::HEAP)
+            && let Some(base) = class.base()
+        {
+            class = base;
+        }
+        class
+    }
+
     pub fn bases(&self, thread: &Thread) -> Obj<Tuple> {
         self.state(thread).bases.get()
     }

@@ -65,6 +65,9 @@ impl Type {
             bail!(thread, TypeError, "duplicate base class {}", twice.name(thread));
         }
         let orders: Vec<Obj<Tuple>> = classes().map(|base| base.mro(thread)).collect();
+        if let Some((base, _)) = classes().zip(&orders).find(|(_, order)| order.is_empty()) {
+            bail!(thread, TypeError, "Cannot extend an incomplete type '{}'", **base);
+        }
         let mut order = vec![self.to_value()];
         if let [only] = &orders[..] {
             order.extend_from_slice(only);

@@ -123,8 +123,23 @@ pub fn encode_with(thread: &mut Thread, codec: Codec, string: &Str, errors: &str
     coder.encode(thread, string, &mut |handler| codec.encode(string.text(), handler, out))
 }
 
+/// In development mode, checks that the codec and the error handler exist.
+#[inline]
+fn check_names(thread: &mut Thread, encoding: &str, errors: &str) -> PyResult<()> {
+    if thread.vm().options.checks_codecs {
+        if builtin(encoding).is_none() {
+            registry::lookup(thread, encoding)?;
+        }
+        if pyvm_text::codec::Policy::from_name(errors).is_none() {
+            registry::lookup_error(thread, errors)?;
+        }
+    }
+    Ok(())
+}
+
 /// `str(input, encoding, errors)`
 pub fn decode(thread: &mut Thread, input: &[u8], encoding: &str, errors: &str) -> PyResult<Obj<Str>> {
+    check_names(thread, encoding, errors)?;
     if let Some(codec) = builtin(encoding) {
         return Ok(decode_with(thread, codec, input, errors, true)?.0);
     }
@@ -148,13 +163,14 @@ pub fn decode_buffer(
 ) -> PyResult<Obj<Str>> {
     let encoding = encoding.as_deref().unwrap_or("utf-8");
     match builtin(encoding).and_then(|codec| decode_verbatim(thread, codec, input.bytes(thread))) {
-        Some(string) => Ok(string),
-        None => decode(thread, &input.snapshot(thread), encoding, errors.as_deref().unwrap_or("strict")),
+        Some(string) if !thread.vm().options.checks_codecs => Ok(string),
+        _ => decode(thread, &input.snapshot(thread), encoding, errors.as_deref().unwrap_or("strict")),
     }
 }
 
 /// `string.encode(encoding, errors)`
 pub fn encode(thread: &mut Thread, string: &Obj<Str>, encoding: &str, errors: &str) -> PyResult<Obj<Bytes>> {
+    check_names(thread, encoding, errors)?;
     if let Some(codec) = builtin(encoding) {
         if let Some(bytes) = encode_verbatim(codec, string) {
             return Ok(Bytes::new(thread, bytes));

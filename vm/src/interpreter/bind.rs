@@ -215,11 +215,6 @@ fn unexpected_keyword(thread: &Thread, frame: Frame, name: &Str, args: Args) -> 
         );
     }
     let name = name.to_string();
-    let distances =
-        nameable.iter().map(Obj::to_string).map(|parameter| (strsim::levenshtein(&name, &parameter), parameter));
-    let nearest = distances
-        .filter(|(distance, parameter)| distance * 6 <= name.len() + parameter.len() + 3)
-        .min_by_key(|(distance, _)| *distance);
-    let hint = nearest.map(|(_, parameter)| format!(". Did you mean '{parameter}'?")).unwrap_or_default();
+    let hint = crate::native::suggest(&name, &mut nameable.iter().map(Obj::to_string));
     raise!(thread, TypeError, "{function}() got an unexpected keyword argument '{name}'{hint}")
 }

@@ -1,7 +1,7 @@
 //! Matching a native call's arguments to its receiver and parameters.
 
-use super::{FromValue, NativeInfo, NativeKind, Parameter};
-use crate::class::{Special, TypeFlags};
+use super::{FromValue, Home, NativeInfo, NativeKind, Parameter};
+use crate::class::Special;
 use crate::types::{BaseException, Dict, Str, Tuple, dict};
 use crate::value::Payload;
 use crate::{Class, Obj, PyResult, Raised, Thread, Type, Value, bail, exc, raise};
@@ -83,60 +83,103 @@ fn bind_slowly<'a>(
     let (given, keywords) = args.split_at(args.len() - names.len());
     let (positional, positional_only) = (usize::from(info.positional), usize::from(info.positional_only));
     if !names.is_empty() && positional_only == bound.len() {
-        bail!(thread, TypeError, "{}() takes no keyword arguments", info.qualified());
+        let kind = if info.is_operator() { "wrapper " } else { "" };
+        bail!(thread, TypeError, "{kind}{}() takes no keyword arguments", info.qualified());
     }
     let least = (info.required & ((1 << positional_only) - 1)).count_ones() as usize;
     if given.len() < least || given.len() > positional && !info.has_rest {
-        return Err(info.wrong_count(thread, given.len(), least, bound.len()));
+        return Err(info.wrong_count(thread, given.len(), names.len(), least));
     }
     bound[..positional].iter_mut().zip(given).for_each(|(parameter, value)| *parameter = Some(value));
+    let mut misfit = None;
     for (name, value) in names.iter().filter_map(Value::downcast::<Str>).zip(keywords) {
-        match info.parameters().position(|parameter| **name == *parameter).filter(|&index| index >= positional_only) {
+        match info.position_of(name).filter(|&index| index >= positional_only) {
             Some(index) if bound[index].is_none() => bound[index] = Some(value),
-            Some(index) => {
-                bail!(thread, TypeError, "argument for {info}() given by name ('{name}') and position ({})", index + 1)
-            }
-            None => bail!(thread, TypeError, "{info}() got an unexpected keyword argument '{name}'"),
+            index => misfit = misfit.or(Some((name, index))),
         }
     }
-    Ok(given.get(positional..).unwrap_or_default())
+    let missing = (given.len().min(positional)..bound.len())
+        .find(|&index| info.required >> index & 1 == 1 && bound[index].is_none());
+    match (missing, misfit) {
+        (None, None) => Ok(given.get(positional..).unwrap_or_default()),
+        _ if args.len() > bound.len() && !info.has_rest => {
+            Err(info.wrong_count(thread, given.len(), names.len(), least))
+        }
+        (Some(index), _) => Err(info.missing(thread, index)),
+        (_, Some((name, Some(index)))) => {
+            bail!(thread, TypeError, "argument for {info}() given by name ('{name}') and position ({})", index + 1)
+        }
+        (_, Some((name, None))) => {
+            let hint =
+                super::suggest(&name.to_string(), &mut info.parameters().skip(positional_only).map(String::from));
+            bail!(thread, TypeError, "{info}() got an unexpected keyword argument '{name}'{hint}")
+        }
+    }
 }
 
 impl NativeInfo {
+    #[inline]
+    fn position_of(&self, keyword: &Str) -> Option<usize> {
+        let keyword = keyword.as_ascii()?.as_bytes();
+        let (mut rest, mut index) = (self.details.as_bytes(), 0);
+        while !(rest.get(keyword.len()).is_some_and(u8::is_ascii_whitespace)
+            && rest.first() == keyword.first()
+            && rest.starts_with(keyword))
+        {
+            let end = rest.iter().position(u8::is_ascii_whitespace).filter(|&end| rest[end] == b' ')?;
+            (rest, index) = (&rest[end + 1..], index + 1);
+        }
+        (!keyword.iter().any(u8::is_ascii_whitespace)).then_some(index)
+    }
+
+    fn is_operator(&self) -> bool {
+        self.kind == NativeKind::Method && self.name != "__init__" && crate::types::native::is_operator(self.name)
+    }
+
     fn qualified(&self) -> String {
-        match self.owner() {
-            Some(class) if !self.name.starts_with("__") => {
+        match self.home {
+            Home::Module(module) if module != "builtins" => format!("{module}.{self}"),
+            Home::Class(class) if !self.is_operator() && !matches!(self.name, "__new__" | "__init__") => {
                 format!("{}.{self}", class.to_string().rsplit('.').next().unwrap_or_default())
             }
             _ => self.to_string(),
         }
     }
 
+    /// `least` is how many arguments must be given by position.
     #[cold]
-    fn wrong_count(&self, thread: &Thread, given: usize, least: usize, parameters: usize) -> Raised {
-        let most = usize::from(self.positional);
+    fn wrong_count(&self, thread: &Thread, given: usize, keywords: usize, least: usize) -> Raised {
+        let (most, parameters) = (usize::from(self.positional), self.parameters().count());
+        let is_exact = (self.required & ((1 << most) - 1)).count_ones() as usize == most && !self.has_rest;
         let (bound, count) = match () {
-            () if least == most && !self.has_rest => ("", most),
-            () if given < least => ("at least ", least),
-            () => ("at most ", most),
+            () if given < least => (if least == most && !self.has_rest { "exactly " } else { "at least " }, least),
+            () => (if is_exact { "exactly " } else { "at most " }, most),
         };
-        let plural = if count == 1 { "" } else { "s" };
-        match (least, parameters) {
-            _ if self.kind == NativeKind::Setter => raise!(thread, TypeError, "cannot delete attribute '{self}'"),
-            (0, 0) => raise!(thread, TypeError, "{}() takes no arguments ({given} given)", self.qualified()),
-            (1, 1) if !self.has_rest => {
-                raise!(thread, TypeError, "{}() takes exactly one argument ({given} given)", self.qualified())
+        let plural = |count| if count == 1 { "" } else { "s" };
+        let (arguments, name) = (format!("argument{}", plural(count)), self.qualified());
+        let expected = format!("expected {}{count} {arguments}, got {given}", bound.trim_start_matches("exactly "));
+        let is_variadic_by_position = ["int", "str"].contains(&&*name) && keywords == 0;
+        let message = match (least, parameters) {
+            _ if self.kind == NativeKind::Setter => format!("cannot delete attribute '{self}'"),
+            (1, 2) if self.name.ends_with("pow__") => format!("expected 1 or 2 arguments, got {given}"),
+            (_, ..2) if self.is_operator() => expected,
+            (0, 0) => format!("{name}() takes no arguments ({given} given)"),
+            (1, 1) if !self.has_rest => format!("{name}() takes exactly one argument ({given} given)"),
+            _ if parameters == usize::from(self.positional_only) || is_variadic_by_position => {
+                format!("{self} {expected}")
             }
-            _ if parameters == usize::from(self.positional_only) => {
-                raise!(thread, TypeError, "{self} expected {bound}{count} argument{plural}, got {given}")
+            _ if given + keywords > parameters && !self.has_rest => {
+                let kind = if given == 0 { "keyword " } else { "" };
+                format!(
+                    "{self}() takes at most {parameters} {kind}argument{} ({} given)",
+                    plural(parameters),
+                    given + keywords
+                )
             }
-            _ if most == 0 => raise!(thread, TypeError, "{self}() takes no positional arguments"),
-            _ => {
-                let bound = if bound.is_empty() { "exactly " } else { bound };
-                let kind = if given < least || parameters > most { "positional " } else { "" };
-                raise!(thread, TypeError, "{self}() takes {bound}{count} {kind}argument{plural} ({given} given)")
-            }
-        }
+            _ if most == 0 => format!("{self}() takes no positional arguments"),
+            _ => format!("{self}() takes {bound}{count} positional {arguments} ({given} given)"),
+        };
+        raise!(thread, TypeError, "{message}")
     }
 
     #[cold]
@@ -149,6 +192,15 @@ impl NativeInfo {
     pub(crate) fn wrong_receiver(&self, thread: &Thread, receiver: Option<&Value>) -> Raised {
         let (name, class) = (self.name, self.owner().map(Type::to_string).unwrap_or_default());
         match receiver {
+            Some(receiver) if self.is_operator() => raise!(
+                thread,
+                TypeError,
+                "descriptor '{name}' requires a '{class}' object but received a '{}'",
+                receiver.class()
+            ),
+            None if self.is_operator() => {
+                raise!(thread, TypeError, "descriptor '{name}' of '{class}' object needs an argument")
+            }
             Some(receiver) => {
                 raise!(
                     thread,
@@ -238,12 +290,7 @@ fn check_subclass_creation(thread: &Thread, owner: &Type, class: &Type) -> PyRes
     if !class.is_subtype(owner) {
         bail!(thread, TypeError, "{owner}.__new__({class}): {class} is not a subtype of {owner}");
     }
-    let mut native = class.to_obj();
-    while native.has(TypeFlags::HEAP)
-        && let Some(base) = native.base()
-    {
-        native = base;
-    }
+    let native = class.native_base();
     match (std::ptr::eq(class.layout().payload, owner.layout().payload), native.inherits(thread, Special::New, owner)) {
         (true, true) => Ok(()),
         (false, true) => bail!(thread, TypeError, "cannot create '{class}' instances"),

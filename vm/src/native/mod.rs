@@ -6,11 +6,13 @@
 mod arguments;
 mod from_value;
 mod into_value;
+mod suggestion;
 
 pub use crate::types::native::Native;
 pub use arguments::*;
 pub use from_value::{ClampedIndex, FromValue, Parameter};
 pub use into_value::{IntoResult, IntoValue};
+pub use suggestion::suggest;
 
 use crate::types::{Module, Tuple};
 use crate::value::Static;
@@ -49,6 +51,8 @@ pub struct NativeInfo {
     pub positional_only: u8,
     pub positional: u8,
     pub has_rest: bool,
+    /// For a getter: whether it only shows a field that never changes.
+    pub is_member: bool,
     /// A bit for each parameter that has no default.
     pub required: u32,
 }

@@ -104,6 +104,17 @@ pub fn call_special<const N: usize>(
     this.class().special(thread, which).map(|method| call_bound(thread, &method, this, args)).transpose()
 }
 
+/// Calls an operator's method. One whose descriptor raises `AttributeError` is missing, and so not implemented.
+pub(crate) fn call_operator(thread: &mut Thread, method: &Value, this: &Value, other: &Value) -> PyResult {
+    if takes_receiver(method) {
+        return call_bound(thread, method, this, [other]);
+    }
+    match ops::bind(thread, method, Some(this), this.class()).catch::<exc::AttributeError>(thread)? {
+        Some(bound) => call(thread, &bound, [other]),
+        None => Ok(Value::not_implemented().clone()),
+    }
+}
+
 /// As [`call_special`], for any name.
 pub fn call_class_method<const N: usize>(
     thread: &mut Thread,

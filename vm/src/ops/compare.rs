@@ -120,7 +120,8 @@ pub(crate) fn compare_skipping(thread: &mut Thread, op: CompareOp, lhs: &Value, 
         attempts.reverse();
     }
     for &(op, this, other) in &attempts[tried..] {
-        if let Some(result) = ops::call_special(thread, Special::compare(op), this, [other])?
+        if let Some(method) = this.class().special(thread, Special::compare(op))
+            && let result = ops::call_operator(thread, &method, this, other)?
             && !result.is_not_implemented()
         {
             return Ok(result);

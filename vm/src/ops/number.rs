@@ -47,7 +47,7 @@ fn try_methods(
         if acts_on_sequence(which, &method) {
             last_resort = last_resort.or(Some((method, this, other)));
         } else if let Some(result) =
-            Some(ops::call_bound(thread, &method, this, [other])?).filter(|result| !result.is_not_implemented())
+            Some(ops::call_operator(thread, &method, this, other)?).filter(|result| !result.is_not_implemented())
         {
             return Ok(Some(result));
         }

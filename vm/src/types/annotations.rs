@@ -16,7 +16,7 @@ pub(crate) fn evaluate(thread: &mut Thread, annotate: Option<Value>) -> PyResult
 
 /// A value being assigned to `__annotate__`.
 pub(crate) fn checked_annotate(thread: &Thread, annotate: Option<Value>) -> PyResult {
-    let Some(annotate) = annotate else { bail!(thread, TypeError, "cannot delete __annotate__ attribute") };
+    let Some(annotate) = annotate else { bail!(thread, TypeError, "__annotate__ cannot be deleted") };
     if !annotate.is_none() && !ops::is_callable(thread, &annotate) {
         bail!(thread, TypeError, "__annotate__ must be callable or None");
     }

@@ -12,7 +12,20 @@ pub(crate) fn reduce_to_attribute(thread: &mut Thread, holder: Value, name: &str
 }
 
 #[inline]
-fn check_instance(thread: &Thread, owner: &Type, name: &dyn std::fmt::Display, instance: &Value) -> PyResult<()> {
+/// Checks the arguments of a `__get__`, of which `None` stands for neither.
+pub(super) fn check_binding(thread: &Thread, instance: Option<&Value>, owner: Option<&Value>) -> PyResult<()> {
+    if instance.is_none() && owner.is_none() {
+        bail!(thread, TypeError, "__get__(None, None) is invalid");
+    }
+    Ok(())
+}
+
+pub(super) fn check_instance(
+    thread: &Thread,
+    owner: &Type,
+    name: &dyn std::fmt::Display,
+    instance: &Value,
+) -> PyResult<()> {
     if !instance.class().is_subtype(owner) {
         bail!(
             thread,
@@ -69,6 +82,7 @@ impl GetSet {
         check_instance(thread, &self.owner, &name, &args[0])?;
         match self.setter {
             Some(setter) => (setter.function)(thread, args, None),
+            None if self.getter.info.is_member => bail!(thread, AttributeError, "readonly attribute"),
             None => bail!(thread, AttributeError, "attribute '{name}' of '{}' objects is not writable", *self.owner),
         }
     }
@@ -201,14 +215,22 @@ impl Class for InstanceParts {
 impl InstanceParts {
     /// The instance's own attributes.
     #[getter]
-    fn __dict__(this: &Value, thread: &mut Thread) -> PyResult<Obj<Dict>> {
-        this.instance_dict(thread).ok_or_else(|| raise!(thread, AttributeError, "This object has no __dict__"))
+    fn __dict__(this: &Value, thread: &mut Thread) -> PyResult {
+        if let Some(class) = this.downcast::<Type>() {
+            return Ok(super::MappingProxy::new(thread, class.dict(thread).to_value()).into());
+        }
+        this.instance_dict(thread)
+            .map(Value::from)
+            .ok_or_else(|| raise!(thread, AttributeError, "This object has no __dict__"))
     }
 
     #[setter]
     #[name("__dict__")]
     fn set_dict(this: &Value, thread: &mut Thread, #[optional] dict: Option<&Value>) -> PyResult<()> {
-        let Some(attributes) = this.attributes().filter(|_| this.downcast::<Module>().is_none()) else {
+        let Some(attributes) = this
+            .attributes()
+            .filter(|_| !this.is_instance::<Module>() && !this.is_instance::<super::SimpleNamespace>())
+        else {
             bail!(thread, AttributeError, "readonly attribute");
         };
         match dict.map(|dict| dict.downcast::<Dict>().ok_or(dict)) {
@@ -216,7 +238,7 @@ impl InstanceParts {
             Some(Err(other)) => {
                 bail!(thread, TypeError, "__dict__ must be set to a dictionary, not a '{}'", other.class())
             }
-            None if this.class().has(TypeFlags::HEAP) => attributes.replace_dict(Dict::new(thread)),
+            None if !this.class().native_base().has(TypeFlags::DICT) => attributes.replace_dict(Dict::new(thread)),
             None => bail!(thread, TypeError, "cannot delete __dict__"),
         }
         Ok(())

@@ -65,12 +65,12 @@ impl BoundMethod {
         super::descriptor::reduce_to_attribute(thread, self.receiver.clone(), &name.to_string())
     }
 
-    #[getter]
+    #[member]
     fn __func__(&self) -> Value {
         self.function.clone()
     }
 
-    #[getter]
+    #[member]
     fn __self__(&self) -> Value {
         self.receiver.clone()
     }
@@ -86,10 +86,13 @@ pub(crate) fn is_abstract(thread: &mut Thread, function: &Value) -> PyResult<boo
         .map_or(Ok(false), |flag| ops::is_true(thread, &flag))
 }
 
-/// An attribute of the wrapped function, unless the wrapper has been given its own.
+/// An attribute of the wrapped function, which the wrapper then keeps, unless it has been given its own.
 fn forwarded(thread: &mut Thread, wrapper: &Value, function: &Value, name: &Obj<Str>) -> PyResult {
-    let own = wrapper.instance_dict(thread).and_then(|dict| dict.get_name(thread, name).cloned());
-    own.map_or_else(|| ops::get_attr(thread, function, name), Ok)
+    if let Some(own) = wrapper.instance_dict(thread).and_then(|dict| dict.get_name(thread, name).cloned()) {
+        return Ok(own);
+    }
+    let value = ops::get_attr(thread, function, name)?;
+    override_forwarded(thread, wrapper, name, Some(value.clone())).map(|()| value)
 }
 
 fn override_forwarded(thread: &mut Thread, wrapper: &Value, name: &Obj<Str>, value: Option<Value>) -> PyResult<()> {
@@ -152,12 +155,12 @@ macro_rules! wrappers {
                 ops::generic_alias(thread, class, parameters)
             }
 
-            #[getter]
+            #[member]
             fn __func__(this: &$class) -> Value {
                 this.function.get()
             }
 
-            #[getter]
+            #[member]
             fn __wrapped__(this: &$class) -> Value {
                 this.function.get()
             }

@@ -28,7 +28,7 @@ pub struct WrapperDescriptor;
 pub struct ClassMethodDescriptor;
 
 /// Whether `name` is that of an operator's method. Libraries tell those from other native methods by their class.
-const fn is_operator(name: &str) -> bool {
+pub(crate) const fn is_operator(name: &str) -> bool {
     matches!(name.as_bytes(), [b'_', b'_', ..])
         && !matches!(
             name.as_bytes(),
@@ -46,6 +46,24 @@ const fn is_operator(name: &str) -> bool {
                 | b"__length_hint__"
                 | b"__round__"
                 | b"__copy__"
+                | b"__deepcopy__"
+                | b"__replace__"
+                | b"__ceil__"
+                | b"__floor__"
+                | b"__trunc__"
+                | b"__complex__"
+                | b"__bytes__"
+                | b"__set_name__"
+                | b"__mro_entries__"
+                | b"__instancecheck__"
+                | b"__subclasscheck__"
+                | b"__subclasses__"
+                | b"__missing__"
+                | b"__getinitargs__"
+                | b"__alloc__"
+                | b"__aenter__"
+                | b"__aexit__"
+                | b"__fspath__"
         )
 }
 
@@ -89,8 +107,9 @@ impl Native {
                 _ => bail!(thread, TypeError, "descriptor '{}' requires a subtype of '{home}'", this.info.name),
             },
             (_, None) => return Ok(this.to_value()),
-            (_, Some(instance)) if instance.class().is_subtype(home) => instance.clone(),
-            _ => return Err(this.info.wrong_receiver(thread, instance)),
+            (_, Some(instance)) => {
+                super::descriptor::check_instance(thread, home, &this.info.name, instance).map(|()| instance.clone())?
+            }
         };
         let class =
             if this.as_value().class().is::<WrapperDescriptor>() { MethodWrapper::class() } else { Native::class() };
@@ -183,8 +202,9 @@ macro_rules! unbound_methods {
     ($($class:ident: $kind:literal),+) => {$(
         #[methods(unbound)]
         impl $class {
-            fn __get__(this: &Obj<Native>, thread: &mut Thread, instance: Option<&Value>, #[default(None)] owner: Option<&Type>) -> PyResult {
-                Native::bind(thread, this, instance, owner)
+            fn __get__(this: &Obj<Native>, thread: &mut Thread, instance: Option<&Value>, #[default(None)] owner: Option<&Value>) -> PyResult {
+                super::descriptor::check_binding(thread, instance, owner)?;
+                Native::bind(thread, this, instance, owner.and_then(Value::downcast::<Type>).map(|owner| &**owner))
             }
 
             #[getter]
@@ -211,5 +231,13 @@ impl Native {
             Home::Module(name) => Some(name),
             Home::Class(_) => None,
         }
+    }
+}
+
+#[methods]
+impl MethodWrapper {
+    #[getter]
+    fn __objclass__(this: &Native) -> Option<&'static Type> {
+        this.info.owner()
     }
 }

@@ -102,8 +102,13 @@ impl Property {
         ops::call(thread, &deleter, [instance]).map(drop)
     }
 
-    fn __set_name__(&self, _owner: &Value, name: Value) {
-        self.name.set(Some(name));
+    #[signature("($self, owner, name, /)")]
+    fn __set_name__(&self, thread: &mut Thread, #[rest] args: &[Value]) -> PyResult<()> {
+        let [_, name] = args else {
+            bail!(thread, TypeError, "__set_name__() takes 2 positional arguments but {} were given", args.len())
+        };
+        self.name.set(Some(name.clone()));
+        Ok(())
     }
 
     /// Copy the property, with another getter.
@@ -121,17 +126,17 @@ impl Property {
         Property::with_accessor(thread, this, 2, function)
     }
 
-    #[getter]
+    #[member]
     fn fget(&self) -> Option<Value> {
         self.getter.get()
     }
 
-    #[getter]
+    #[member]
     fn fset(&self) -> Option<Value> {
         self.setter.get()
     }
 
-    #[getter]
+    #[member]
     fn fdel(&self) -> Option<Value> {
         self.deleter.get()
     }

@@ -46,10 +46,9 @@ impl SequenceIterator {
     }
 
     fn __reduce__(&self, thread: &mut Thread) -> PyResult {
-        let iter = thread.import_from("builtins", "iter")?;
-        Ok(match self.sequence.get() {
-            Some(sequence) => thread.value((iter, (sequence,), self.position.get())),
-            None => thread.value((iter, (Tuple::empty(),))),
+        super::iterators::reduce_iterator(thread, "iter", |thread| match self.sequence.get() {
+            Some(sequence) => (sequence, Some(thread.value(self.position.get()))),
+            None => (Tuple::empty().into(), None),
         })
     }
 

@@ -24,8 +24,12 @@ macro_rules! singletons {
 
         #[methods]
         impl $class {
-            fn __new__(_class: &Type) -> &'static Value {
-                Value::$get()
+            fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult<&'static Value> {
+                if !args.values.is_empty() {
+                    let name = class.to_string().replace("ellipsis", "EllipsisType");
+                    bail!(thread, TypeError, "{name} takes no arguments");
+                }
+                Ok(Value::$get())
             }
 
             fn __repr__(&self) -> &'static str {

@@ -108,17 +108,17 @@ impl Super {
         format!("<super: <class '{after}'>, {receiver}>")
     }
 
-    #[getter]
+    #[member]
     fn __thisclass__(&self) -> Option<Obj<Type>> {
         self.after.get()
     }
 
-    #[getter]
+    #[member]
     fn __self__(&self) -> Option<Value> {
         self.receiver.get()
     }
 
-    #[getter]
+    #[member]
     fn __self_class__(&self) -> Option<Obj<Type>> {
         self.searched.get()
     }

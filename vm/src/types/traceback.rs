@@ -51,12 +51,16 @@ impl Traceback {
         })
     }
 
-    #[getter]
+    fn __dir__(&self, thread: &mut Thread) -> Vec<Value> {
+        ["tb_frame", "tb_next", "tb_lasti", "tb_lineno"].map(|name| thread.value(name)).into()
+    }
+
+    #[member]
     fn tb_frame(&self) -> Obj<FrameObject> {
         self.frame.clone()
     }
 
-    #[getter]
+    #[member]
     fn tb_lasti(&self) -> i32 {
         self.offset
     }

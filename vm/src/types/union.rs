@@ -95,7 +95,7 @@ impl Union {
         Union::of(thread, &as_arguments(thread, members))
     }
 
-    #[getter]
+    #[member]
     fn __args__(&self) -> &Obj<Tuple> {
         &self.args
     }

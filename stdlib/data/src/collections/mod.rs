@@ -3,6 +3,8 @@
 mod default_dict;
 mod deque;
 mod deque_iterator;
+mod ordered_dict;
+mod ordered_views;
 
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::tuple::TupleGetter;
@@ -16,6 +18,7 @@ pub static MODULE: NativeModule = NativeModule {
         deque::Deque::TYPE,
         deque_iterator::DequeIterator::TYPE,
         deque_iterator::DequeReverseIterator::TYPE,
+        ordered_dict::OrderedDict::TYPE,
         TupleGetter::TYPE,
     ],
     ..NativeModule::EMPTY

@@ -163,9 +163,18 @@ impl Partial {
         {
             refuse_trailing_placeholder(thread, args)?;
             this.function.set(function.clone());
-            this.args.set(Tuple::from_slice(thread, args));
-            this.keywords
-                .set(keywords.downcast::<Dict>().map_or_else(|| Dict::new(thread), |keywords| keywords.copy(thread)));
+            this.args.set(if args.as_value().class().is::<Tuple>() {
+                args.clone()
+            } else {
+                Tuple::from_slice(thread, args)
+            });
+            this.keywords.set(
+                keywords
+                    .exact()
+                    .cloned()
+                    .or_else(|| Some(keywords.downcast::<Dict>()?.copy(thread)))
+                    .unwrap_or_else(|| Dict::new(thread)),
+            );
             if let Some(own) = this.as_value().attributes() {
                 own.replace_dict(attributes.downcast().cloned().unwrap_or_else(|| Dict::new(thread)));
             }

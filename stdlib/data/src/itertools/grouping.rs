@@ -5,6 +5,11 @@ use pyvm_vm::types::iterators::advance;
 use std::cell::Cell;
 
 /// Tuples of n items at a time. The last may be shorter, which is an error if strict.
+///
+/// ```text
+/// >>> list(batched(range(5), 2))
+/// [(0, 1), (2, 3), (4,)]
+/// ```
 #[class(name = "itertools.batched", subclassable)]
 pub struct Batched {
     /// `None` once it is used up.

@@ -131,7 +131,14 @@ fn hyperbolic(z: Complex, first: fn(f64) -> f64, second: fn(f64) -> f64) -> Outc
     }
     if !z.is_finite() {
         let times = |a: f64, b: f64| match () {
-            () if a.is_nan() && b == 0.0 || a == 0.0 && b.is_nan() => 0.0,
+            () if a.is_nan() && b == 0.0 => {
+                if first(0.0) == 0.0 {
+                    b
+                } else {
+                    0.0
+                }
+            }
+            () if a == 0.0 && b.is_nan() => 0.0,
             () if b == 0.0 => b * a.signum(),
             () => a * b,
         };

@@ -57,7 +57,7 @@ unary! {
     /// The inverse of tanh.
     atanh = system::atanh, Pole "a number between -1 and 1";
     /// The cube root.
-    cbrt = f64::cbrt;
+    cbrt = system::cbrt;
     /// The cosine of an angle in radians.
     cos = f64::cos, Pole "a finite input";
     /// The hyperbolic cosine.

@@ -138,7 +138,7 @@ impl Functions {
             ..0 => bail!(thread, ValueError, "steps must be a non-negative integer"),
             0 => x,
             _ if x.is_nan() => x,
-            steps if y.is_nan() || steps >= (to - from).abs() => y,
+            steps if y.is_nan() || steps > (to - from).abs() => y,
             steps => {
                 let reached = from + steps * (to - from).signum();
                 f64::from_bits(reached.unsigned_abs() as u64).copysign(if reached == 0 { x } else { reached as f64 })

@@ -27,6 +27,7 @@ pub struct ItemGetter(Obj<Tuple>);
 
 #[methods]
 impl ItemGetter {
+    #[signature("($type, item, /, *items)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult<Obj<Self>> {
         Ok(thread.make(ItemGetter(Tuple::from_slice(thread, args.for_new::<Self>(thread, class, 1..=usize::MAX)?))))
     }
@@ -74,6 +75,7 @@ fn split_path(thread: &Thread, name: &Value) -> PyResult<Vec<Obj<Str>>> {
 
 #[methods]
 impl AttributeGetter {
+    #[signature("($type, attr, /, *attrs)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult<Obj<Self>> {
         let names = args.for_new::<Self>(thread, class, 1..=usize::MAX)?;
         let paths = names.iter().map(|name| split_path(thread, name)).collect::<PyResult<_>>()?;
@@ -117,6 +119,7 @@ impl MethodCaller {
 
 #[methods]
 impl MethodCaller {
+    #[signature("($type, name, /, *args, **kwargs)")]
     fn __new__(_class: &Type, thread: &mut Thread, args: Args) -> PyResult<Obj<Self>> {
         let name = match args.positional().first().map(Value::downcast::<Str>) {
             Some(Some(name)) => thread.intern_str(name),

@@ -1,7 +1,7 @@
 //! `date`.
 
 use super::parse::Iso;
-use super::{DateTime, Delta, call_subclass, format, moment, not_implemented, pickled, scatter};
+use super::{DateTime, Delta, call_subclass, format, moment, not_implemented, pickled};
 use crate::calendar::{Civil, Clock, DAY, EPOCH_ORDINAL};
 use crate::local;
 use pyvm_text::TextBuf;
@@ -60,9 +60,9 @@ pub fn given_day(thread: &mut Thread, year: &Value, month: Option<&Value>, day: 
 }
 
 impl Civil {
-    pub(super) fn unpickle(thread: &Thread, state: &[u8]) -> PyResult<Civil> {
-        let year = u16::from_be_bytes([state[0], state[1]]);
-        Civil::checked(thread, year.into(), (state[2] & 0x7f).into(), state[3].into())
+    /// Only the month has been checked. As in CPython, the rest is taken on trust, and no value of it is unsafe.
+    pub(super) fn unpickle(state: &[u8]) -> Civil {
+        Civil { year: u16::from_be_bytes([state[0], state[1]]), month: state[2] & 0x7f, day: state[3] }
     }
 
     pub(super) fn pickle(self) -> [u8; 4] {
@@ -94,7 +94,7 @@ impl Date {
         if month.is_none()
             && let Some(state) = pickled::<4>(thread, year, "date", |state| (1..=12).contains(&state[2]))?
         {
-            return Ok(thread.make_as(class, Civil::unpickle(thread, &state)?.into()));
+            return Ok(thread.make_as(class, Civil::unpickle(&state).into()));
         }
         let [year, month, day] = given_day(thread, year, month, day)?;
         Ok(thread.make_as(class, Civil::checked(thread, year.into(), month, day)?.into()))
@@ -246,7 +246,7 @@ impl Date {
     }
 
     fn __hash__(&self) -> i64 {
-        scatter(u32::from_be_bytes(self.civil.pickle()).into())
+        Str::hash_units(&self.civil.pickle())
     }
 
     fn __reduce__(this: &Obj<Date>, thread: &mut Thread) -> Value {

@@ -3,7 +3,7 @@
 use super::moment::{local_zone, split_timestamp};
 use super::parse::Iso;
 use super::time::Time;
-use super::{Date, Delta, date, delta, format, not_implemented, pickled, scatter, zone};
+use super::{Date, Delta, date, delta, format, hash_in_utc, not_implemented, pickled, zone};
 use crate::calendar::{Civil, Clock, MILLION};
 use crate::local;
 use pyvm_text::TextBuf;
@@ -28,6 +28,13 @@ fn warn_of_naive_utc(thread: &mut Thread, method: &str, instead: &str) -> PyResu
          Use timezone-aware objects to represent datetimes in UTC: datetime.datetime.{instead}datetime.UTC)."
     );
     thread.warn::<exc::DeprecationWarning>(1, &message)
+}
+
+fn pickle(moment: &Date) -> [u8; 10] {
+    let mut state = [0; 10];
+    state[..4].copy_from_slice(&moment.civil.pickle());
+    state[4..].copy_from_slice(&moment.clock.pickle());
+    state
 }
 
 fn offset(thread: &mut Thread, this: &Obj<Date>) -> PyResult<Option<i64>> {
@@ -56,8 +63,7 @@ impl DateTime {
         if day.is_none()
             && let Some(state) = pickled(thread, year, "datetime", is_state)?
         {
-            let (civil, clock) =
-                (Civil::unpickle(thread, &state)?, Clock::unpickle(thread, &state[4..], state[2] > 0x7f)?);
+            let (civil, clock) = (Civil::unpickle(&state), Clock::unpickle(&state[4..], state[2] > 0x7f));
             return Ok(thread.make_as(class, Date { civil, clock, zone: zone::unpickled(thread, month)? }));
         }
         let [year, month, day] = date::given_day(thread, year, month, day)?;
@@ -303,11 +309,14 @@ impl DateTime {
     }
 
     fn __hash__(this: &Obj<Date>, thread: &mut Thread) -> PyResult<i64> {
-        Ok(scatter(this.microseconds() - Date::offset_with_fold(this, thread, false)?.unwrap_or(0)))
+        Ok(match Date::offset_with_fold(this, thread, false)? {
+            Some(offset) => hash_in_utc(this.microseconds() - offset),
+            None => Str::hash_units(&pickle(this)),
+        })
     }
 
     fn __reduce_ex__(this: &Obj<Date>, thread: &mut Thread, protocol: i32) -> Value {
-        let mut state = [&this.civil.pickle()[..], &this.clock.pickle()].concat();
+        let mut state = pickle(this);
         state[2] |= u8::from(this.clock.fold && protocol > 3) << 7;
         super::reduce(thread, this.as_value(), &state, &this.zone)
     }

@@ -227,17 +227,17 @@ impl Delta {
         (this.as_value().class().to_value(), this.parts())
     }
 
-    #[getter]
+    #[member]
     fn days(&self) -> i32 {
         self.days
     }
 
-    #[getter]
+    #[member]
     fn seconds(&self) -> u32 {
         self.seconds
     }
 
-    #[getter]
+    #[member]
     fn microseconds(&self) -> u32 {
         self.microseconds
     }

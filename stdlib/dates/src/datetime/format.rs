@@ -117,13 +117,16 @@ impl Subject<'_> {
                     offset(&mut out, zone::offset(thread, self.zone, self.moment)?, b":");
                 }
                 'Z' => {
-                    for code in zone::name(thread, self.zone, self.moment)?.iter().flat_map(|name| name.text().chars())
-                    {
-                        if code == u32::from(b'%') {
-                            out.push(code);
-                            is_finished = false;
-                        }
-                        out.push(code);
+                    if let Some(name) = zone::name(thread, self.zone, self.moment)? {
+                        let (percent, doubled) = (thread.value("%"), thread.value("%%"));
+                        let Ok(escaped) =
+                            ops::call_method(thread, name.as_value(), name!(thread, "replace"), [&percent, &doubled])?
+                                .into_obj::<Str>()
+                        else {
+                            bail!(thread, TypeError, "tzname.replace() did not return a string");
+                        };
+                        out.push_text(escaped.text());
+                        is_finished &= escaped.len() == name.len();
                     }
                 }
                 'Y' if is_plain || civil.year < 1000 => digits::<4>(&mut out, b"", civil.year.into()),

@@ -33,10 +33,9 @@ fn not_implemented() -> PyResult {
     Ok(Value::not_implemented().clone())
 }
 
-/// Spreads the bits of a count, so that evenly spaced times do not collide in a table.
-fn scatter(count: i64) -> i64 {
-    let product = u128::from(count as u64) * 0x9e37_79b9_7f4a_7c15;
-    ((product as u64 ^ (product >> 64) as u64) >> 3) as i64
+/// The hash of a moment in a time zone, given its microseconds in UTC.
+fn hash_in_utc(microseconds: i64) -> i64 {
+    Str::hash_units(&microseconds.to_le_bytes())
 }
 
 /// The `N` bytes of a pickled object, if `value` is such and `is_state` agrees. Python 2 pickled them as text.

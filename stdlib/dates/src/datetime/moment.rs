@@ -11,6 +11,9 @@ pub fn split_timestamp(thread: &mut Thread, timestamp: &Value) -> PyResult<(i64,
     let (seconds, microseconds) = match timestamp.as_float() {
         Some(float) if float.is_nan() => bail!(thread, ValueError, "Invalid value NaN (not a number)"),
         Some(float) => (float as i128, (float.fract() * 1e6).round_ties_even() as i64),
+        None if !timestamp.class().has_special(thread, Special::Index) => {
+            bail!(thread, TypeError, "argument must be int or float, not {}", timestamp.class())
+        }
         None => (ops::index(thread, timestamp)?.as_int().map_or(0, IntRef::saturate), 0),
     };
     match i64::try_from(seconds) {

@@ -1,7 +1,7 @@
 //! `time`.
 
 use super::parse::Iso;
-use super::{Delta, call_subclass, format, not_implemented, pickled, scatter, zone};
+use super::{Delta, call_subclass, format, hash_in_utc, not_implemented, pickled, zone};
 use crate::calendar::{Civil, Clock};
 use pyvm_text::TextBuf;
 use pyvm_vm::codecs::Label;
@@ -23,9 +23,9 @@ fn add_limits(thread: &Thread, names: &mut Table) {
 }
 
 impl Clock {
-    pub(super) fn unpickle(thread: &Thread, state: &[u8], fold: bool) -> PyResult<Clock> {
-        let microsecond = i32::from_be_bytes([0, state[3], state[4], state[5]]);
-        Clock::checked(thread, [(state[0] & 0x7f).into(), state[1].into(), state[2].into(), microsecond], fold.into())
+    pub(super) fn unpickle(state: &[u8], fold: bool) -> Clock {
+        let microsecond = u32::from_be_bytes([0, state[3], state[4], state[5]]);
+        Clock { hour: state[0] & 0x7f, minute: state[1], second: state[2], fold, microsecond }
     }
 
     pub(super) fn pickle(self) -> [u8; 6] {
@@ -87,7 +87,7 @@ impl Time {
         if let Some(first) = hour
             && let Some(state) = pickled::<6>(thread, first, "time", |state| state[0] & 0x7f < 24)?
         {
-            let clock = Clock::unpickle(thread, &state, state[0] > 0x7f)?;
+            let clock = Clock::unpickle(&state, state[0] > 0x7f);
             return Ok(thread.make_as(class, Time { clock, zone: zone::unpickled(thread, minute)? }));
         }
         let parts = [given(thread, hour)?, given(thread, minute)?, second, microsecond];
@@ -212,7 +212,10 @@ impl Time {
     }
 
     fn __hash__(&self, thread: &mut Thread) -> PyResult<i64> {
-        Ok(scatter(self.clock.microseconds() - self.offset(thread)?.unwrap_or(0)))
+        Ok(match self.offset(thread)? {
+            Some(offset) => hash_in_utc(self.clock.microseconds() - offset),
+            None => Str::hash_units(&self.clock.pickle()),
+        })
     }
 
     fn __reduce_ex__(this: &Obj<Time>, thread: &mut Thread, protocol: i32) -> Value {

@@ -75,7 +75,8 @@ pub(super) fn define(thread: &mut Thread, names: &Dict) {
         thread; f64::MAX, f64::MAX_EXP, f64::MAX_10_EXP, f64::MIN_POSITIVE, f64::MIN_EXP, f64::MIN_10_EXP, f64::DIGITS,
         f64::MANTISSA_DIGITS, f64::EPSILON, f64::RADIX, 1
     ];
-    let hash_info = values![thread; 64, (1_i64 << 61) - 1, 314_159, 0, 1_000_003, "foldhash", 64, 64, 0];
+    let hash_info =
+        values![thread; 64, (1_i64 << 61) - 1, 314_159, 0, 1_000_003, pyvm_vm::types::str::hash_algorithm(), 64, 64, 0];
     for (name, value) in [
         ("abiflags", thread.value("")),
         ("api_version", thread.value(1013)),

@@ -10,8 +10,9 @@ use pyvm_vm::prelude::*;
 use pyvm_vm::struct_sequence;
 use pyvm_vm::threads::Activity;
 use pyvm_vm::types::generator::AsyncHooks;
+use pyvm_vm::types::generator::OriginDepth;
 use pyvm_vm::types::{BaseException, FrameObject};
-use std::cell::Cell;
+
 use std::time::Duration;
 
 pub static MODULE: NativeModule = NativeModule {
@@ -21,9 +22,6 @@ pub static MODULE: NativeModule = NativeModule {
     setup,
     ..NativeModule::EMPTY
 };
-
-#[derive(Default)]
-struct OriginTrackingDepth(Cell<i32>);
 
 fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
     let names = &module.dict;
@@ -245,8 +243,8 @@ impl Sys {
     }
 
     /// Return how many frames a coroutine is asked to remember of where it was made.
-    fn get_coroutine_origin_tracking_depth(thread: &mut Thread) -> i32 {
-        thread.local::<OriginTrackingDepth>().0.get()
+    fn get_coroutine_origin_tracking_depth(thread: &mut Thread) -> usize {
+        thread.local::<OriginDepth>().get()
     }
 
     /// Ask coroutines to remember so many frames of where they were made.
@@ -254,7 +252,7 @@ impl Sys {
         if depth < 0 {
             bail!(thread, ValueError, "depth must be >= 0");
         }
-        thread.local::<OriginTrackingDepth>().0.set(depth);
+        thread.local::<OriginDepth>().set(depth as usize);
         Ok(())
     }
 

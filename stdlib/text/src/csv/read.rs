@@ -186,6 +186,7 @@ impl Reader {
             is_quoted: false,
         };
         loop {
+            let line_count = self.line_count.get();
             let Some(line) = ops::next(thread, &self.lines)? else {
                 if row.pending.is_empty() && row.place != Place::Quoted {
                     return Ok(None);
@@ -199,7 +200,9 @@ impl Reader {
                 let (class, advice) = (line.class(), "the file should be opened in text mode");
                 return Err(error(thread, format_args!("iterator should return strings, not {class} ({advice})")));
             };
-            self.line_count.update(|count| count + 1);
+            if self.line_count.replace(line_count + 1) != line_count {
+                return Err(error(thread, "iterator has already advanced the reader"));
+            }
             match line.text() {
                 line @ Text::Latin1(units) => row.read(thread, line, units),
                 line @ Text::Ucs2(units) => row.read(thread, line, units),

@@ -5,6 +5,7 @@ use crate::buffer::{self, Buffer};
 use crate::codecs::Label;
 use crate::prelude::*;
 use crate::types::MemoryView;
+use crate::types::bytes::warn_of_mixing;
 use crate::types::bytes::{Byte, Contents, addend};
 use crate::types::slice::{Subscript, position};
 use crate::types::stringlike::{Repeats, Subject};
@@ -19,6 +20,9 @@ crate::indexed_iterator!(
 );
 
 fn compare(thread: &mut Thread, op: CompareOp, this: &Obj<ByteArray>, other: &Value) -> PyResult {
+    if other.is_instance::<Str>() && matches!(op, CompareOp::Eq | CompareOp::Ne) {
+        warn_of_mixing(thread, "Comparison between bytearray and string")?;
+    }
     let other = Buffer::of(thread, other).catch::<exc::Exception>(thread)?.flatten();
     Ok(ops::or_not_implemented(other.map(|other| ops::holds(op, this.bytes(thread).cmp(other.bytes(thread))))))
 }
@@ -100,8 +104,8 @@ impl ByteArray {
         literal
     }
 
-    fn __str__(this: &Obj<ByteArray>, thread: &mut Thread) -> TextBuf {
-        ByteArray::__repr__(this, thread)
+    fn __str__(this: &Obj<ByteArray>, thread: &mut Thread) -> PyResult<TextBuf> {
+        warn_of_mixing(thread, "str() on a bytearray instance").map(|()| ByteArray::__repr__(this, thread))
     }
 
     fn __buffer__(this: &Obj<ByteArray>, thread: &mut Thread, _flags: i32) -> Obj<MemoryView> {
@@ -205,8 +209,10 @@ impl ByteArray {
                 None => bail!(thread, TypeError, "can't extend bytearray with {}", source.class()),
             }
         }
+        let end = buffer::is_supported(thread, source).then(|| this.store.len(thread));
         let tail = ByteArray::incoming(this, thread, source)?;
-        this.append_buffer(thread, &tail)
+        let end = end.unwrap_or(usize::MAX).min(this.store.len(thread));
+        this.store.splice(thread, end..end, &tail)
     }
 
     /// Add a byte before the one at this index.

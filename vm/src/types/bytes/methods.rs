@@ -13,7 +13,19 @@ crate::indexed_iterator!("bytes_iterator", BytesIterator, Bytes, |thread, bytes,
     bytes.get(position).map(|&byte| thread.value(byte))
 });
 
-fn compare(_: &mut Thread, op: CompareOp, this: &Bytes, other: &Value) -> PyResult {
+/// Issues a `BytesWarning`, if the program has asked for those.
+pub fn warn_of_mixing(thread: &mut Thread, message: &str) -> PyResult<()> {
+    if thread.vm().options.bytes_warning > 0 { thread.warn::<exc::BytesWarning>(1, message) } else { Ok(()) }
+}
+
+fn compare(thread: &mut Thread, op: CompareOp, this: &Bytes, other: &Value) -> PyResult {
+    if thread.vm().options.bytes_warning > 0 && matches!(op, CompareOp::Eq | CompareOp::Ne) {
+        if other.is_instance::<Str>() {
+            warn_of_mixing(thread, "Comparison between bytes and string")?;
+        } else if other.is_instance::<Int>() {
+            warn_of_mixing(thread, "Comparison between bytes and int")?;
+        }
+    }
     Ok(ops::or_not_implemented(other.downcast::<Bytes>().map(|other| ops::holds(op, this.as_slice().cmp(other)))))
 }
 
@@ -25,13 +37,13 @@ pub fn addend(thread: &mut Thread, this: &Value, other: &Value) -> PyResult<Buff
     buffer.ok_or_else(|| raise!(thread, TypeError, "can't concat {} to {}", other.class(), this.class()))
 }
 
-fn translate(this: &Subject, thread: &Thread, table: Option<Buffer>, delete: Option<Buffer>) -> PyResult {
+fn translate(this: &Subject, thread: &mut Thread, table: Option<Buffer>, delete: Option<&Value>) -> PyResult {
     let table: [u8; 256] = match &table {
         Some(table) => (table.bytes(thread).try_into())
             .map_err(|_| raise!(thread, ValueError, "translation table must be 256 characters long"))?,
         None => std::array::from_fn(|byte| byte as u8),
     };
-    let Some(delete) = delete else {
+    let Some(delete) = delete.map(|delete| delete.to::<Buffer>(thread)).transpose()? else {
         return Ok(this.edited(thread, |bytes| bytes.iter_mut().for_each(|byte| *byte = table[usize::from(*byte)])));
     };
     let mut table = table.map(Some);
@@ -61,6 +73,11 @@ macro_rules! declare {
             }
 
             /// Two hexadecimal digits for each byte, with sep between groups of bytes_per_sep.
+            ///
+            /// ```text
+            /// >>> b'abcde'.hex('-', 2)
+            /// '61-6263-6465'
+            /// ```
             fn hex(
                 this: Subject,
                 thread: &mut Thread,
@@ -104,7 +121,7 @@ macro_rules! declare {
                 table: Option<Buffer>,
                 #[named]
                 #[optional]
-                delete: Option<Buffer>,
+                delete: Option<&Value>,
             ) -> PyResult {
                 translate(&this, thread, table, delete)
             }
@@ -153,8 +170,8 @@ impl Bytes {
         literal
     }
 
-    fn __str__(&self) -> TextBuf {
-        self.__repr__()
+    fn __str__(&self, thread: &mut Thread) -> PyResult<TextBuf> {
+        warn_of_mixing(thread, "str() on a bytes instance").map(|()| self.__repr__())
     }
 
     /// The same contents, as an exact bytes object.

@@ -6,6 +6,7 @@ mod methods;
 
 pub use convert::{Byte, HexSeparator, to_hex};
 pub use methods::BytesIterator;
+pub(crate) use methods::warn_of_mixing;
 pub(crate) use {convert::Contents, methods::addend};
 
 use crate::Visitor;

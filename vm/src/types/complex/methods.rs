@@ -179,12 +179,12 @@ impl Complex {
         (self.re, self.im)
     }
 
-    #[getter]
+    #[member]
     fn real(&self) -> f64 {
         self.re
     }
 
-    #[getter]
+    #[member]
     fn imag(&self) -> f64 {
         self.im
     }

@@ -17,9 +17,9 @@ struct Cursor {
 
 impl Cursor {
     #[inline]
-    fn new(thread: &Thread, dict: Obj<Dict>, backwards: bool) -> Cursor {
-        let table = dict.table.get(thread);
-        let position = Cell::new(if backwards { table.entries().len() } else { 0 });
+    fn new(thread: &mut Thread, dict: Obj<Dict>, backwards: bool) -> Cursor {
+        let table = dict.table.edit(thread);
+        let position = Cell::new(if backwards { table.entries().len() } else { table.first_position() });
         let len = Cell::new(table.len());
         Cursor { dict: Guarded::new(Some(dict)), position, expected_len: len.clone(), remaining: len }
     }
@@ -38,7 +38,7 @@ impl Cursor {
             bail!(thread, RuntimeError, "dictionary changed size during iteration");
         }
         let entry = if backwards {
-            table.entries().iter().enumerate().take(position).rev().find_map(|(place, entry)| {
+            table.entries().get(..position).unwrap_or_default().iter().enumerate().rev().find_map(|(place, entry)| {
                 position = place;
                 Some((entry.key.as_ref()?, &entry.value))
             })
@@ -51,7 +51,7 @@ impl Cursor {
                 self.remaining.set(remaining);
                 Ok(Some(pick(key, value)))
             }
-            (entry, _) => self.finish(entry.is_some() && !backwards, thread).map(|()| None),
+            (entry, _) => self.finish(entry.is_some(), thread).map(|()| None),
         }
     }
 
@@ -83,8 +83,9 @@ macro_rules! iterators {
 
         impl $class {
             #[inline]
-            pub fn over(thread: &Thread, dict: Obj<Dict>) -> Obj<Self> {
-                thread.make($class(Cursor::new(thread, dict, $backwards)))
+            pub fn over(thread: &mut Thread, dict: Obj<Dict>) -> Obj<Self> {
+                let cursor = Cursor::new(thread, dict, $backwards);
+                thread.make($class(cursor))
             }
         }
 

@@ -37,7 +37,7 @@ impl Dict {
         Some((hash, key, value))
     }
 
-    fn merge_dict(&self, thread: &mut Thread, other: &Dict) -> PyResult<()> {
+    pub fn merge_dict(&self, thread: &mut Thread, other: &Dict) -> PyResult<()> {
         let Some((table, more)) = self.table.edit_with(&other.table, thread) else { return Ok(()) };
         if table.is_empty() {
             *table = more.clone();
@@ -257,8 +257,7 @@ impl Dict {
 
     /// Take out the newest key and value, and return them.
     fn popitem(&self, thread: &mut Thread) -> PyResult<(Value, Value)> {
-        let table = self.table.edit(thread);
-        let item = table.remove_at(table.entries().len().wrapping_sub(1));
+        let item = self.table.edit(thread).pop();
         item.ok_or_else(|| raise!(thread, KeyError, "popitem(): dictionary is empty"))
     }
 

@@ -136,8 +136,7 @@ impl Dict {
     }
 
     pub fn remove_name(&self, thread: &mut Thread, name: &Str) -> Option<Value> {
-        let table = self.table.edit(thread);
-        table.remove_at(table.find_name(name)?.0).map(|(_, value)| value)
+        self.table.edit(thread).remove_name(name)
     }
 
     /// As [`set_name`](Self::set_name), from Rust values.

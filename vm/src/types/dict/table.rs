@@ -70,7 +70,7 @@ impl Table {
         self.len == 0
     }
 
-    /// Every entry, holes included. The last is never a hole.
+    /// Every entry, holes included.
     #[inline(always)]
     pub fn entries(&self) -> &[Entry] {
         &self.entries
@@ -175,8 +175,18 @@ impl Table {
     /// Closes the holes, and makes room for `capacity` entries.
     #[inline(never)]
     fn rebuild(&mut self, capacity: usize) {
+        self.rebuild_after(0, capacity);
+    }
+
+    /// As [`rebuild`](Self::rebuild), leaving so many holes in front.
+    #[inline(never)]
+    fn rebuild_after(&mut self, holes: usize, capacity: usize) {
         if self.entries.len() != self.len() {
             self.entries.retain(|entry| entry.key.is_some());
+        }
+        if holes > 0 {
+            self.entries
+                .splice(..0, std::iter::repeat_n(Entry { hash: 0, key: None, value: Value::from_i32(0) }, holes));
         }
         let index_len = if capacity <= SMALL { 0 } else { (capacity * 3).div_ceil(2).next_power_of_two() };
         let usable = index_len * 2 / 3;
@@ -185,7 +195,7 @@ impl Table {
         if self.entries.capacity() < capacity {
             self.entries.reserve_exact(usable.max(capacity) - self.entries.len());
         }
-        (0..self.entries.len()).for_each(|position| self.link(self.entries[position].hash, position));
+        (holes..self.entries.len()).for_each(|position| self.link(self.entries[position].hash, position));
     }
 
     /// Removes the entry at `position`, and returns its key and value. `None` if there is none.
@@ -198,10 +208,63 @@ impl Table {
         } else if let Some(place) = places(hash, self.index.len()).find(|&place| self.index[place] == position as u32) {
             self.index[place] = REMOVED;
         }
-        while self.entries.pop_if(|last| last.key.is_none()).is_some() {}
+        if position == 0 {
+            self.entries[0].hash = 1;
+        }
         self.len -= 1;
         self.version.set(0);
         Some(removed)
+    }
+
+    pub fn remove_name(&mut self, name: &Str) -> Option<Value> {
+        self.remove_at(self.find_name(name)?.0).map(|(_, value)| value)
+    }
+
+    /// Removes the newest entry, and the holes after it.
+    pub fn pop(&mut self) -> Option<(Value, Value)> {
+        let last = self.entries.iter().rposition(|entry| entry.key.is_some())?;
+        let removed = self.remove_at(last);
+        self.entries.truncate(if self.len == 0 { 0 } else { last });
+        removed
+    }
+
+    /// The position of the oldest entry, or the end. A hole at the very front remembers it, in place of a hash, so that
+    /// a table that is used as a queue is not searched again and again.
+    pub fn first_position(&mut self) -> usize {
+        let Some(known) = self.entries.first().filter(|first| first.key.is_none()).map(|hole| hole.hash as usize)
+        else {
+            return 0;
+        };
+        let first = (known..self.entries.len())
+            .find(|&position| self.entries[position].key.is_some())
+            .unwrap_or(self.entries.len());
+        self.entries[0].hash = first as i64;
+        first
+    }
+
+    /// Makes the entry at `position` the newest.
+    pub fn move_to_back(&mut self, position: usize) {
+        let hash = self.entries[position].hash;
+        if position + 1 < self.entries.len()
+            && let Some((key, value)) = self.remove_at(position)
+        {
+            self.push(hash, key, value);
+        }
+    }
+
+    /// Makes the entry at `position` the oldest.
+    pub fn move_to_front(&mut self, position: usize) {
+        let (hash, mut first) = (self.entries[position].hash, self.first_position());
+        let Some((key, value)) = (position != first).then(|| self.remove_at(position)).flatten() else { return };
+        if first == 0 || !self.index.is_empty() && self.tags == 0 {
+            // Holes are opened in front for many more such moves.
+            first = self.len() / 2 + 1;
+            self.rebuild_after(first, self.len() + 2 * first);
+        }
+        self.entries[0].hash = first as i64 - 1;
+        self.entries[first - 1] = Entry { hash, key: Some(key), value };
+        self.link(hash, first - 1);
+        self.len += 1;
     }
 
     /// The bytes allocated for it.

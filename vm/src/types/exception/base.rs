@@ -181,7 +181,8 @@ impl BaseException {
 
     #[setter]
     #[name("__suppress_context__")]
-    fn replace_suppression(&self, thread: &mut Thread, suppress: &Value) -> PyResult<()> {
+    fn replace_suppression(&self, thread: &mut Thread, #[optional] suppress: Option<&Value>) -> PyResult<()> {
+        let Some(suppress) = suppress else { bail!(thread, TypeError, "can't delete numeric/char attribute") };
         let Some(suppress) = suppress.as_bool() else { bail!(thread, TypeError, "attribute value type must be bool") };
         self.suppress_context.set(suppress);
         Ok(())

@@ -17,7 +17,7 @@ macro_rules! hierarchy {
 }
 
 hierarchy! {
-    "BaseExceptionGroup" BaseExceptionGroup(BaseException) ["message", "exceptions"] {super::group::protect_fields}
+    "BaseExceptionGroup" BaseExceptionGroup(BaseException) ["message", "exceptions", "shown"] {super::group::protect_fields}
     "Exception" Exception(BaseException)
     "ArithmeticError" ArithmeticError(Exception)
     "FloatingPointError" FloatingPointError(ArithmeticError)

@@ -21,7 +21,8 @@ fn take_keywords(
     slots.iter().for_each(|slot| slot.set(None));
     for (name, value) in args.keywords() {
         let Some(index) = names.iter().position(|known| **name == **known) else {
-            bail!(thread, TypeError, "{class}() got an unexpected keyword argument '{name}'");
+            let hint = crate::native::suggest(&name.to_string(), &mut names.iter().map(|&known| known.into()));
+            bail!(thread, TypeError, "{class}() got an unexpected keyword argument '{name}'{hint}");
         };
         slots[index].set(Some(value.clone()));
     }

@@ -10,8 +10,11 @@ use pyvm_text::TextBuf;
 
 const MESSAGE: usize = 0;
 const EXCEPTIONS: usize = 1;
+/// The `repr` of the sequence that the members came in, if that is neither a list nor a tuple.
+const SHOWN: usize = 2;
 
 pub(super) fn protect_fields(thread: &Thread, namespace: &mut dict::Table) {
+    namespace.remove_name(&thread.intern("shown"));
     for (index, name) in [(MESSAGE, "message"), (EXCEPTIONS, "exceptions")] {
         namespace.define(thread, name, thread.make(ReadOnlyField::slot(BaseExceptionGroup::class(), name, index)));
     }
@@ -210,6 +213,8 @@ impl BaseExceptionGroup {
         if !sequence::is_sequence(thread, exceptions) {
             bail!(thread, TypeError, "second argument (exceptions) must be a sequence");
         }
+        let is_plain = exceptions.is_instance::<List>() || exceptions.is_instance::<Tuple>();
+        let shown = (!is_plain).then(|| ops::repr(thread, exceptions)).transpose()?;
         let exceptions = ops::to_tuple(thread, exceptions)?;
         if exceptions.is_empty() {
             bail!(thread, ValueError, "second argument (exceptions) must be a non-empty sequence");
@@ -230,6 +235,7 @@ impl BaseExceptionGroup {
         };
         let this = BaseException::bare(thread, class, Tuple::from_slice(thread, given));
         this.as_value().set_slot(MESSAGE, message.clone());
+        this.as_value().set_slot(SHOWN, thread.value(shown));
         this.as_value().set_slot(EXCEPTIONS, exceptions.into());
         Ok(this)
     }
@@ -239,6 +245,19 @@ impl BaseExceptionGroup {
         let mut shown = TextBuf::from(ops::str(thread, &this.slot(MESSAGE))?.text());
         shown.push_str(&format!(" ({count} sub-exception{})", if count == 1 { "" } else { "s" }));
         Ok(shown)
+    }
+
+    fn __repr__(this: &Obj<BaseException>, thread: &mut Thread) -> PyResult<String> {
+        let (object, members) = (this.as_value(), this.as_value().slot(EXCEPTIONS));
+        let members = match (object.slot(SHOWN).into_obj::<Str>(), this.args.get().items()) {
+            (Ok(shown), _) => shown,
+            (_, [_, given]) if given.is_instance::<List>() => {
+                let list = ops::collect(thread, &members).map(|members| thread.value(members))?;
+                ops::repr(thread, &list)?
+            }
+            _ => ops::repr(thread, &members)?,
+        };
+        Ok(format!("{}({}, {members})", object.class().name(thread), ops::repr(thread, &object.slot(MESSAGE))?))
     }
 
     #[classmethod]

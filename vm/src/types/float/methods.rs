@@ -193,6 +193,11 @@ impl Float {
     }
 
     /// The fraction in lowest terms that is exactly this number, with a positive denominator.
+    ///
+    /// ```text
+    /// >>> (-0.375).as_integer_ratio()
+    /// (-3, 8)
+    /// ```
     fn as_integer_ratio(this: f64, thread: &mut Thread) -> PyResult<(BigInt, BigInt)> {
         if this.is_nan() {
             bail!(thread, ValueError, "cannot convert NaN to integer ratio");
@@ -206,6 +211,11 @@ impl Float {
     }
 
     /// The exact value in hexadecimal notation, such as '0x1.8000000000000p+1'.
+    ///
+    /// ```text
+    /// >>> (12.0).hex()
+    /// '0x1.8000000000000p+3'
+    /// ```
     fn hex(this: f64) -> TextBuf {
         let mut out = TextBuf::new();
         float_hex(this, &mut out);
@@ -213,6 +223,11 @@ impl Float {
     }
 
     /// The number that a string spells in hexadecimal notation.
+    ///
+    /// ```text
+    /// >>> float.fromhex('0x1.8p3')
+    /// 12.0
+    /// ```
     #[classmethod]
     fn fromhex(class: &Type, thread: &mut Thread, string: &Str) -> PyResult {
         let float = float_from_hex(string.text()).map_err(|error| thread.text_error(error))?;

@@ -133,7 +133,12 @@ impl FrameObject {
     /// Release the frame's locals.
     fn clear(&self, thread: &mut Thread) -> PyResult<()> {
         match self.generator().map(|generator| (generator, generator.state.get())) {
-            Some((generator, State::Created)) => generator.finish(),
+            Some((generator, State::Created)) => {
+                if generator.kind().is::<super::Coroutine>() {
+                    ops::call_special(thread, Special::Del, &generator.to_value(), [])?;
+                }
+                generator.finish();
+            }
             Some((_, State::Yielded | State::Delegating)) => {
                 bail!(thread, RuntimeError, "cannot clear a suspended frame")
             }

@@ -7,7 +7,12 @@ use crate::types::{BoundMethod, CellObject, Code, annotations};
 use crate::value::Payload;
 
 /// A value being assigned to `attribute`, which must be `expected`.
-fn assigned<T: Payload>(thread: &Thread, value: Option<&Value>, attribute: &str, expected: &str) -> PyResult<Obj<T>> {
+pub(crate) fn assigned<T: Payload>(
+    thread: &Thread,
+    value: Option<&Value>,
+    attribute: &str,
+    expected: &str,
+) -> PyResult<Obj<T>> {
     value
         .and_then(Value::downcast)
         .cloned()
@@ -21,6 +26,10 @@ fn assigned_or_cleared<T: Payload>(
     expected: &str,
 ) -> PyResult<Option<Obj<T>>> {
     value.filter(|value| !value.is_none()).map(|value| assigned(thread, Some(value), attribute, expected)).transpose()
+}
+
+fn optional_argument<T: Payload>(thread: &Thread, value: Option<&Value>, complaint: &str) -> PyResult<Option<Obj<T>>> {
+    value.map(|value| value.downcast().cloned().ok_or_else(|| raise!(thread, TypeError, "{complaint}"))).transpose()
 }
 
 impl Function {
@@ -54,11 +63,14 @@ impl Function {
         thread: &mut Thread,
         #[named] code: Obj<Code>,
         globals: Obj<Dict>,
-        #[default(None)] name: Option<Obj<Str>>,
-        #[default(None)] argdefs: Option<Obj<Tuple>>,
+        #[default(None)] name: Option<&Value>,
+        #[default(None)] argdefs: Option<&Value>,
         #[default(None)] closure: Option<&Value>,
-        #[default(None)] kwdefaults: Option<Obj<Dict>>,
+        #[default(None)] kwdefaults: Option<&Value>,
     ) -> PyResult<Obj<Function>> {
+        let name = optional_argument(thread, name, "arg 3 (name) must be None or string")?;
+        let argdefs = optional_argument(thread, argdefs, "arg 4 (defaults) must be None or tuple")?;
+        let kwdefaults = optional_argument(thread, kwdefaults, "arg 6 (kwdefaults) must be None or dict")?;
         let (closure, builtins) =
             (Function::checked_closure(thread, &code, closure)?, Function::builtins_for(thread, &globals));
         let function = thread.make(Function::new(thread, code, globals, builtins, closure));
@@ -75,13 +87,14 @@ impl Function {
     fn __get__(
         this: Value,
         thread: &mut Thread,
-        instance: Option<Value>,
-        #[default(None)] _owner: Option<&Value>,
-    ) -> Value {
-        match instance {
-            Some(instance) => BoundMethod::bind(thread, this, instance),
+        instance: Option<&Value>,
+        #[default(None)] owner: Option<&Value>,
+    ) -> PyResult {
+        crate::types::descriptor::check_binding(thread, instance, owner)?;
+        Ok(match instance {
+            Some(instance) => BoundMethod::bind(thread, this, instance.clone()),
             None => this,
-        }
+        })
     }
 
     fn __repr__(this: &Obj<Self>) -> String {
@@ -105,6 +118,12 @@ impl Function {
                 self.name(),
                 code.captures.len()
             );
+        }
+        let kinds = pyvm_opcodes::CodeFlags::GENERATOR
+            | pyvm_opcodes::CodeFlags::COROUTINE
+            | pyvm_opcodes::CodeFlags::ASYNC_GENERATOR;
+        if code.flags & kinds != self.code().flags & kinds {
+            thread.warn::<exc::DeprecationWarning>(1, "Assigning a code object of non-matching type is deprecated (e.g., from a generator to a plain function)")?;
         }
         let details = self.details();
         details.name.set(Some(self.name()));
@@ -139,7 +158,14 @@ impl Function {
 
     #[getter]
     fn __doc__(&self, thread: &mut Thread) -> PyResult {
-        self.details.get().and_then(|details| details.doc.get()).map_or_else(|| self.code().docstring(thread), Ok)
+        if let Some(doc) = self.details.get().and_then(|details| details.doc.get()) {
+            return Ok(doc);
+        }
+        let doc = self.code().docstring(thread)?;
+        if !doc.is_none() {
+            self.details().doc.set(Some(doc.clone()));
+        }
+        Ok(doc)
     }
 
     #[setter]
@@ -157,17 +183,17 @@ impl Function {
         self.module.set(module.unwrap_or_default());
     }
 
-    #[getter]
+    #[member]
     fn __globals__(&self) -> Obj<Dict> {
         self.globals.clone()
     }
 
-    #[getter]
+    #[member]
     fn __builtins__(&self) -> Value {
         self.builtins.clone()
     }
 
-    #[getter]
+    #[member]
     fn __closure__(&self) -> Option<Obj<Tuple>> {
         self.closure.clone()
     }

@@ -2,6 +2,8 @@
 
 mod methods;
 
+pub(crate) use methods::assigned;
+
 use crate::interpreter::Routine;
 use crate::prelude::*;
 use crate::types::Code;

@@ -27,7 +27,8 @@ pub struct AsyncGenerator;
 #[derive(Trace)]
 enum Request {
     Send(Value),
-    Throw(Obj<BaseException>),
+    /// The arguments of `athrow`, which are checked only when it is awaited.
+    Throw(Obj<Tuple>),
     Close,
 }
 
@@ -39,7 +40,7 @@ enum Stage {
 }
 
 /// The awaitable of `__anext__` and `asend`.
-#[class(name = "async_generator_asend", groups = [driving])]
+#[class(name = "async_generator_asend", finalizer, manual_trace, groups = [driving])]
 pub struct Driver {
     generator: Obj<Generator>,
     request: Request,
@@ -47,10 +48,41 @@ pub struct Driver {
 }
 
 /// The awaitable of `athrow` and `aclose`.
-#[class(name = "async_generator_athrow", payload = Driver, groups = [driving])]
+#[class(name = "async_generator_athrow", payload = Driver, finalizer, groups = [driving])]
 pub struct ThrowDriver;
 
+impl Trace for Driver {
+    const HOLDS_VALUES: bool = true;
+
+    fn trace(&self, visitor: &mut crate::Visitor) {
+        self.generator.trace(visitor);
+        self.request.trace(visitor);
+    }
+
+    fn sever(&mut self) {
+        self.request.sever();
+    }
+
+    #[inline]
+    fn needs_finalizer(&self) -> bool {
+        self.stage.get() == Stage::New
+    }
+}
+
 impl Driver {
+    fn warn_unawaited(&self, thread: &mut Thread) -> PyResult<()> {
+        let method = match self.request {
+            _ if !self.needs_finalizer() => return Ok(()),
+            Request::Send(_) => "asend",
+            Request::Throw(_) => "athrow",
+            Request::Close => "aclose",
+        };
+        thread.warn::<exc::RuntimeWarning>(
+            1,
+            &format!("coroutine method '{method}' of '{}' was never awaited", self.generator.qualified_name()),
+        )
+    }
+
     fn start(thread: &mut Thread, generator: Obj<Generator>, request: Request) -> PyResult<Obj<Driver>> {
         if !generator.asynchronous.hooked.replace(true) {
             let hooks = thread.local::<AsyncHooks>();
@@ -111,7 +143,12 @@ impl Driver {
             Request::Throw(_) | Request::Close if generator.state.get() == State::Done => {
                 return Err(stop_with(thread, Value::default()));
             }
-            Request::Throw(exception) if is_first => exception.clone(),
+            Request::Throw(args) if is_first => super::protocol::described(
+                thread,
+                &args[0],
+                Some(&args[1]),
+                Some(&args[2]).filter(|given| !given.is_none()),
+            )?,
             Request::Close if is_first => BaseException::new(thread, exc::GeneratorExit::class(), Tuple::empty()),
             _ => return self.drive(thread, |thread| generator.advance(thread, sent)),
         };
@@ -139,6 +176,10 @@ macro_rules! driver_methods {
                 this
             }
 
+            fn __del__(this: &Driver, thread: &mut Thread) -> PyResult<()> {
+                this.warn_unawaited(thread)
+            }
+
             #[next]
             fn next(this: &Driver, thread: &mut Thread) -> PyResult<Option<Value>> {
                 this.send_in(thread, Value::default()).map(Some)
@@ -151,7 +192,7 @@ macro_rules! driver_methods {
 
             /// Raise an exception in the generator.
             fn throw(this: &Driver, thread: &mut Thread, exception: &Value, #[optional] value: Option<&Value>, #[default(None)] traceback: Option<&Value>) -> PyResult {
-                let exception = thrown(thread, "throw", exception, value, traceback)?;
+                let exception = thrown(thread, exception, value, traceback)?;
                 this.throw_in(thread, exception)
             }
 
@@ -196,8 +237,9 @@ impl AsyncGenerator {
         #[optional] value: Option<&Value>,
         #[default(None)] traceback: Option<&Value>,
     ) -> PyResult<Obj<Driver>> {
-        let exception = thrown(thread, "athrow", exception, value, traceback)?;
-        Driver::start(thread, this, Request::Throw(exception))
+        super::protocol::check_signature(thread, "athrow", value)?;
+        let args = [Some(exception), value, traceback].map(|given| given.cloned().unwrap_or_default());
+        Driver::start(thread, this, Request::Throw(Tuple::new(thread, args)))
     }
 
     /// Make an awaitable that raises `GeneratorExit` in the generator.
@@ -205,10 +247,12 @@ impl AsyncGenerator {
         Driver::start(thread, this, Request::Close)
     }
 
-    fn __del__(this: &Obj<Generator>, thread: &mut Thread) -> PyResult<()> {
-        match this.finalizer.get().filter(|_| !this.asynchronous.closed.get()) {
-            Some(finalizer) => ops::call(thread, &finalizer, [this.as_value()]).map(drop),
-            None => this.shut(thread).map(drop),
+    fn __del__(this: &Obj<Generator>, thread: &mut Thread) {
+        let finalizer = this.finalizer.get().filter(|_| !this.asynchronous.closed.get());
+        match finalizer.map(|finalizer| ops::call(thread, &finalizer, [this.as_value()])) {
+            Some(Ok(_)) => {}
+            Some(Err(raised)) => thread.report_ignored(raised, "finalizing generator", this.as_value()),
+            None => Generator::abandon(this, thread),
         }
     }
 

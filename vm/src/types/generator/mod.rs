@@ -6,7 +6,7 @@ mod coroutine;
 mod protocol;
 
 pub use asynchronous::{AsyncGenerator, AsyncHooks};
-pub use coroutine::{Coroutine, awaitable_iterator};
+pub use coroutine::{Coroutine, OriginDepth, awaitable_iterator};
 pub use protocol::Step;
 
 use crate::Visitor;
@@ -41,7 +41,7 @@ pub struct Generator {
     /// The names, where they are not the code's.
     name: Field<Option<Obj<Str>>>,
     qualname: Field<Option<Obj<Str>>>,
-    /// What closes an asynchronous generator that is dropped unfinished.
+    /// What closes an asynchronous generator that is dropped unfinished. A coroutine keeps its origin here.
     finalizer: Field<Option<Value>>,
 }
 
@@ -59,7 +59,10 @@ impl Generator {
             _ => <Generator as Class>::class(),
         };
         let (name, qualname) = frame.function().assigned_names();
-        let (name, qualname, finalizer) = (Field::new(name), Field::new(qualname), Field::default());
+        let is_tracked =
+            class.is::<Coroutine>() && coroutine::TRACKS_ORIGINS.load(std::sync::atomic::Ordering::Relaxed);
+        let origin = if is_tracked { coroutine::origin(thread, frame.previous.get()) } else { None };
+        let (name, qualname, finalizer) = (Field::new(name), Field::new(qualname), Field::new(origin));
         let payload = Generator {
             state: Cell::new(State::Created),
             asynchronous: Default::default(),
@@ -93,6 +96,12 @@ impl Generator {
         unsafe { Frame::at(ptr::with_exposed_provenance_mut(ptr::from_ref(self).addr() + size_of::<Generator>())) }
     }
 
+    pub(crate) fn to_value(&self) -> Value {
+        // SAFETY: a generator's payload is always in an object.
+        unsafe { Obj::from_payload(self) }.into()
+    }
+
+    #[inline(always)]
     pub(crate) fn kind(&self) -> &Type {
         // SAFETY: a `Generator` is only ever made inside an object.
         unsafe { Header::of(self) }.class()

@@ -3,6 +3,7 @@
 use super::{AsyncGenerator, Coroutine, Generator, State};
 use crate::interpreter::resume;
 use crate::prelude::*;
+use crate::types::function::assigned;
 use crate::types::{BaseException, Code, FrameObject, Traceback};
 
 /// What came of resuming an iterator.
@@ -54,16 +55,29 @@ impl Step {
 /// The exception that the arguments of `throw` describe.
 pub(super) fn thrown(
     thread: &mut Thread,
-    method: &str,
     class: &Value,
     value: Option<&Value>,
     traceback: Option<&Value>,
 ) -> PyResult<Obj<BaseException>> {
+    check_signature(thread, "throw", value)?;
+    described(thread, class, value, traceback)
+}
+
+pub(super) fn check_signature(thread: &mut Thread, method: &str, value: Option<&Value>) -> PyResult<()> {
     if value.is_some() {
         let message =
             format!("the (type, exc, tb) signature of {method}() is deprecated, use the single-arg signature instead.");
         thread.warn::<exc::DeprecationWarning>(1, &message)?;
     }
+    Ok(())
+}
+
+pub(super) fn described(
+    thread: &mut Thread,
+    class: &Value,
+    value: Option<&Value>,
+    traceback: Option<&Value>,
+) -> PyResult<Obj<BaseException>> {
     if traceback.is_some_and(|traceback| !traceback.class().is::<Traceback>()) {
         bail!(thread, TypeError, "throw() third argument must be a traceback object");
     }
@@ -99,8 +113,9 @@ pub(super) fn thrown(
 /// Passes `exception` on to the iterator that a generator is delegating to.
 fn throw_into(thread: &mut Thread, delegate: &Value, exception: Obj<BaseException>, closes: bool) -> PyResult<Step> {
     if closes && exception.as_value().is_instance::<exc::GeneratorExit>() {
-        if let Some(close) = ops::lookup_attr(thread, delegate, name!(thread, "close"))? {
-            ops::call(thread, &close, [])?;
+        match ops::lookup_attr(thread, delegate, name!(thread, "close")) {
+            Ok(close) => drop(close.map(|close| ops::call(thread, &close, [])).transpose()?),
+            Err(raised) => thread.report_ignored(raised, "closing generator", delegate),
         }
     } else if let Some(inner) = delegate.downcast::<Generator>() {
         return inner.throw_in(thread, exception, closes);
@@ -171,6 +186,13 @@ impl Generator {
         }
     }
 
+    /// Closes a generator that nothing refers to any more.
+    pub(super) fn abandon(this: &Obj<Generator>, thread: &mut Thread) {
+        if let Err(raised) = this.shut(thread) {
+            thread.report_ignored(raised, "closing generator", this.as_value());
+        }
+    }
+
     pub(super) fn qualified_name(&self) -> Obj<Str> {
         self.qualname.get().unwrap_or_else(|| self.code.qualname.clone())
     }
@@ -199,8 +221,8 @@ macro_rules! shared_attributes {
             }
 
             #[setter]
-            fn set___name__(this: &Generator, name: Obj<Str>) {
-                this.name.set(Some(name));
+            fn set___name__(this: &Generator, thread: &mut Thread, #[optional] name: Option<&Value>) -> PyResult<()> {
+                assigned(thread, name, "__name__", "a string object").map(|name| this.name.set(Some(name)))
             }
 
             #[getter]
@@ -209,8 +231,8 @@ macro_rules! shared_attributes {
             }
 
             #[setter]
-            fn set___qualname__(this: &Generator, name: Obj<Str>) {
-                this.qualname.set(Some(name));
+            fn set___qualname__(this: &Generator, thread: &mut Thread, #[optional] name: Option<&Value>) -> PyResult<()> {
+                assigned(thread, name, "__qualname__", "a string object").map(|name| this.qualname.set(Some(name)))
             }
 
             #[getter]
@@ -253,7 +275,7 @@ macro_rules! shared_methods {
 
             /// Raise an exception where it stands, and return what it yields next.
             pub(super) fn throw(this: &Generator, thread: &mut Thread, exception: &Value, #[optional] value: Option<&Value>, #[default(None)] traceback: Option<&Value>) -> PyResult {
-                let exception = thrown(thread, "throw", exception, value, traceback)?;
+                let exception = thrown(thread, exception, value, traceback)?;
                 this.throw_in(thread, exception, true)?.into_item(thread)
             }
 
@@ -283,7 +305,7 @@ impl Generator {
         }
     }
 
-    fn __del__(&self, thread: &mut Thread) -> PyResult<()> {
-        self.shut(thread).map(drop)
+    fn __del__(this: &Obj<Generator>, thread: &mut Thread) {
+        Generator::abandon(this, thread);
     }
 }

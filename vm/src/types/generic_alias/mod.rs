@@ -55,16 +55,29 @@ pub fn push_type(thread: &mut Thread, shown: &mut TextBuf, annotation: &Value) -
     push_repr(thread, shown, annotation)
 }
 
-fn push_arguments(thread: &mut Thread, shown: &mut TextBuf, args: &[Value], is_nested: bool) -> PyResult<()> {
+fn push_arguments(thread: &mut Thread, shown: &mut TextBuf, args: &[Value]) -> PyResult<()> {
     shown.push_str("[");
     for (position, argument) in args.iter().enumerate() {
         shown.push_str(if position > 0 { ", " } else { "" });
-        match argument.exact::<List>().filter(|_| !is_nested).map(|list| list.items(thread).to_vec()) {
-            Some(items) => push_arguments(thread, shown, &items, true)?,
+        match argument.exact::<List>() {
+            Some(list) => push_list(thread, shown, list)?,
             None => push_type(thread, shown, argument)?,
         }
     }
-    shown.push_str(if args.is_empty() && !is_nested { "()]" } else { "]" });
+    shown.push_str(if args.is_empty() { "()]" } else { "]" });
+    Ok(())
+}
+
+fn push_list(thread: &mut Thread, shown: &mut TextBuf, list: &List) -> PyResult<()> {
+    shown.push_str("[");
+    for position in 0..list.items(thread).len() {
+        let Some(item) = list.items(thread).get(position).cloned() else {
+            bail!(thread, IndexError, "list index out of range")
+        };
+        shown.push_str(if position > 0 { ", " } else { "" });
+        push_type(thread, shown, &item)?;
+    }
+    shown.push_str("]");
     Ok(())
 }
 
@@ -94,17 +107,17 @@ impl GenericAlias {
         thread.make_as(class, GenericAlias::new(thread, origin, args))
     }
 
-    #[getter]
+    #[member]
     fn __origin__(&self) -> &Value {
         &self.origin
     }
 
-    #[getter]
+    #[member]
     fn __args__(&self) -> &Obj<Tuple> {
         &self.args
     }
 
-    #[getter]
+    #[member]
     fn __unpacked__(&self) -> bool {
         self.is_unpacked
     }
@@ -125,7 +138,7 @@ impl GenericAlias {
     fn __repr__(&self, thread: &mut Thread) -> PyResult<TextBuf> {
         let mut shown = TextBuf::from(if self.is_unpacked { "*" } else { "" });
         push_type(thread, &mut shown, &self.origin)?;
-        push_arguments(thread, &mut shown, &self.args, false).map(|()| shown)
+        push_arguments(thread, &mut shown, &self.args).map(|()| shown)
     }
 
     fn __getattribute__(this: &Obj<Self>, thread: &mut Thread, name: &Obj<Str>) -> PyResult {

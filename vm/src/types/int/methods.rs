@@ -174,16 +174,31 @@ impl Int {
     }
 
     /// The number and 1.
+    ///
+    /// ```text
+    /// >>> (-7).as_integer_ratio()
+    /// (-7, 1)
+    /// ```
     fn as_integer_ratio(this: IntRef, thread: &mut Thread) -> (Value, i32) {
         (this.to_value(thread), 1)
     }
 
     /// How many binary digits the magnitude has.
+    ///
+    /// ```text
+    /// >>> (255).bit_length(), (256).bit_length()
+    /// (8, 9)
+    /// ```
     fn bit_length(this: IntRef) -> u64 {
         this.bit_length()
     }
 
     /// How many binary digits of the magnitude are ones.
+    ///
+    /// ```text
+    /// >>> (-0b1011).bit_count()
+    /// 3
+    /// ```
     fn bit_count(this: IntRef) -> u64 {
         match this {
             IntRef::Narrow(narrow) => narrow.unsigned_abs().count_ones().into(),

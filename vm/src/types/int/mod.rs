@@ -14,6 +14,11 @@ use num_traits::ToPrimitive;
 use std::borrow::Cow;
 
 /// A whole number of any size.
+///
+/// ```text
+/// >>> int(' -1_000 '), int('ff', 16), int(2.9)
+/// (-1000, 255, 2)
+/// ```
 #[class(name = "int", subclassable, matches_self, groups = [comparisons, operators, identities])]
 pub struct Int(#[untraced] Digits);
 

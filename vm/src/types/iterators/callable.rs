@@ -27,7 +27,7 @@ impl CallableIterator {
     }
 
     fn __reduce__(&self, thread: &mut Thread) -> PyResult {
-        let iter = thread.import_from("builtins", "iter")?;
+        let iter = super::builtin(thread, "iter")?;
         Ok(match self.callable.get() {
             Some(callable) => thread.value((iter, (callable, &self.sentinel))),
             None => thread.value((iter, (Tuple::empty(),))),

@@ -33,12 +33,15 @@ pub fn reduce_iterator(
     function: &str,
     describe: impl FnOnce(&Thread) -> (Value, Option<Value>),
 ) -> PyResult {
-    let name = thread.intern(function);
-    let Some(function) = thread.builtins().get(thread, name.as_value())? else {
-        bail!(thread, AttributeError, "{name}")
-    };
+    let function = builtin(thread, function)?;
     Ok(match describe(thread) {
         (source, Some(state)) => thread.value((function, (source,), state)),
         (source, None) => thread.value((function, (source,))),
     })
+}
+
+/// A built-in function, as the running code would find it.
+pub fn builtin(thread: &mut Thread, name: &str) -> PyResult {
+    let (builtins, name) = (thread.current_builtins(), thread.intern(name));
+    ops::lookup_item(thread, &builtins, name.as_value())?.ok_or_else(|| raise!(thread, AttributeError, "{name}"))
 }

@@ -24,7 +24,11 @@ impl NextOrDefault {
             Some(iterator) if ops::is_iterator(thread, &iterator) => iterator,
             Some(other) => bail!(thread, TypeError, "__await__() returned non-iterator of type '{}'", other.class()),
             // A generator that `types.coroutine` has marked is its own driver.
-            None if ops::lookup_attr(thread, &self.awaitable, name!(thread, "gi_code"))?.is_some() => {
+            None if self
+                .awaitable
+                .downcast::<crate::types::Generator>()
+                .is_some_and(|generator| generator.is_coroutine()) =>
+            {
                 self.awaitable.clone()
             }
             None => bail!(thread, TypeError, "'{}' object can't be awaited", self.awaitable.class()),

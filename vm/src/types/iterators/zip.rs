@@ -68,6 +68,11 @@ impl Lockstep {
 }
 
 /// Tuples of one item from each iterable, until the shortest ends. If strict, all must end together.
+///
+/// ```text
+/// >>> list(zip('xy', range(5)))
+/// [('x', 0), ('y', 1)]
+/// ```
 #[class(name = "zip", subclassable)]
 pub struct Zip(Lockstep);
 

@@ -1,29 +1,55 @@
 //! A stable merge sort for comparisons that are costly, may fail and may contradict each other.
-//! It finds the runs that are already in order, and gallops through long stretches when merging.
+//! It is Timsort with Powersort's order of merges, and compares exactly the pairs that CPython does, so that
+//! inconsistent comparisons, such as those of NaNs, leave the same order.
 
 use crate::PyResult;
 
-/// After this many wins in a row, a side is searched instead of stepped through.
+/// After this many wins in a row, a side is searched instead of stepped through. The threshold then adapts.
 const GALLOP_AFTER: usize = 7;
 
+/// A run that waits to be merged.
+#[derive(Clone, Copy)]
+struct Run {
+    start: usize,
+    /// The depth of its end in a perfectly balanced tree of merges.
+    power: u32,
+}
+
+/// The depth at which the midpoints of two neighbouring runs part, where `len` is that of all the items.
+fn power(start: usize, middle: usize, end: usize, len: usize) -> u32 {
+    let fraction = |twice_midpoint: usize| (((twice_midpoint as u128) << 63) / len as u128) as u64;
+    (fraction(start + middle) ^ fraction(middle + end)).leading_zeros()
+}
+
 pub(super) fn merge_sort<T: Copy>(items: &mut [T], less: &mut impl FnMut(T, T) -> PyResult<bool>) -> PyResult<()> {
-    let shift = (usize::BITS - items.len().leading_zeros()).saturating_sub(6);
-    let shortest_run = items.len().div_ceil(1 << shift);
-    let (mut starts, mut scratch, mut end) = (Vec::<usize>::new(), Vec::new(), 0);
-    while end < items.len() {
+    let len = items.len();
+    let shortest_run = len.div_ceil(1 << (usize::BITS - len.leading_zeros()).saturating_sub(6));
+    let mut end = make_run(items, shortest_run, less)?;
+    if end == len {
+        return Ok(());
+    }
+    let mut runs = vec![Run { start: 0, power: 0 }];
+    let mut merger = Merger { less, scratch: Vec::new(), threshold: GALLOP_AFTER };
+    while let Some(last) = runs.last().filter(|_| end < len) {
         let start = end;
-        end += make_run(&mut items[start..], shortest_run, less)?;
-        if end - start == items.len() {
-            break;
-        }
-        starts.push(start);
-        // Each run that waits is much longer than the next, which keeps merges balanced.
-        while let [.., left, right] = starts[..]
-            && (end == items.len() || right - left <= (end - right) * 3 / 2)
+        end += make_run(&mut items[start..], shortest_run, merger.less)?;
+        let power = power(last.start, start, end, len);
+        while let [.., left, right] = runs[..]
+            && left.power > power
         {
-            merge(&mut items[left..end], right - left, &mut scratch, less)?;
-            starts.pop();
+            merger.merge(&mut items[left.start..start], right.start - left.start)?;
+            runs.pop();
         }
+        runs.last_mut().into_iter().for_each(|last| last.power = power);
+        runs.push(Run { start, power });
+    }
+    while runs.len() > 1 {
+        let right = match runs[..] {
+            [.., first, second, third] if second.start - first.start < len - third.start => runs.len() - 2,
+            _ => runs.len() - 1,
+        };
+        let (start, end) = (runs[right - 1].start, runs.get(right + 1).map_or(len, |next| next.start));
+        merger.merge(&mut items[start..end], runs.remove(right).start - start)?;
     }
     Ok(())
 }
@@ -89,48 +115,115 @@ fn bisect<T: Copy>(items: &[T], mut goes_first: impl FnMut(T) -> PyResult<bool>)
     Ok(low)
 }
 
-/// As [`bisect`], when the answer is probably small.
-fn gallop<T: Copy>(items: &[T], mut goes_first: impl FnMut(T) -> PyResult<bool>) -> PyResult<usize> {
-    let (mut low, mut probe) = (0, 0);
-    while probe < items.len() && goes_first(items[probe])? {
-        (low, probe) = (probe + 1, probe * 2 + 1);
+/// As [`bisect`], when the answer is probably near the front, or with `from_back` near the back.
+fn gallop<T: Copy>(items: &[T], from_back: bool, mut goes_first: impl FnMut(T) -> PyResult<bool>) -> PyResult<usize> {
+    let (len, mut passed, mut probe) = (items.len(), 0, 0);
+    while probe < len && goes_first(items[if from_back { len - 1 - probe } else { probe }])? != from_back {
+        (passed, probe) = (probe + 1, probe * 2 + 1);
     }
-    Ok(low + bisect(&items[low..probe.min(items.len())], goes_first)?)
+    let unknown = if from_back { len - probe.min(len)..len - passed } else { passed..probe.min(len) };
+    Ok(unknown.start + bisect(&items[unknown], goes_first)?)
 }
 
-/// Merges the runs before and after `middle`.
-fn merge<T: Copy>(
-    items: &mut [T],
-    middle: usize,
-    scratch: &mut Vec<T>,
-    less: &mut impl FnMut(T, T) -> PyResult<bool>,
-) -> PyResult<()> {
-    scratch.clear();
-    scratch.extend_from_slice(&items[..middle]);
-    let (mut left, mut right) = (&scratch[..], middle);
-    let (mut left_wins, mut right_wins) = (0, 0);
-    while let (Some(&first), Some(&second)) = (left.first(), items.get(right)) {
-        let out = right - left.len();
-        if less(second, first)? {
-            (left_wins, right_wins) = (0, right_wins + 1);
-            items[out] = second;
-            right += 1;
-            if right_wins >= GALLOP_AFTER {
-                let count = gallop(&items[right..], |item| less(item, first))?;
-                items.copy_within(right..right + count, out + 1);
-                right += count;
-            }
+struct Merger<'a, T, Less> {
+    less: &'a mut Less,
+    scratch: Vec<T>,
+    threshold: usize,
+}
+
+const LEFT: usize = 0;
+const RIGHT: usize = 1;
+
+/// Two runs that are being merged into `out`, from their fronts or `BACKWARDS`.
+struct Sides<'a, T, const BACKWARDS: bool> {
+    runs: [&'a [T]; 2],
+    out: &'a mut [T],
+}
+
+impl<T: Copy, const BACKWARDS: bool> Sides<'_, T, BACKWARDS> {
+    /// The run that supplies the first item. The other one supplies the last.
+    const OPENER: usize = if BACKWARDS { LEFT } else { RIGHT };
+
+    #[inline(always)]
+    fn head(&self, side: usize) -> T {
+        self.runs[side][if BACKWARDS { self.runs[side].len() - 1 } else { 0 }]
+    }
+
+    /// Moves items to the output, and says whether the order of the rest is settled.
+    #[inline(always)]
+    fn take(&mut self, side: usize, count: usize) -> bool {
+        let (run, out) = (self.runs[side], std::mem::take(&mut self.out));
+        let ((taken, rest), (filled, out)) = if BACKWARDS {
+            let ((rest, taken), (out, filled)) = (run.split_at(run.len() - count), out.split_at_mut(out.len() - count));
+            ((taken, rest), (filled, out))
         } else {
-            (left_wins, right_wins) = (left_wins + 1, 0);
-            items[out] = first;
-            left = &left[1..];
-            if left_wins >= GALLOP_AFTER {
-                let count = gallop(left, |item| Ok(!less(second, item)?))?;
-                items[out + 1..][..count].copy_from_slice(&left[..count]);
-                left = &left[count..];
+            (run.split_at(count), out.split_at_mut(count))
+        };
+        filled.copy_from_slice(taken);
+        (self.runs[side], self.out) = (rest, out);
+        self.is_settled()
+    }
+
+    #[inline(always)]
+    fn is_settled(&self) -> bool {
+        self.runs[Self::OPENER].is_empty() || self.runs[1 - Self::OPENER].len() <= 1
+    }
+
+    fn merge(mut self, threshold: &mut usize, less: &mut impl FnMut(T, T) -> PyResult<bool>) -> PyResult<()> {
+        self.take(Self::OPENER, 1);
+        'merge: while !self.is_settled() {
+            let mut wins = [0, 0];
+            while wins[LEFT].max(wins[RIGHT]) < *threshold {
+                let side = usize::from(less(self.head(RIGHT), self.head(LEFT))? != BACKWARDS);
+                (wins[side], wins[1 - side]) = (wins[side] + 1, 0);
+                if self.take(side, 1) {
+                    break 'merge;
+                }
             }
+            *threshold += 1;
+            wins = [GALLOP_AFTER; 2];
+            while wins[LEFT].max(wins[RIGHT]) >= GALLOP_AFTER {
+                *threshold = (*threshold - 1).max(1);
+                for side in [LEFT, RIGHT] {
+                    let (run, rival) = (self.runs[side], self.head(1 - side));
+                    let before =
+                        gallop(
+                            run,
+                            BACKWARDS,
+                            |item| if side == LEFT { Ok(!less(rival, item)?) } else { less(item, rival) },
+                        )?;
+                    wins[side] = if BACKWARDS { run.len() - before } else { before };
+                    if self.take(side, wins[side]) || self.take(1 - side, 1) {
+                        break 'merge;
+                    }
+                }
+            }
+            *threshold += 1;
+        }
+        let (first, second) = self.out.split_at_mut(self.runs[RIGHT].len());
+        first.copy_from_slice(self.runs[RIGHT]);
+        second.copy_from_slice(self.runs[LEFT]);
+        Ok(())
+    }
+}
+
+impl<T: Copy, Less: FnMut(T, T) -> PyResult<bool>> Merger<'_, T, Less> {
+    /// Merges the runs before and after `middle`. After an error, some items may be there twice.
+    fn merge(&mut self, items: &mut [T], middle: usize) -> PyResult<()> {
+        let (less, (left, right)) = (&mut *self.less, items.split_at(middle));
+        let start = gallop(left, false, |item| Ok(!less(right[0], item)?))?;
+        let end =
+            if start == middle { middle } else { middle + gallop(right, true, |item| less(item, left[middle - 1]))? };
+        if end == middle {
+            return Ok(());
+        }
+        self.scratch.clear();
+        self.scratch.extend_from_slice(&items[start..end]);
+        let (runs, out) = (self.scratch.split_at(middle - start).into(), &mut items[start..end]);
+        if middle - start <= end - middle {
+            Sides::<T, false> { runs, out }.merge(&mut self.threshold, less)
+        } else {
+            Sides::<T, true> { runs, out }.merge(&mut self.threshold, less)
         }
     }
-    items[right - left.len()..right].copy_from_slice(left);
-    Ok(())
 }

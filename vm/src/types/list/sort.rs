@@ -15,7 +15,11 @@ pub fn sort(thread: &mut Thread, items: &mut Vec<Value>, key: Option<&Value>, re
             for item in items.iter() {
                 keys.push(ops::call(thread, key, [item])?);
             }
-            sorted_order(thread, &keys, reverse)?
+            let order = sorted_order(thread, &keys, reverse)?;
+            // The keys' finalizers belong to the sort, during which the list must not change.
+            drop(keys);
+            thread.check_interrupts()?;
+            order
         }
         None if items.len() < 2 => return Ok(()),
         None if items.iter().all(|item| item.as_small_int().is_some()) => {

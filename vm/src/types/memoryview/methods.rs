@@ -196,15 +196,23 @@ impl MemoryView {
     }
 
     /// Two hexadecimal digits for each byte, with sep between groups of bytes_per_sep.
+    ///
+    /// ```text
+    /// >>> memoryview(b'abcde').hex('-', -2)
+    /// '6162-6364-65'
+    /// ```
     fn hex(
-        &self,
+        this: &Obj<MemoryView>,
         thread: &mut Thread,
         #[named]
         #[optional]
-        sep: Option<HexSeparator>,
+        sep: Option<&Value>,
         #[default(1)] bytes_per_sep: i32,
     ) -> PyResult<TextBuf> {
-        Ok(to_hex(self.gather(thread)?.bytes(thread), sep, bytes_per_sep))
+        // Measuring the separator can run Python, which must not release the view.
+        let _loan = MemoryView::lend(thread, this)?;
+        let sep = sep.map(|sep| sep.to::<HexSeparator>(thread)).transpose()?;
+        Ok(to_hex(this.gather(thread)?.bytes(thread), sep, bytes_per_sep))
     }
 
     /// The items, in nested lists.

@@ -118,17 +118,17 @@ impl Range {
         Ok(thread.make(Range::new(thread, start, stop, step)))
     }
 
-    #[getter]
+    #[member]
     fn start(&self) -> &Value {
         &self.start
     }
 
-    #[getter]
+    #[member]
     fn stop(&self) -> &Value {
         &self.stop
     }
 
-    #[getter]
+    #[member]
     fn step(&self) -> &Value {
         &self.step
     }

@@ -54,17 +54,17 @@ impl Slice {
         Ok(thread.make(Slice { start, stop, step: part(2) }))
     }
 
-    #[getter]
+    #[member]
     fn start(&self) -> &Value {
         &self.start
     }
 
-    #[getter]
+    #[member]
     fn stop(&self) -> &Value {
         &self.stop
     }
 
-    #[getter]
+    #[member]
     fn step(&self) -> &Value {
         &self.step
     }

@@ -3,10 +3,7 @@
 
 use crate::value::Static;
 use crate::{Class, Obj, PyResult, Thread, Trace, Type, Value, Visitor, class, exc, heap};
-use foldhash::{SharedSeed, fast::FoldHasher};
 use pyvm_text::{Text, TextBuf, with_units};
-use std::hash::{BuildHasher, Hasher};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::{borrow::Cow, cell::Cell, fmt, ptr, slice};
 
@@ -45,13 +42,6 @@ static SHORT: [Short; 257] = {
     }
     table
 };
-
-static HASH_SEED: OnceLock<(u64, SharedSeed)> = OnceLock::new();
-
-/// Fixes the process's string hashes, which are otherwise random. No effect once a string has been hashed.
-pub fn seed_hashes(seed: u64) {
-    HASH_SEED.get_or_init(|| (seed, SharedSeed::from_u64(seed)));
-}
 
 #[inline(always)]
 pub(super) fn width(bound: u32) -> usize {
@@ -311,18 +301,7 @@ impl Str {
     /// The hash of a string or of bytes with this memory. It fits an unboxed `int`, and is never -1.
     #[inline]
     pub fn hash_units(memory: &[u8]) -> i64 {
-        let (own, shared) = HASH_SEED.get_or_init(|| {
-            let seed = std::hash::RandomState::new().hash_one(0);
-            (seed, SharedSeed::from_u64(seed))
-        });
-        let mut hasher = FoldHasher::with_seed(*own, shared);
-        hasher.write(memory);
-        hasher.write_usize(memory.len());
-        match hasher.finish() as i64 {
-            _ if memory.is_empty() => 0,
-            hash if hash >> 1 == -1 => -2,
-            hash => hash >> 1,
-        }
+        super::hash::hash_memory(memory)
     }
 
     #[inline(always)]

@@ -48,7 +48,7 @@ macro_rules! indexed_iterator {
             }
 
             fn __reduce__(&self, thread: &mut Thread) -> PyResult {
-                let iter = thread.import_from("builtins", "iter")?;
+                let iter = $crate::types::iterators::builtin(thread, "iter")?;
                 Ok(match self.sequence.get() {
                     Some(sequence) => thread.value((iter, (sequence,), self.position.get())),
                     None if <$sequence as Class>::class().is::<Str>() => thread.value((iter, ("",))),
