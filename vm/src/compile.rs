@@ -101,6 +101,8 @@ impl Thread {
             },
             None => match str::from_utf8(body).map_err(|error| error.valid_up_to()) {
                 Ok(text) => return Ok(text.into()),
+                // The null byte is the error to report.
+                Err(index) if body[..index].contains(&0) => return Ok(String::from_utf8_lossy(body)),
                 Err(index) => {
                     let (byte, (line, offset)) = (body[index], locate(body, index));
                     let advice = "but no encoding declared; see https://peps.python.org/pep-0263/ for details";
@@ -170,7 +172,9 @@ impl Thread {
             return self.raise_call(class, &[message]);
         }
         let text = self.value(error.text.clone().or_else(|| line_in_file(&filename.to_string(), line, source)));
-        let [line, offset, end_line, end_offset] = [line, offset, end_line, end_offset].map(Value::from_i32);
+        let [end_line, end_offset] =
+            [end_line, end_offset].map(|number| self.value((end_line > 0 || line == 0).then_some(number)));
+        let [line, offset] = [line, offset].map(Value::from_i32);
         let details = Tuple::new(self, [filename.to_value(), line, offset, text, end_line, end_offset]);
         let raised = self.raise_call(class, &[message, details.into()]);
         // `traceback` looks for a misspelled keyword from this statement on.

@@ -35,6 +35,11 @@ impl<'a> Generator<'a> {
             self.evaluate(&named.value, local);
             return local.into();
         }
+        if let Expr::FString(string) = expression
+            && let Some(text) = self.fixed_text(string)
+        {
+            return self.constant(text);
+        }
         take(self.push(expression))
     }
 

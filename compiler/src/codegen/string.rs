@@ -31,6 +31,17 @@ impl<'a> Generator<'a> {
         self.build(BUILD_STRING, first, dest);
     }
 
+    /// The value of an f-string that has no fields.
+    pub fn fixed_text(&self, string: &'a ast::ExprFString) -> Option<Value<'a>> {
+        if string.value.elements().any(|element| element.is_interpolation()) {
+            return None;
+        }
+        match interpolated::f_string(self.context, string).first() {
+            Some(Piece::Text(text, _)) => Some(Value::Str(text)),
+            _ => Some(Value::text("")),
+        }
+    }
+
     fn format(&mut self, field: Replacement<'a>, dest: Register) {
         let top = self.code.top;
         let has_nested_fields =

@@ -60,8 +60,9 @@ impl<'a> Generator<'a> {
             self.await_value(take(verdict), Awaited::Exit);
         }
         self.code.jump_if(JUMP_IF_TRUE, 0, take(verdict), 0, suppress);
+        // Going on through the cleanup, which has no line, leaves the frame at the line that raised.
+        self.code.emit(RERAISE, caught.exception, 0, 0);
         self.pop_block();
-        self.reraise(caught);
         self.code.place(suppress);
         self.code.emit(POP_EXCEPT, take(caught.saved), 0, 0);
         (exit.method..=caught.exception).rev().for_each(|register| self.clear(register));

@@ -7,6 +7,7 @@ mod contextvars;
 mod gc;
 mod marshal;
 mod opcode;
+mod suggestions;
 mod symtable;
 pub mod sys;
 mod templatelib;
@@ -27,6 +28,7 @@ pub static MODULES: &[&NativeModule] = &[
     &sys::MODULE,
     &opcode::MODULE,
     &pyvm_vm::syntax_tree::MODULE,
+    &suggestions::MODULE,
     &symtable::MODULE,
     &templatelib::MODULE,
     &tokenize::MODULE,

@@ -71,7 +71,7 @@ impl State {
     fn error(&self, fault: Fault) -> SyntaxError {
         let ((kind, message), line) = (fault.wording(), self.tokenizer.line());
         let (text, number) = (&self.tokenizer.text()[line.start..], line.number as i32);
-        let place = |offset| Place { line: number, offset, end_line: number, end_offset: offset };
+        let place = |offset| Place { line: number, offset, ..Place::default() };
         match fault {
             Fault::Worded(error) => error,
             Fault::EarlyEnd => SyntaxError::new("unexpected EOF in multi-line statement", place(0), None),

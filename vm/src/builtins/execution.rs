@@ -156,7 +156,7 @@ impl Execution {
             feature_version: __feature_version.try_into().ok().filter(|&version| wants_tree && version < 14),
             ..inherited
         };
-        if syntax_tree::is_node(source) {
+        if syntax_tree::is_node(thread, source) {
             let arena = pyvm_compiler::tree::Arena::new();
             let root = syntax_tree::read(thread, &arena, source, mode)?;
             if wants_tree {

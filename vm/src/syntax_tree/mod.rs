@@ -8,7 +8,7 @@ pub(crate) use read::read;
 use crate::prelude::*;
 use crate::types::code::constant;
 use crate::types::{GenericAlias, union};
-use node::Node;
+
 use pyvm_compiler::tree::{Family, Field, FieldType, Item, Kind, Quantity};
 use std::cell::OnceCell;
 
@@ -101,7 +101,7 @@ impl Classes {
     }
 
     fn make(thread: &mut Thread) -> PyResult<Classes> {
-        let root = Node::class().to_obj();
+        let root = node::base_class(thread)?;
         let (mut families, mut kinds) = (Vec::new(), Vec::new());
         for family in Family::all() {
             let is_simple = family.kinds().all(|kind| kind.fields().next().is_none());
@@ -115,7 +115,7 @@ impl Classes {
                 let fields: Vec<_> = kind.fields().map(|field| (thread.intern(field.name), field)).collect();
                 let class =
                     define(thread, kind.name(), &base, signature(kind), &fields, (!is_abstract).then_some(family))?;
-                let shared = is_simple.then(|| thread.make_as(&class, Node).into());
+                let shared = is_simple.then(|| thread.make_as(&class, Object).into());
                 families.extend((!is_abstract).then(|| class.clone()));
                 kinds.push(NodeClass { kind, class, fields, shared });
             }
@@ -159,7 +159,7 @@ impl Classes {
             return Ok(shared.clone());
         }
         thread.check_stack()?;
-        let object = thread.make_as(&kind.class, Node).into();
+        let object = thread.make_as(&kind.class, Object).into();
         for ((name, _), &field) in kind.fields.iter().zip(node.fields) {
             let value = self.build(thread, field)?;
             ops::set_attr(thread, &object, name, value)?;
@@ -173,8 +173,8 @@ impl Classes {
     }
 }
 
-pub(crate) fn is_node(value: &Value) -> bool {
-    value.is_instance::<Node>()
+pub(crate) fn is_node(thread: &Thread, value: &Value) -> bool {
+    thread.state::<OnceCell<Classes>>().get().is_some_and(|classes| value.class().is_subtype(&classes.root))
 }
 
 /// The objects for a tree.

@@ -5,14 +5,17 @@ use crate::prelude::*;
 use crate::types::{GenericAlias, Union};
 use pyvm_compiler::tree::{Family, Kind};
 
-/// The base of the classes of a syntax tree's nodes.
-#[class(name = "ast.AST", subclassable, dict, setup = add_defaults)]
-pub struct Node;
-
-fn add_defaults(thread: &Thread, attributes: &mut crate::types::dict::Table) {
+/// Makes the class. It is an ordinary one, so programs can add to it and its instances have the usual fast paths.
+pub fn base_class(thread: &mut Thread) -> PyResult<Obj<Type>> {
+    let namespace = Dict::new(thread);
     for name in ["_fields", "_attributes", "__match_args__"] {
-        attributes.define(thread, name, Tuple::empty());
+        namespace.define(thread, name, Tuple::empty());
     }
+    namespace.define(thread, "__module__", "ast");
+    namespace.define(thread, "__doc__", "The base of the classes of a syntax tree's nodes.");
+    Object::syntax_node().iter().for_each(|method| namespace.define(thread, method.info.name, method.to_obj()));
+    let name = thread.intern("AST");
+    Type::create(thread, Type::class(), &name, &Tuple::empty(), &namespace, Args::new(&[], None))
 }
 
 /// The items of the class's `_fields` or `_attributes`.
@@ -63,7 +66,7 @@ fn set_default(thread: &mut Thread, node: &Value, types: &Value, name: &Value) -
 
 /// Shows nodes to so many levels, and of a list only its ends.
 fn show(thread: &mut Thread, value: &Value, depth: usize) -> PyResult<String> {
-    if value.is_instance::<Node>() {
+    if super::is_node(thread, value) {
         let shown = ops::show_once(thread, value, |thread| {
             let mut fields = Vec::new();
             for name in names(thread, value, name!(thread, "_fields"))?.iter().filter(|_| depth > 0) {
@@ -96,13 +99,10 @@ fn show_field(thread: &mut Thread, value: &Value, depth: usize) -> PyResult<Stri
     Ok(format!("{open}{items}{close}"))
 }
 
-#[methods]
-impl Node {
-    fn __new__(class: &Type, thread: &mut Thread, _args: Args) -> Obj<Self> {
-        thread.make_as(class, Node)
-    }
-
-    fn __init__(this: &Value, thread: &mut Thread, args: Args) -> PyResult<()> {
+#[methods(syntax_node)]
+impl Object {
+    #[name("__init__")]
+    fn initialize_node(this: &Value, thread: &mut Thread, args: Args) -> PyResult<()> {
         let (fields, given) = (names(thread, this, name!(thread, "_fields"))?, args.positional());
         if given.len() > fields.len() {
             let (class, count) = (this.class().name(thread), fields.len());
@@ -144,12 +144,14 @@ impl Node {
         Ok(())
     }
 
-    fn __repr__(this: &Value, thread: &mut Thread) -> PyResult<String> {
+    #[name("__repr__")]
+    fn show_node(this: &Value, thread: &mut Thread) -> PyResult<String> {
         show(thread, this, 3)
     }
 
     // The arguments only keep the constructor from warning. The state sets the fields.
-    fn __reduce__(this: &Value, thread: &mut Thread) -> PyResult {
+    #[name("__reduce__")]
+    fn reduce_node(this: &Value, thread: &mut Thread) -> PyResult {
         let (state, mut count) = (this.instance_dict(thread).unwrap_or_else(|| Dict::new(thread)), 0);
         let fields = names(thread, this, name!(thread, "_fields"))?;
         while count < fields.len() && state.contains(thread, &fields[count])? {
@@ -159,7 +161,8 @@ impl Node {
     }
 
     /// Return a copy of the node in which the keyword arguments replace fields and attributes.
-    fn __replace__(this: &Value, thread: &mut Thread, changes: Args) -> PyResult {
+    #[name("__replace__")]
+    fn replace_in_node(this: &Value, thread: &mut Thread, changes: Args) -> PyResult {
         if !changes.positional().is_empty() {
             bail!(thread, TypeError, "__replace__() takes no positional arguments");
         }

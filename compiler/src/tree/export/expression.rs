@@ -101,11 +101,20 @@ fn expression<'a>(mut out: &mut Writer<'a>, expression: &'a Expr, range: TextRan
         Expr::Attribute(it) => node!(out, Kind::Attribute, range; it.value, it.attr, it.ctx),
         Expr::Subscript(it) => node!(out, Kind::Subscript, range; it.value, it.slice, it.ctx),
         Expr::Starred(it) => node!(out, Kind::Starred, range; it.value, it.ctx),
+        // Normalizing a name can make it that of a constant.
+        Expr::Name(it) if matches!(it.id.as_str(), "None" | "True" | "False") => {
+            context.fail(
+                crate::ErrorKind::BadTree,
+                range,
+                &format!("identifier field can't represent '{}' constant", it.id),
+            );
+            NONE.write(out);
+        }
         Expr::Name(it) => node!(out, Kind::Name, range; { out.constant(Value::text(&it.id)) }, it.ctx),
         Expr::List(it) => node!(out, Kind::List, range; it.elts, it.ctx),
         Expr::Tuple(it) => node!(out, Kind::Tuple, range; it.elts, it.ctx),
         Expr::Slice(it) => node!(out, Kind::Slice, range; it.lower, it.upper, it.step),
-        Expr::IpyEscapeCommand(_) => context.error(range, "invalid syntax"),
+        Expr::IpyEscapeCommand(_) => NONE.write(out),
     }
 }
 

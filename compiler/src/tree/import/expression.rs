@@ -262,8 +262,7 @@ impl<'a> Importer<'a> {
         let Some(required) = (first.items().len() + second.items().len()).checked_sub(defaults.items().len()) else {
             return invalid("more positional defaults than args on arguments");
         };
-        let is_even = named.items().len() == named_defaults.items().len();
-        require(is_even, "length of kwonlyargs is not the same as kw_defaults on arguments")?;
+
         require(!defaults.items().iter().any(|default| default.is_none()), "None disallowed in expression list")?;
         let mut defaults = std::iter::repeat_n(&NONE, required).chain(defaults.items()).chain(named_defaults.items());
         let mut with_default = |this: &mut Self, item| {
@@ -271,12 +270,14 @@ impl<'a> Importer<'a> {
             Ok(make!(ParameterWithDefault, this.here(); parameter, default))
         };
         let variadic = |this: &mut Self, item: Item<'a>| (!item.is_none()).then(|| this.parameter(item).map(Box::new));
-        Ok(Box::new(make!(Parameters, self.here();
+        let parameters = make!(Parameters, self.here();
             posonlyargs: self.all(first.items(), &mut with_default)?,
             args: self.all(second.items(), &mut with_default)?,
             vararg: variadic(self, rest).transpose()?,
             kwonlyargs: self.all(named.items(), &mut with_default)?,
             kwarg: variadic(self, named_rest).transpose()?,
-        )))
+        );
+        let is_even = named.items().len() == named_defaults.items().len();
+        require(is_even, "length of kwonlyargs is not the same as kw_defaults on arguments").map(|()| parameters.into())
     }
 }

@@ -155,6 +155,14 @@ impl<'a> Importer<'a> {
         Ok(ast::Identifier::new(text(item)?, self.here()))
     }
 
+    fn bound_name(&mut self, item: Item<'a>) -> Imported<ast::Identifier> {
+        variable(item).and_then(|_| self.name(item))
+    }
+
+    fn optional_bound_name(&mut self, item: Item<'a>) -> Imported<Option<ast::Identifier>> {
+        (!item.is_none()).then(|| self.bound_name(item)).transpose()
+    }
+
     fn optional_name(&mut self, item: Item<'a>) -> Imported<Option<ast::Identifier>> {
         (!item.is_none()).then(|| self.name(item)).transpose()
     }

@@ -25,12 +25,12 @@ impl<'a> Importer<'a> {
         let is_async = matches!(kind, AsyncFunctionDef | AsyncFor | AsyncWith);
         Ok(match (kind, node.fields) {
             (FunctionDef | AsyncFunctionDef, &[name, parameters, body, decorators, returns, _, generics]) => of!(
-                StmtFunctionDef; is_async, decorator_list: self.decorators(decorators, node)?, name: self.name(name)?,
+                StmtFunctionDef; is_async, decorator_list: self.decorators(decorators, node)?, name: self.bound_name(name)?,
                 type_params: self.type_parameters(generics)?, parameters: self.parameters(parameters)?,
                 returns: self.optional(returns)?, body: self.body(body, kind)?
             ),
             (ClassDef, &[name, bases, keywords, body, decorators, generics]) => of!(
-                StmtClassDef; decorator_list: self.decorators(decorators, node)?, name: self.name(name)?,
+                StmtClassDef; decorator_list: self.decorators(decorators, node)?, name: self.bound_name(name)?,
                 type_params: self.type_parameters(generics)?, arguments: Some(self.arguments(bases, keywords)?.into()),
                 body: self.body(body, kind)?
             ),
@@ -86,7 +86,7 @@ impl<'a> Importer<'a> {
                     ([], _, []) => return invalid(format!("{name} has neither except handlers nor finalbody")),
                     ([], [_, ..], _) => return invalid(format!("{name} has orelse but no except handlers")),
                     (handlers, orelse, last) => of!(
-                        StmtTry; body, handlers: self.all(handlers, |this, item| this.handler(item, kind))?,
+                        StmtTry; body, handlers: self.all(handlers, Self::handler)?,
                         orelse: self.statements(orelse)?, finalbody: self.statements(last)?, is_star: kind == TryStar
                     ),
                 }
@@ -146,11 +146,11 @@ impl<'a> Importer<'a> {
         })
     }
 
-    fn handler(&mut self, item: Item<'a>, owner: Kind) -> Imported<ast::ExceptHandler> {
+    fn handler(&mut self, item: Item<'a>) -> Imported<ast::ExceptHandler> {
         self.descend(item, "except handler", |this, node, start| {
-            let (type_, name) = (this.optional(node.fields[0])?, this.optional_name(node.fields[1])?);
+            let (type_, name) = (this.optional(node.fields[0])?, this.optional_bound_name(node.fields[1])?);
             let body = this.body(node.fields[2], node.kind)?;
-            require(type_.is_some() || owner == Kind::Try && name.is_none(), "ExceptHandler needs a type here")?;
+
             Ok(make!(ExceptHandlerExceptHandler, this.end(node, start); type_, name, body).into())
         })
     }
@@ -159,7 +159,7 @@ impl<'a> Importer<'a> {
         self.all(nonempty(list, "names", owner)?, |this, item| {
             let Item::Node(node) = item else { return invalid("None disallowed in alias list") };
             let (start, name, asname) =
-                (this.start(node), this.name(node.fields[0])?, this.optional_name(node.fields[1])?);
+                (this.start(node), this.bound_name(node.fields[0])?, this.optional_bound_name(node.fields[1])?);
             Ok(make!(Alias, this.end(node, start); name, asname))
         })
     }

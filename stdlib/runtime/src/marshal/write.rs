@@ -8,7 +8,7 @@ use pyvm_vm::prelude::*;
 use pyvm_vm::types::{Code, Complex, FrozenSet, Set, Slice};
 
 pub fn encode(thread: &mut Thread, value: &Value, version: i32, allow_code: bool) -> PyResult<Vec<u8>> {
-    let mut writer = Writer { out: Vec::new(), version, allow_code, shared: HashMap::new() };
+    let mut writer = Writer { out: Vec::new(), version, allow_code, shared: HashMap::new(), open_slices: Vec::new() };
     writer.value(thread, value, 0).map(|()| writer.out)
 }
 
@@ -18,6 +18,7 @@ struct Writer {
     allow_code: bool,
     /// The number of each object written so far. Holding the object keeps its identity from being reused.
     shared: HashMap<u64, (u32, Value)>,
+    open_slices: Vec<u64>,
 }
 
 impl Writer {
@@ -73,8 +74,8 @@ impl Writer {
         if let Some(&(number, _)) = self.shared.get(&value.id()) {
             return self.header(thread, b'r', number as usize);
         }
-        // Every object is numbered, so that the bytes do not depend on reference counts. A slice is not, since one
-        // that holds itself could not be read back.
+        // Every object is numbered, so that the bytes do not depend on reference counts. A slice is not, so that
+        // one inside itself is noticed.
         let (start, is_shared) =
             (self.out.len(), self.version >= 3 && value.word().is_pointer() && !value.class().is::<Slice>());
         if is_shared {
@@ -115,7 +116,7 @@ impl Writer {
             // Sorted, so that the bytes do not depend on the hash seed.
             let mut members = Vec::new();
             for member in ops::collect(thread, value)? {
-                let mut alone = Writer { out: Vec::new(), shared: HashMap::new(), ..*self };
+                let mut alone = Writer { out: Vec::new(), shared: HashMap::new(), open_slices: Vec::new(), ..*self };
                 alone.value(thread, &member, depth + 1)?;
                 members.push((alone.out, member));
             }
@@ -123,8 +124,14 @@ impl Writer {
             let members: Vec<_> = members.into_iter().map(|(_, member)| member).collect();
             self.collection(thread, if class.is::<Set>() { b'<' } else { b'>' }, &members, depth)?;
         } else if let Some(slice) = value.exact::<Slice>().filter(|_| self.version >= 5) {
+            // One that holds itself could not be read back.
+            if self.open_slices.contains(&value.id()) {
+                bail!(thread, ValueError, "cannot marshal recursion slice objects");
+            }
             self.out.push(b':');
+            self.open_slices.push(value.id());
             self.values(thread, &[slice.start.clone(), slice.stop.clone(), slice.step.clone()], depth)?;
+            self.open_slices.pop();
         } else if let Some(code) = value.exact::<Code>() {
             if !self.allow_code {
                 bail!(thread, ValueError, "unmarshalling code objects is disallowed");

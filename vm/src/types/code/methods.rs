@@ -3,7 +3,9 @@
 use super::Code;
 use super::parts::Parts;
 use crate::prelude::*;
+use foldhash::fast::FixedState;
 use pyvm_opcodes::{Instruction, LocalKind, Opcode, Position};
+use std::hash::BuildHasher;
 
 impl Code {
     fn locals_of_kind(&self, thread: &mut Thread, kind: LocalKind) -> PyResult<Obj<Tuple>> {
@@ -125,8 +127,15 @@ impl Code {
         Ok(Value::from_bool(alike && ops::equal(thread, ours.constants.as_value(), theirs.constants.as_value())?))
     }
 
-    fn __hash__(&self) -> i64 {
-        self.qualname.hash() ^ i64::from(self.first_line)
+    fn __hash__(&self, thread: &mut Thread) -> PyResult<i64> {
+        let body = self.body(thread)?;
+        let counts = (self.first_line, self.arg_count, self.positional_only_count, self.keyword_only_count);
+        let identity = (
+            self.qualname.hash(),
+            counts,
+            body.instructions.iter().take(8).map(|first| first.to_bytes()).collect::<smallvec::SmallVec<[_; 8]>>(),
+        );
+        Ok((FixedState::default().hash_one(identity) >> 2) as i64)
     }
 
     /// Iterate over source spans, one for each two bytes of `co_code`.
