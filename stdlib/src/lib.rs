@@ -18,6 +18,7 @@ pub fn modules() -> Vec<&'static NativeModule> {
         pyvm_stdlib_data::MODULES,
         pyvm_stdlib_dates::MODULES,
         pyvm_stdlib_io::MODULES,
+        pyvm_stdlib_pickle::MODULES,
         runtime::MODULES,
         system::MODULES,
         pyvm_stdlib_text::MODULES,

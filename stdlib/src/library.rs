@@ -1,6 +1,7 @@
 //! The `_library` module, which presents the embedded files as a folder. `_library_importer` imports from it.
 
 use crate::archive::File;
+use pyvm_vm::paths::{self, Embedded};
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::Code;
 use pyvm_vm::types::code::Image;
@@ -18,6 +19,10 @@ struct Root(Field<Option<Obj<Str>>>);
 /// Makes the library appear at the path `root`.
 pub fn mount(thread: &Thread, root: Obj<Str>) {
     thread.state::<Root>().0.set(Some(root));
+    paths::set_embedded_finder(thread, |thread, path| match file(thread, path) {
+        Some(file) => Some(Embedded::File(file.contents())),
+        None => Some(children(thread, path)).filter(|names| !names.is_empty()).map(Embedded::Folder),
+    });
 }
 
 /// The names of the library's top-level modules, some more than once.
@@ -45,6 +50,12 @@ fn descendants(thread: &Thread, folder: &Str) -> impl Iterator<Item = &'static s
         .flat_map(|prefix| File::starting_at(&prefix).map_while(move |file| file.name().strip_prefix(&prefix)))
 }
 
+fn children(thread: &Thread, folder: &Str) -> Vec<&'static str> {
+    let mut names: Vec<_> = descendants(thread, folder).filter_map(|name| name.split('/').next()).collect();
+    names.dedup();
+    names
+}
+
 struct Library;
 
 #[functions("_library")]
@@ -61,9 +72,7 @@ impl Library {
 
     /// Return the names in an embedded folder.
     fn names_in(thread: &mut Thread, path: &Str) -> Vec<Value> {
-        let mut names: Vec<_> = descendants(thread, path).filter_map(|name| name.split('/').next()).collect();
-        names.dedup();
-        names.into_iter().map(|name| thread.value(name)).collect()
+        children(thread, path).into_iter().map(|name| thread.value(name)).collect()
     }
 
     /// Return the contents of an embedded file, or None if there is no such file.

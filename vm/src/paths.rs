@@ -2,7 +2,7 @@
 
 use crate::codecs;
 use crate::prelude::*;
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 
 /// `os.fsdecode(name)`
 pub fn decode(thread: &mut Thread, name: &[u8]) -> PyResult<Obj<Str>> {
@@ -43,4 +43,25 @@ pub fn fspath(thread: &mut Thread, value: &Value) -> PyResult {
     try_fspath(thread, value)?.ok_or_else(|| {
         raise!(thread, TypeError, "expected str, bytes or os.PathLike object, not {}", value.class().name(thread))
     })
+}
+
+/// What a path in the embedded library is. That lies below the program's own file, so the system can only ever say
+/// of such a path that it is not in a directory.
+pub enum Embedded {
+    File(Vec<u8>),
+    Folder(Vec<&'static str>),
+}
+
+pub type EmbeddedFinder = fn(&Thread, &Str) -> Option<Embedded>;
+
+#[derive(Default)]
+struct Finder(std::cell::Cell<Option<EmbeddedFinder>>);
+
+pub fn set_embedded_finder(thread: &Thread, finder: EmbeddedFinder) {
+    thread.state::<Finder>().0.set(Some(finder));
+}
+
+pub fn find_embedded(thread: &mut Thread, name: &CStr) -> Option<Embedded> {
+    let path = decode(thread, name.to_bytes()).ok()?;
+    thread.state::<Finder>().0.get()?(thread, &path)
 }

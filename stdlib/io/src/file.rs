@@ -14,6 +14,9 @@ use rustix::fd::IntoRawFd;
 use rustix::fs::{self, FileType, OFlags};
 use rustix::io::{Errno, FdFlags};
 use std::cell::Cell;
+use std::ffi::CStr;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::FileExt;
 
 #[derive(Clone, Copy, Default)]
 struct Mode {
@@ -81,11 +84,24 @@ impl Drop for FileIo {
     }
 }
 
+/// A file in memory with the contents of one in the embedded library, if that is why opening `path` failed.
+fn open_embedded(thread: &mut Thread, path: &CStr, flags: OFlags, errno: Errno) -> Result<OwnedFd, Errno> {
+    let contents = match (errno == Errno::NOTDIR).then(|| paths::find_embedded(thread, path)).flatten().ok_or(errno)? {
+        _ if flags.intersects(OFlags::WRONLY | OFlags::RDWR) => return Err(Errno::ROFS),
+        paths::Embedded::Folder(_) => return Err(Errno::ISDIR),
+        paths::Embedded::File(contents) => contents,
+    };
+    let file = std::fs::File::from(fs::memfd_create("library", fs::MemfdFlags::CLOEXEC)?);
+    file.write_all_at(&contents, 0).map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::IO))?;
+    Ok(file.into())
+}
+
 fn open_path(thread: &mut Thread, file: &Value, flags: OFlags, opener: Option<&Value>) -> PyResult<Descriptor> {
     let path = paths::fspath(thread, file).and_then(|path| paths::encode(thread, &path))?;
     let number = match opener {
         None => {
             restarting(thread, |thread| thread.unlocked(|| fs::open(&path, flags, fs::Mode::from_raw_mode(0o666))))?
+                .or_else(|errno| open_embedded(thread, &path, flags, errno))
                 .map_err(|errno| system_error(thread, errno, Some(file)))?
                 .into_raw_fd()
         }

@@ -1,19 +1,40 @@
 //! Reading folders.
 
-use super::status::{following, stat_result};
+use super::status::{stat_result, status_at};
 use crate::call::{Fd, retry};
 use crate::path::{self, Path, Target};
+use pyvm_vm::paths::{self, Embedded};
 use pyvm_vm::prelude::*;
 use rustix::fs::{self, Dir, FileType, Mode, OFlags};
 use rustix::io::Errno;
 use std::cell::{Cell, RefCell};
+
+enum Folder {
+    Real(Dir),
+    Embedded(std::vec::IntoIter<&'static str>),
+}
+
+enum Entry {
+    Real(fs::DirEntry),
+    Embedded(&'static str),
+}
+
+impl Entry {
+    /// Its name, kind and inode.
+    fn facts(&self) -> (&[u8], FileType, u64) {
+        match self {
+            Entry::Real(entry) => (entry.file_name().to_bytes(), entry.file_type(), entry.ino()),
+            Entry::Embedded(name) => (name.as_bytes(), FileType::Unknown, 0),
+        }
+    }
+}
 
 /// The entries of a folder, one at a time.
 #[class(name = "posix.ScandirIterator")]
 pub struct Scandir {
     /// `None` once it is closed.
     #[untraced]
-    folder: RefCell<Option<Dir>>,
+    folder: RefCell<Option<Folder>>,
     #[untraced]
     target: Target,
 }
@@ -21,19 +42,27 @@ pub struct Scandir {
 impl Scandir {
     fn open(thread: &mut Thread, target: Option<Target>) -> PyResult<Scandir> {
         let target = target.unwrap_or_else(|| Target::Named(Path::current(thread)));
+        if let Target::Named(path) = &target
+            && let Some(Embedded::Folder(names)) = paths::find_embedded(thread, path.name())
+        {
+            return Ok(Scandir { folder: RefCell::new(Some(Folder::Embedded(names.into_iter()))), target });
+        }
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC | OFlags::NONBLOCK;
         let folder = retry(thread, target.object(), || match &target {
             Target::Named(path) => Dir::new(fs::open(path.name(), flags, Mode::empty())?),
             Target::Open(fd, _) => Dir::new(fs::openat(fd, c".", flags, Mode::empty())?),
         })?;
-        Ok(Scandir { folder: RefCell::new(Some(folder)), target })
+        Ok(Scandir { folder: RefCell::new(Some(Folder::Real(folder))), target })
     }
 
-    fn read(&self, thread: &mut Thread) -> PyResult<Option<fs::DirEntry>> {
+    fn read(&self, thread: &mut Thread) -> PyResult<Option<Entry>> {
         loop {
-            let entry = self.folder.borrow_mut().as_mut().and_then(Dir::read);
+            let entry = self.folder.borrow_mut().as_mut().and_then(|folder| match folder {
+                Folder::Real(folder) => folder.read().map(|entry| entry.map(Entry::Real)),
+                Folder::Embedded(names) => names.next().map(|name| Ok(Entry::Embedded(name))),
+            });
             match entry {
-                Some(Ok(entry)) if matches!(entry.file_name().to_bytes(), b"." | b"..") => {}
+                Some(Ok(entry)) if matches!(entry.facts().0, b"." | b"..") => {}
                 Some(Ok(entry)) => return Ok(Some(entry)),
                 end => {
                     self.close();
@@ -56,7 +85,7 @@ impl Scandir {
     #[next]
     fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         let Some(entry) = self.read(thread)? else { return Ok(None) };
-        let file_name = entry.file_name().to_bytes();
+        let (file_name, kind, inode) = entry.facts();
         let name = self.decode(thread, file_name)?;
         let (folder, path) = match &self.target {
             Target::Open(fd, _) => (*fd, name.clone()),
@@ -65,10 +94,8 @@ impl Scandir {
                 (Fd::CURRENT_FOLDER, path.alike(thread, &[path.bytes(), separator, file_name].concat())?)
             }
         };
-        let kinds = [Cell::new(entry.file_type()), Cell::new(FileType::Unknown)];
-        Ok(Some(
-            thread.make(DirEntry { name, path, folder, inode: entry.ino(), kinds, stats: Default::default() }).into(),
-        ))
+        let kinds = [Cell::new(kind), Cell::new(FileType::Unknown)];
+        Ok(Some(thread.make(DirEntry { name, path, folder, inode, kinds, stats: Default::default() }).into()))
     }
 
     /// Let go of the folder.
@@ -108,7 +135,7 @@ impl DirEntry {
             return Ok(Ok(known));
         }
         let path: Path = self.path.to(thread)?;
-        Ok(fs::statat(self.folder, path.name(), following(follow)).map(|stat| {
+        Ok(status_at(thread, self.folder, path.name(), follow).map(|stat| {
             let result = stat_result(thread, &stat);
             self.kinds[index].set(FileType::from_raw_mode(stat.st_mode));
             self.stats[index].set(Some(result.clone()));
@@ -218,7 +245,7 @@ impl Listing {
         audit!(thread, "os.listdir", path.as_ref().and_then(Target::object));
         let (folder, mut names) = (Scandir::open(thread, path)?, Vec::new());
         while let Some(entry) = folder.read(thread)? {
-            names.push(folder.decode(thread, entry.file_name().to_bytes())?);
+            names.push(folder.decode(thread, entry.facts().0)?);
         }
         Ok(names)
     }

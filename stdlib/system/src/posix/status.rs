@@ -1,10 +1,14 @@
 //! What the system knows about a file.
 
-use crate::call::{Fd, retry};
+use crate::call::{Fd, restart, retry};
 use crate::path::{Path, Target};
+use pyvm_vm::paths::{self, Embedded};
 use pyvm_vm::prelude::*;
 use pyvm_vm::struct_sequence;
-use rustix::fs::{self, Access, AtFlags, Stat};
+use rustix::fs::{self, Access, AtFlags, FileType, Stat};
+use rustix::io::Errno;
+use std::ffi::CStr;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 struct_sequence! {
     /// The status of a file.
@@ -35,6 +39,22 @@ pub fn stat_result(thread: &Thread, stat: &Stat) -> Value {
     values.extend(times.map(|(seconds, nanoseconds)| int(seconds * 1_000_000_000 + nanoseconds)));
     values.extend([stat.st_blksize.into(), stat.st_blocks.into(), stat.st_rdev.into()].map(int));
     StatResult::create(thread, &values)
+}
+
+/// The status of a file. One in the embedded library takes its owner and times from the program.
+pub fn status_at(thread: &mut Thread, folder: Fd, name: &CStr, follow_symlinks: bool) -> Result<Stat, Errno> {
+    let status = thread.unlocked(|| fs::statat(folder, name, following(follow_symlinks)));
+    let (mode, size) = match matches!(status, Err(Errno::NOTDIR)).then(|| paths::find_embedded(thread, name)).flatten()
+    {
+        Some(Embedded::File(contents)) => (FileType::RegularFile.as_raw_mode() | 0o444, contents.len()),
+        Some(Embedded::Folder(_)) => (FileType::Directory.as_raw_mode() | 0o555, 0),
+        None => return status,
+    };
+    let (mut status, mut identity) =
+        (fs::stat(std::env::current_exe().map_err(|_| Errno::NOTDIR)?)?, DefaultHasher::new());
+    name.hash(&mut identity);
+    (status.st_mode, status.st_size, status.st_ino) = (mode, size as _, identity.finish());
+    Ok(status)
 }
 
 pub fn following(follow_symlinks: bool) -> AtFlags {
@@ -68,10 +88,12 @@ impl Status {
         #[default(true)] follow_symlinks: bool,
     ) -> PyResult {
         check_options(thread, "stat", &path, dir_fd, follow_symlinks)?;
-        let stat = retry(thread, path.object(), || match &path {
-            Target::Named(path) => fs::statat(Fd::or_current(dir_fd), path.name(), following(follow_symlinks)),
-            Target::Open(fd, _) => fs::fstat(fd),
-        })?;
+        let stat = match &path {
+            Target::Named(name) => restart(thread, path.object(), |thread| {
+                status_at(thread, Fd::or_current(dir_fd), name.name(), follow_symlinks)
+            })?,
+            Target::Open(fd, _) => retry(thread, path.object(), || fs::fstat(fd))?,
+        };
         Ok(stat_result(thread, &stat))
     }
 
