@@ -4,6 +4,8 @@ The data comes from the Unicode Character Database, (c) Unicode, Inc., under the
 (https://www.unicode.org/license.txt). src/unicode/tables.rs describes the layouts.
 """
 
+import ctypes
+import math
 import struct
 import sys
 import unicodedata
@@ -75,6 +77,28 @@ def expansions(chars: list[str]) -> Iterable[bytes]:
                 yield struct.pack("<5H", ord(char), kind, *map(ord, mapped.ljust(3, "\0")))
 
 
+def named_sequences() -> Iterable[str]:
+    """Python lists these only to C, under code points of private use."""
+    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )(vars(unicodedata)["_ucnhash_CAPI"], b"unicodedata._ucnhash_CAPI")
+    signature = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_uint32, ctypes.c_char_p, ctypes.c_int, ctypes.c_int)
+    get_name, name = signature(ctypes.cast(pointer, ctypes.POINTER(ctypes.c_void_p))[0]), ctypes.create_string_buffer(256)
+    for code in range(0xF0000, 0x100000):
+        if get_name(code, name, len(name), 1) and len(text := unicodedata.lookup(name.value.decode())) > 1:
+            yield f"{name.value.decode()};{text}\n"
+
+
+def legacy_values(chars: list[str]) -> Iterable[bytes]:
+    def values(database: Any, char: str) -> tuple[float, int, int]:
+        return database.numeric(char, math.inf), database.decimal(char, -1), ord(database.normalize("NFD", char)[0])
+
+    for char in chars:
+        old = values(unicodedata.ucd_3_2_0, char)
+        if unicodedata.ucd_3_2_0.category(char) != "Cn" and old != values(unicodedata, char):
+            yield struct.pack("<IdiI", ord(char), *old)
+
+
 def trie(values: Iterable[bytes]) -> bytes:
     records: dict[bytes, int] = {}
     numbers = bytes(records.setdefault(value, len(records)) for value in values)
@@ -97,6 +121,8 @@ def main() -> None:
         "details": trie(details(unicodedata, char) for char in chars),
         "details_3_2": trie(details(unicodedata.ucd_3_2_0, char) for char in chars),
         "decompositions": "".join(decompositions(chars)).encode(),
+        "sequences": "".join(named_sequences()).encode(),
+        "values_3_2": b"".join(legacy_values(chars)),
         "case": trie(map(case_offsets, chars[:CASE_LIMIT])),
         "expansions": b"".join(expansions(chars[:CASE_LIMIT])),
         "numeric": b"".join(struct.pack("<Id", ord(char), unicodedata.numeric(char)) for char in numeric),

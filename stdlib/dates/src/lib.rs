@@ -4,7 +4,8 @@
 mod calendar;
 mod datetime;
 mod local;
+mod zoneinfo;
 
 use pyvm_vm::native::NativeModule;
 
-pub static MODULES: &[&NativeModule] = &[&datetime::MODULE];
+pub static MODULES: &[&NativeModule] = &[&datetime::MODULE, &zoneinfo::MODULE];

@@ -17,6 +17,8 @@ mod typing;
 mod warnings;
 mod weakref;
 
+pub use contextvars::ContextVar;
+
 use pyvm_vm::native::NativeModule;
 
 pub static MODULES: &[&NativeModule] = &[

@@ -95,17 +95,17 @@ impl Database {
 
     /// The character's value as a decimal digit, or default.
     fn decimal(&self, thread: &mut Thread, chr: Character, #[optional] default: Option<Value>) -> PyResult {
-        self.or_default(thread, chr.0, unicode::decimal_value(chr.0), default, "not a decimal")
+        self.or_default(thread, chr.0, self.0.decimal_value(chr.0), default, "not a decimal")
     }
 
     /// The character's value as a digit, or default.
     fn digit(&self, thread: &mut Thread, chr: Character, #[optional] default: Option<Value>) -> PyResult {
-        self.or_default(thread, chr.0, unicode::digit_value(chr.0), default, "not a digit")
+        Database(Edition::Current).or_default(thread, chr.0, unicode::digit_value(chr.0), default, "not a digit")
     }
 
     /// The character's value as a number, or default.
     fn numeric(&self, thread: &mut Thread, chr: Character, #[optional] default: Option<Value>) -> PyResult {
-        self.or_default(thread, chr.0, unicode::numeric_value(chr.0), default, "not a numeric character")
+        self.or_default(thread, chr.0, self.0.numeric_value(chr.0), default, "not a numeric character")
     }
 
     /// The character's name, or default.
@@ -116,8 +116,16 @@ impl Database {
 
     /// The character of this name. Raises KeyError if there is none.
     fn lookup(&self, thread: &mut Thread, name: Cow<str>) -> PyResult<String> {
-        let found = character_named(&name).and_then(|code| self.assigned(code));
-        found.map(String::from).ok_or_else(|| raise!(thread, KeyError, "undefined character name '{name}'"))
+        // Version 3.2 had neither aliases nor named sequences.
+        let is_current = self.0 == Edition::Current;
+        let is_known = |&found: &char| {
+            is_current
+                || unicode_names2::name(found).is_some_and(|official| official.to_string().eq_ignore_ascii_case(&name))
+        };
+        let found = character_named(&name).and_then(|code| self.assigned(code)).filter(is_known).map(String::from);
+        found
+            .or_else(|| unicode::named_sequence(&name).filter(|_| is_current).map(String::from))
+            .ok_or_else(|| raise!(thread, KeyError, "undefined character name '{name}'"))
     }
 
     /// The text in the normal form 'NFC', 'NFKC', 'NFD' or 'NFKD'.
@@ -136,7 +144,7 @@ impl Database {
         // Nothing combines across a surrogate or an unassigned code.
         let (mut normal, mut run) = (TextBuf::with_capacity(unistr.len()), String::new());
         for code in unistr.text().chars() {
-            match self.assigned(code) {
+            match self.assigned(self.0.corrected(code)) {
                 Some(character) => run.push(character),
                 None => {
                     normal.push_str(&normalize(&std::mem::take(&mut run)));

@@ -128,6 +128,23 @@ impl Spec {
         Ok(pad(body.as_text(), self.width, self.fill(), self.number_align(), out)?)
     }
 
+    /// Lays out a `Decimal`, whose magnitude has been spelled already. Words such as `NaN` get no leading zeros.
+    pub fn format_spelled(
+        &self,
+        is_negative: bool,
+        is_zero: bool,
+        spelling: &[u8],
+        locale: &Locale<'_>,
+        out: &mut TextBuf,
+    ) -> Result<(), Error> {
+        forbid(
+            self.zero_pad && self.align.is_some() || self.uses_locale() && self.fraction_grouping.is_some(),
+            "invalid format string",
+        )?;
+        let number = Number::from_float(is_negative && !(is_zero && self.no_negative_zero), spelling);
+        Ok(number.write(&Spec { zero_pad: self.zero_pad && !number.whole.is_empty(), ..*self }, locale, out)?)
+    }
+
     fn notation(&self, context: &Context<'_>) -> Result<Notation, Error> {
         let precision = self.precision.unwrap_or(6);
         let notation = match self.kind_or(0) {

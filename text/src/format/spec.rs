@@ -57,10 +57,19 @@ impl Spec {
         }
     }
 
-    /// Whether the presentation type is `n`, the only one that reads [`Context::locale`](super::Context::locale).
+    /// Whether the presentation type is `n` of either case, the only one that reads [`Context::locale`](super::Context::locale).
     #[inline]
     pub fn uses_locale(&self) -> bool {
-        self.kind_or(0) == b'n'
+        self.kind_or(0) | 0x20 == b'n'
+    }
+
+    /// The presentation type or zero, the precision, and whether the alternate form is wanted.
+    pub fn presentation(&self) -> (u8, Option<usize>, bool) {
+        (self.kind_or(0), self.precision, self.alternate)
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
     }
 
     /// The presentation type, for matching: all beyond ASCII reads as 0x80.

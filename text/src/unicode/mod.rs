@@ -132,7 +132,40 @@ pub struct Details {
     pub is_mirrored: bool,
 }
 
+/// The characters that have this name together.
+pub fn named_sequence(name: &str) -> Option<&'static str> {
+    tables::SEQUENCES
+        .lines()
+        .filter_map(|line| line.split_once(';'))
+        .find(|entry| entry.0.eq_ignore_ascii_case(name))
+        .map(|entry| entry.1)
+}
+
 impl Edition {
+    fn changes(self, code: u32) -> Option<&'static [u8; 20]> {
+        let rows = if self == Edition::Legacy { tables::LEGACY_VALUES } else { &[] };
+        rows.binary_search_by_key(&code, |&[a, b, c, d, ..]| u32::from_le_bytes([a, b, c, d]))
+            .ok()
+            .map(|row| &rows[row])
+    }
+
+    pub fn numeric_value(self, code: u32) -> Option<f64> {
+        let Some(row) = self.changes(code) else { return numeric_value(code) };
+        row[4..].first_chunk().copied().map(f64::from_le_bytes).filter(|value| value.is_finite())
+    }
+
+    pub fn decimal_value(self, code: u32) -> Option<u8> {
+        self.changes(code).map_or_else(|| decimal_value(code), |row| Some(row[12]).filter(|&value| value < 10))
+    }
+
+    /// What to normalize in place of an ideograph whose decomposition has since been corrected.
+    pub fn corrected(self, code: u32) -> u32 {
+        self.changes(code)
+            .filter(|_| code >= 0x2_f800)
+            .and_then(|row| row.last_chunk().copied())
+            .map_or(code, u32::from_le_bytes)
+    }
+
     /// `code` is at most 0x10ffff.
     pub fn details(self, code: u32) -> Details {
         const BIDIRECTIONAL: [&str; 24] = [

@@ -26,6 +26,13 @@ pub static DETAILS: [Trie<4>; 2] =
 /// Lines of a character in hexadecimal, a semicolon and its decomposition.
 pub static DECOMPOSITIONS: &str = include_str!("decompositions.bin");
 
+/// Lines of a name, a semicolon and the characters that it names.
+pub static SEQUENCES: &str = include_str!("sequences.bin");
+
+/// Sorted rows for the characters that differed in 3.2: the character (`u32`), its numeric value (`f64`, infinite for
+/// none), its decimal value (`i32`, negative for none), and the first character that it decomposed to (`u32`).
+pub static LEGACY_VALUES: &[[u8; 20]] = include_bytes!("values_3_2.bin").as_chunks().0;
+
 /// 256 records, then a block number for each run of code points, then blocks of record numbers.
 pub struct Trie<const SIZE: usize> {
     records: &'static [[u8; SIZE]],

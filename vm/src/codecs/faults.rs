@@ -52,7 +52,7 @@ fn unpack(thread: &mut Thread, answer: &Value, len: usize, allows_bytes: bool) -
     let is_text = |value: &Value| value.downcast::<Str>().is_some() || allows_bytes && value.is_instance::<Bytes>();
     match answer.downcast::<Tuple>().map(|tuple| tuple.items()) {
         Some([replacement, position]) if is_text(replacement) => {
-            let position: isize = position.to(thread)?;
+            let crate::native::ClampedIndex(position) = position.to(thread)?;
             let position = if position < 0 { position + len as isize } else { position };
             if position as usize > len {
                 bail!(thread, IndexError, "position {position} from error handler out of bounds");

@@ -24,7 +24,7 @@ pub mod method;
 pub mod module;
 pub mod namespace;
 pub mod native;
-mod number;
+pub mod number;
 pub mod object;
 pub mod property;
 pub mod range;

@@ -77,10 +77,10 @@ pub(super) fn format(thread: &mut Thread, number: &Value, spec: &Str, render: Re
 }
 
 /// The decimal point, the thousands separator and the sizes of groups.
-type Conventions = (Obj<Str>, Obj<Str>, Vec<u8>);
+pub type Conventions = (Obj<Str>, Obj<Str>, Vec<u8>);
 
 /// `None` in a program that has not imported `_locale`, and so cannot have left the C locale.
-fn locale_conventions(thread: &mut Thread) -> PyResult<Option<Conventions>> {
+pub fn locale_conventions(thread: &mut Thread) -> PyResult<Option<Conventions>> {
     let Some(module) = thread.modules().get_name(thread, name!(thread, "_locale")).cloned() else { return Ok(None) };
     let conventions = ops::call_method(thread, &module, name!(thread, "localeconv"), [])?;
     let [decimal_point, separator, grouping] = ["decimal_point", "thousands_sep", "grouping"]

@@ -12,7 +12,7 @@ mod zone;
 pub use date::Date;
 pub use date_time::DateTime;
 pub use delta::Delta;
-pub use zone::TzInfo;
+pub use zone::{TzInfo, moment_in};
 
 use pyvm_vm::prelude::*;
 

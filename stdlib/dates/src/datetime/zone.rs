@@ -2,6 +2,7 @@
 
 use super::{Date, DateTime, Delta, format};
 use crate::calendar::{DAY, MILLION};
+use crate::zoneinfo::ZoneInfo;
 use pyvm_text::TextBuf;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::dict::Table;
@@ -61,6 +62,10 @@ pub fn ask(
 pub fn offset(thread: &mut Thread, zone: &Option<Value>, moment: &Value) -> PyResult<Option<i64>> {
     if let Some(fixed) = zone.as_ref().and_then(Value::exact::<Timezone>) {
         return Ok(Some(fixed.microseconds()));
+    } else if let Some(known) = zone.as_ref().and_then(Value::exact::<ZoneInfo>)
+        && let Some(offset) = known.offset_at(thread, moment)?.filter(|offset| offset.abs() < DAY * MILLION)
+    {
+        return Ok(Some(offset));
     }
     Ok(ask(thread, zone, name!(thread, "utcoffset"), moment)?.map(|offset| offset.total() as i64))
 }
