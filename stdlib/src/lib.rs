@@ -22,6 +22,7 @@ pub fn modules() -> Vec<&'static NativeModule> {
         runtime::MODULES,
         system::MODULES,
         pyvm_stdlib_text::MODULES,
+        pyvm_stdlib_xml::MODULES,
     ]
     .concat()
 }

@@ -26,7 +26,8 @@ impl PickleBuffer {
     /// The memory, unless it has gaps or is in reverse order.
     pub fn memory(&self, thread: &mut Thread) -> PyResult<Option<Buffer>> {
         let view = self.view(thread)?;
-        Buffer::of(thread, &view).catch::<exc::BufferError>(thread).map(Option::flatten)
+        let is_contiguous = Buffer::of(thread, &view).catch::<exc::BufferError>(thread)?.is_some();
+        if is_contiguous { Buffer::gathered(thread, &view) } else { Ok(None) }
     }
 }
 

@@ -85,6 +85,11 @@ pub struct Saver<'a> {
     reducers: Option<Value>,
 }
 
+fn class_name(thread: &Thread, value: &Value) -> String {
+    let name = value.class().full_name(thread);
+    name.strip_prefix("__main__.").unwrap_or(&name).to_owned()
+}
+
 /// Adds a note to an exception, which says what part of `owner` was being written.
 fn noting<T>(
     thread: &mut Thread,
@@ -95,7 +100,7 @@ fn noting<T>(
     outcome.map_err(|raised| {
         let exception = thread.take_exception(raised);
         let noted = part(thread).and_then(|part| {
-            let note = thread.str(&format!("when serializing {} {part}", owner.class().full_name(thread)));
+            let note = thread.str(&format!("when serializing {} {part}", class_name(thread, owner)));
             BaseException::note(&exception, thread, note)
         });
         // The note is a courtesy, and a failure to make it must not hide the error.

@@ -1,13 +1,9 @@
 //! Objects that are written as a name, or as the call that makes them.
 
-use super::{Saver, noting};
+use super::{Saver, class_name, noting};
 use crate::opcode::*;
 use crate::{follow, refuse, replacing, split_name, translate};
 use pyvm_vm::prelude::*;
-
-fn class_name(thread: &Thread, value: &Value) -> String {
-    value.class().full_name(thread)
-}
 
 /// The first module that has `object` at this path.
 fn search_modules(thread: &mut Thread, object: &Value, path: &[Obj<Str>]) -> PyResult {
