@@ -83,7 +83,8 @@ def named_sequences() -> Iterable[str]:
         ("PyCapsule_GetPointer", ctypes.pythonapi)
     )(vars(unicodedata)["_ucnhash_CAPI"], b"unicodedata._ucnhash_CAPI")
     signature = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_uint32, ctypes.c_char_p, ctypes.c_int, ctypes.c_int)
-    get_name, name = signature(ctypes.cast(pointer, ctypes.POINTER(ctypes.c_void_p))[0]), ctypes.create_string_buffer(256)
+    get_name = signature(ctypes.cast(pointer, ctypes.POINTER(ctypes.c_void_p))[0])
+    name = ctypes.create_string_buffer(256)
     for code in range(0xF0000, 0x100000):
         if get_name(code, name, len(name), 1) and len(text := unicodedata.lookup(name.value.decode())) > 1:
             yield f"{name.value.decode()};{text}\n"

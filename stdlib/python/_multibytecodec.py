@@ -6,14 +6,20 @@ A subclass names its native codec in the class attribute `codec`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Buffer, Callable, Iterable
-    from typing import Any
+    from typing import Any, Protocol
+
+    class _Codec(Protocol):
+        def _initial_state(self, is_decoding: bool, /) -> int: ...
+        def _encode(self, text: str, errors: str, state: int, final: bool, /) -> tuple[bytes, int, int]: ...
+        def _decode(self, data: bytes, errors: str, state: int, final: bool, /) -> tuple[str, int, int]: ...
+
 
 _STATE_SIZE = 8
 _MOST_PENDING = 8
 
 
 class _Coder:
-    codec: "Any"
+    codec: _Codec
     _errors: str
     _state: int
 
@@ -38,7 +44,6 @@ class _Encoder(_Coder):
 
     def _encode(self, text: object, final: bool) -> bytes:
         text = self._pending + (text if isinstance(text, str) else str(text))
-        encoded: bytes
         encoded, used, self._state = self.codec._encode(text, self._errors, self._state, final)
         self._pending = text[used:]
         return encoded
@@ -47,9 +52,8 @@ class _Encoder(_Coder):
 class _Decoder(_Coder):
     _pending = b""
 
-    def _decode(self, data: "Buffer", final: bool) -> str:
+    def _decode(self, data: Buffer, final: bool) -> str:
         data = self._pending + data
-        decoded: str
         decoded, used, self._state = self.codec._decode(data, self._errors, self._state, final)
         if len(data) - used > _MOST_PENDING:
             raise UnicodeDecodeError("multibyte", data, used, len(data), "pending buffer overflow")
@@ -93,7 +97,7 @@ class MultibyteIncrementalDecoder(_Decoder):
     def __init__(self, errors: str | None = None) -> None:
         self._start(errors, True)
 
-    def decode(self, input: "Buffer", final: bool = False) -> str:
+    def decode(self, input: Buffer, final: bool = False) -> str:
         return self._decode(input, final)
 
     def getstate(self) -> tuple[bytes, int]:
@@ -111,11 +115,11 @@ class MultibyteIncrementalDecoder(_Decoder):
 
 
 class MultibyteStreamReader(_Decoder):
-    def __init__(self, stream: "Any", errors: str | None = None) -> None:
+    def __init__(self, stream: Any, errors: str | None = None) -> None:
         self._start(errors, True)
         self.stream = stream
 
-    def _read(self, read: "Callable[..., object]", size: int | None) -> str:
+    def _read(self, read: Callable[..., object], size: int | None) -> str:
         if size is None:
             size = -1
         elif not isinstance(size, int):
@@ -141,14 +145,14 @@ class MultibyteStreamReader(_Decoder):
 
 
 class MultibyteStreamWriter(_Encoder):
-    def __init__(self, stream: "Any", errors: str | None = None) -> None:
+    def __init__(self, stream: Any, errors: str | None = None) -> None:
         self._start(errors, False)
         self.stream = stream
 
     def write(self, strobj: object, /) -> None:
         self.stream.write(self._encode(strobj, False))
 
-    def writelines(self, lines: "Iterable[object]", /) -> None:
+    def writelines(self, lines: Iterable[object], /) -> None:
         for line in lines:
             self.stream.write(self._encode(line, False))
 
