@@ -71,8 +71,14 @@ pub fn expose(owner: &Owner, function: &mut ImplItemFn) -> syn::Result<Vec<Token
         None => quote!(__vm::Home::Class(<#rust_type as __vm::Class>::TYPE)),
     };
     // One string holds all the text, since each pointer in a static costs a relocation at start-up.
-    let (names, signature) =
-        (parameters.names.join(" "), shown.map_or_else(|| parameters.signature(), |shown| shown.value()));
+    let (names, signature) = (
+        parameters
+            .names
+            .iter()
+            .map(|name| format!("{}{name}", char::from(b' ' + name.len() as u8)))
+            .collect::<String>(),
+        shown.map_or_else(|| parameters.signature(), |shown| shown.value()),
+    );
     let details = format!("{names}\n{signature}\n{}", crate::documentation(&function.attrs));
     let Parameters { positional_only, positional, required, has_rest, unparsed, conversions, .. } = &parameters;
     let info = |name: &str, next: TokenStream| {

@@ -32,6 +32,8 @@ pub struct Thread {
     finalizing: bool,
     pub(crate) seat: Rc<Seat>,
     pub(crate) locals: RefCell<Vec<Rc<dyn Any>>>,
+    /// A shortcut to `decimal`'s context variable, which every operation reads. Any change of context clears it.
+    pub decimal_context: Field<Option<Value>>,
     pub signal_hook: Option<SignalHook>,
     pub unraisable_hook: Option<UnraisableHook>,
 }
@@ -62,6 +64,7 @@ impl Thread {
             finalizing: false,
             seat,
             locals: RefCell::default(),
+            decimal_context: Field::default(),
             signal_hook: None,
             unraisable_hook: None,
         });

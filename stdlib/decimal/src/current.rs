@@ -9,11 +9,18 @@ pub const MOST_IEEE_BITS: i64 = 512;
 
 #[inline]
 pub fn current(thread: &mut Thread) -> PyResult<Obj<Context>> {
+    thread.decimal_context.get().and_then(|known| known.into_obj().ok()).map_or_else(|| find_current(thread), Ok)
+}
+
+#[inline(never)]
+fn find_current(thread: &mut Thread) -> PyResult<Obj<Context>> {
     let state = state(thread)?;
-    match ContextVar::value(&state.current, thread)?.map(Value::into_obj) {
-        Some(Ok(context)) => Ok(context),
-        _ => install(thread, &state.templates[0]),
-    }
+    let context = match ContextVar::value(&state.current, thread)?.map(Value::into_obj) {
+        Some(Ok(context)) => context,
+        _ => install(thread, &state.templates[0])?,
+    };
+    thread.decimal_context.set(Some(context.to_value()));
+    Ok(context)
 }
 
 /// Makes `context` the current one. A template is copied, so that it stays as it is.

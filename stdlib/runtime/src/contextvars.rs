@@ -55,6 +55,7 @@ impl Context {
 
     /// Sets or removes a variable's value.
     fn assign(&self, thread: &mut Thread, variable: &Value, value: Option<Value>) -> PyResult<()> {
+        thread.decimal_context.set(None);
         let mut values = self.values.get();
         // This context and this function account for two references.
         if values.as_value().reference_count() != Some(2) {
@@ -91,9 +92,10 @@ impl Context {
             bail!(thread, RuntimeError, "cannot enter context: {shown} is already entered");
         }
         let Current(current) = &*thread.local();
-        let outer = current.replace(Some(this.clone()));
+        let (outer, shortcut) = (current.replace(Some(this.clone())), thread.decimal_context.take());
         let result = ops::call_args(thread, function, Args::new(&args.values[1..], args.names));
         current.set(outer);
+        thread.decimal_context.set(shortcut);
         this.is_entered.set(false);
         result
     }

@@ -164,7 +164,7 @@ forward! {
     }
 
     fn __repr__(this: &Obj<WeakRef>, thread: &mut Thread) -> String {
-        let target = this.upgrade().map(|target| format!("to '{}' at {:#x}", target.class().full_name(thread), target.id()));
+        let target = this.upgrade().map(|target| format!("to '{}' at {:#x}", target.class().reported_name(thread), target.id()));
         format!("<weakproxy at {:#x}; {}>", this.as_value().id(), target.as_deref().unwrap_or("dead"))
     }
 }

@@ -29,6 +29,12 @@ impl Type {
         Ok(instance)
     }
 
+    /// As [`full_name`](Self::full_name), but as messages give it, which leave out `__main__` too.
+    pub fn reported_name(&self, thread: &Thread) -> String {
+        let name = self.full_name(thread);
+        name.strip_prefix("__main__.").map_or_else(|| name.clone(), String::from)
+    }
+
     pub(crate) fn check_init_result(thread: &Thread, result: &Value) -> PyResult<()> {
         if !result.is_none() {
             bail!(thread, TypeError, "__init__() should return None, not '{}'", result.class());

@@ -91,15 +91,14 @@ fn bind_slowly<'a>(
         return Err(info.wrong_count(thread, given.len(), names.len(), least));
     }
     bound[..positional].iter_mut().zip(given).for_each(|(parameter, value)| *parameter = Some(value));
-    let mut misfit = None;
+    let (mut unfilled, mut misfit) = (info.required & !((1 << given.len().min(positional)) - 1), None);
     for (name, value) in names.iter().filter_map(Value::downcast::<Str>).zip(keywords) {
         match info.position_of(name).filter(|&index| index >= positional_only) {
-            Some(index) if bound[index].is_none() => bound[index] = Some(value),
+            Some(index) if bound[index].is_none() => (bound[index], unfilled) = (Some(value), unfilled & !(1 << index)),
             index => misfit = misfit.or(Some((name, index))),
         }
     }
-    let missing = (given.len().min(positional)..bound.len())
-        .find(|&index| info.required >> index & 1 == 1 && bound[index].is_none());
+    let missing = (unfilled != 0).then(|| unfilled.trailing_zeros() as usize);
     match (missing, misfit) {
         (None, None) => Ok(given.get(positional..).unwrap_or_default()),
         _ if args.len() > bound.len() && !info.has_rest => {
@@ -120,16 +119,15 @@ fn bind_slowly<'a>(
 impl NativeInfo {
     #[inline]
     fn position_of(&self, keyword: &Str) -> Option<usize> {
-        let keyword = keyword.as_ascii()?.as_bytes();
-        let (mut rest, mut index) = (self.details.as_bytes(), 0);
-        while !(rest.get(keyword.len()).is_some_and(u8::is_ascii_whitespace)
-            && rest.first() == keyword.first()
-            && rest.starts_with(keyword))
-        {
-            let end = rest.iter().position(u8::is_ascii_whitespace).filter(|&end| rest[end] == b' ')?;
-            (rest, index) = (&rest[end + 1..], index + 1);
+        let (keyword, details) = (keyword.as_ascii()?.as_bytes(), self.details.as_bytes());
+        let (mut start, mut index) = (1, 0);
+        loop {
+            let len = usize::from(details[start - 1].checked_sub(b' ')?);
+            if len == keyword.len() && details[start] == keyword[0] && details[start..start + len] == *keyword {
+                return Some(index);
+            }
+            (start, index) = (start + len + 1, index + 1);
         }
-        (!keyword.iter().any(u8::is_ascii_whitespace)).then_some(index)
     }
 
     fn is_operator(&self) -> bool {

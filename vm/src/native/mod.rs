@@ -42,7 +42,8 @@ pub enum Home {
 /// All that is known of a native function at compile time.
 pub struct NativeInfo {
     pub name: &'static str,
-    /// A line of parameter names, a line with the signature, and the documentation.
+    /// A line of parameter names, a line with the signature, and the documentation. Before each name is a character
+    /// that is as far beyond a space as the name is long.
     pub details: &'static str,
     pub home: Home,
     pub kind: NativeKind,
@@ -63,7 +64,13 @@ impl NativeInfo {
     }
 
     pub fn parameters(&self) -> impl Iterator<Item = &'static str> + use<> {
-        self.detail(0).split_ascii_whitespace()
+        let mut rest = self.details;
+        std::iter::from_fn(move || {
+            let len = rest.as_bytes().first()?.checked_sub(b' ')?;
+            let name;
+            (name, rest) = rest[1..].split_at(len.into());
+            Some(name)
+        })
     }
 
     pub fn signature(&self) -> &'static str {

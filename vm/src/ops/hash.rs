@@ -34,10 +34,10 @@ fn explain_unhashable(thread: &mut Thread, raised: Raised, value: &Value, role: 
     if !error.as_value().class().is::<exc::TypeError>() {
         return thread.restore(error);
     }
-    let class = value.class().full_name(thread);
+    let class = value.class().reported_name(thread);
     match ops::str(thread, error.as_value()) {
         Ok(reason) => {
-            raise!(thread, TypeError, "cannot use '{}' as a {role} ({reason})", class.trim_start_matches("__main__."))
+            raise!(thread, TypeError, "cannot use '{class}' as a {role} ({reason})")
         }
         Err(raised) => raised,
     }

@@ -82,7 +82,7 @@ impl SimpleNamespace {
         }
         let copy = ops::call(thread, &this.class().to_value(), [])?;
         if !copy.is_instance::<SimpleNamespace>() {
-            let (class, found) = (this.class().full_name(thread), copy.class().full_name(thread));
+            let (class, found) = (this.class().reported_name(thread), copy.class().reported_name(thread));
             bail!(thread, TypeError, "expect types.SimpleNamespace type, but {class}() returned '{found}' object");
         }
         let dict = attributes(thread, &copy);

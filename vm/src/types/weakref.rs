@@ -73,7 +73,7 @@ impl WeakRef {
             None => None,
         };
         let (class, name) =
-            (target.class().full_name(thread), name.map(|name| format!(" ({name})")).unwrap_or_default());
+            (target.class().reported_name(thread), name.map(|name| format!(" ({name})")).unwrap_or_default());
         Ok(format!("<weakref at {address:#x}; to '{class}' at {:#x}{name}>", target.id()))
     }
 

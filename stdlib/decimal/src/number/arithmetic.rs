@@ -1,16 +1,11 @@
 //! Addition, multiplication, division and square roots.
 
-use super::{Digits, Limits, Number, Operation, Rounding, Status};
+use super::{Digits, Limits, Number, Operation, Rounding, Status, wide};
 use num_integer::Roots;
 use std::cmp::Ordering;
 
 /// Up to this precision, no shorter one is tried first in the hope of an exact result.
 const MODEST_PRECISION: i64 = 1000;
-
-/// Marks truncated digits as inexact in a way that any rounding of them notices.
-fn with_sticky_digit(digits: Digits) -> Digits {
-    if digits.is_multiple_of_five() { digits.plus(&Digits::ONE) } else { digits }
-}
 
 impl Operation {
     pub fn plus(&mut self, x: &Number) -> Number {
@@ -49,7 +44,11 @@ impl Operation {
         let (x, y) = ((x, x.is_negative), (y, y_is_negative));
         let ((high, high_sign), (low, low_sign)) = if x.0.exponent >= y.0.exponent { (x, y) } else { (y, x) };
         let (mut low_digits, mut exponent) = (&low.digits, low.exponent);
-        if high.exponent - exponent > 38 && !high.is_zero() {
+        let may_shorten = high.exponent != exponent && self.limits.precision <= wide::MOST_PRECISION && !high.is_zero();
+        let shortened = may_shorten.then(|| wide::shortened_term(high, low)).flatten();
+        if let Some(term) = &shortened {
+            (low_digits, exponent) = (&term.0, term.1);
+        } else if high.exponent - exponent > 38 && !high.is_zero() {
             // An operand that lies wholly below the digits that are kept matters only by being there.
             let floor = high.exponent + (high.digits.len() - self.limits.precision - 2).min(-1);
             if low.adjusted() < floor {
@@ -82,7 +81,10 @@ impl Operation {
     }
 
     pub fn multiply(&mut self, x: &Number, y: &Number) -> Number {
-        let product = self.exact_product(x, y);
+        let is_long = x.digits.small().zip(y.digits.small()).is_some_and(|(x, y)| x.checked_mul(y).is_none());
+        let shortened = (is_long && self.limits.precision <= wide::MOST_PRECISION && x.is_finite() && y.is_finite())
+            .then(|| wide::product(x, y));
+        let product = shortened.flatten().unwrap_or_else(|| self.exact_product(x, y));
         self.fit(product)
     }
 
@@ -130,10 +132,12 @@ impl Operation {
         let (x_len, y_len) = (x.digits.len(), y.digits.len());
         let quotient = self.with_precision(x_len + 4 * y_len, |precision| {
             let shift = (y_len - x_len + precision + 1).max(0);
-            let (quotient, remainder) = x.digits.scaled(shift).div_rem(&y.digits);
-            let (digits, zeros) =
-                if remainder.is_zero() { quotient.stripped(shift) } else { (with_sticky_digit(quotient), 0) };
-            (Number::finite(is_negative, digits, ideal - shift + zeros), remainder.is_zero())
+            let (quotient, is_exact) = wide::quotient(&x.digits, shift, &y.digits).unwrap_or_else(|| {
+                let (quotient, remainder) = x.digits.scaled(shift).div_rem(&y.digits);
+                (quotient, remainder.is_zero())
+            });
+            let (digits, zeros) = if is_exact { quotient.stripped(shift) } else { (quotient.sticky(false), 0) };
+            (Number::finite(is_negative, digits, ideal - shift + zeros), is_exact)
         });
         self.fit(quotient)
     }
@@ -221,7 +225,7 @@ impl Operation {
             let root =
                 square.small().map_or_else(|| square.big().sqrt().into(), |small| Digits::from(Roots::sqrt(&small)));
             let is_exact = root.times(&root) == square;
-            let (digits, zeros) = if is_exact { root.stripped(shift) } else { (with_sticky_digit(root), 0) };
+            let (digits, zeros) = if is_exact { root.stripped(shift) } else { (root.sticky(false), 0) };
             (Number::finite(false, digits, ideal - shift + zeros), is_exact)
         });
         self.fit_evenly(root)

@@ -9,7 +9,7 @@ use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-const POWERS: [u128; 39] = {
+pub const POWERS: [u128; 39] = {
     let (mut powers, mut index) = ([1; 39], 1);
     while index < 39 {
         powers[index] = powers[index - 1] * 10;
@@ -72,7 +72,10 @@ pub fn big_power(exponent: i64) -> Rc<BigUint> {
 fn divide_small(dividend: u128, divisor: u128) -> (u128, u128) {
     match (u64::try_from(dividend), u64::try_from(divisor)) {
         (Ok(dividend), Ok(divisor)) => ((dividend / divisor).into(), (dividend % divisor).into()),
-        _ => (dividend / divisor, dividend % divisor),
+        _ => {
+            let quotient = dividend / divisor;
+            (quotient, dividend - quotient * divisor)
+        }
     }
 }
 
@@ -244,8 +247,21 @@ impl Digits {
         if count >= self.len() { self.clone() } else { self.div_rem(&Digits::power(count)).1 }
     }
 
+    #[inline]
     pub fn is_multiple_of_five(&self) -> bool {
-        self.div_rem(&5.into()).1.is_zero()
+        // 2**64 leaves 1, so each limb counts as itself.
+        let residue = |limb: u64| limb % 5;
+        let sum = match self {
+            Digits::Small(wide) => residue(wide.0 as u64) + residue((wide.0 >> 64) as u64),
+            Digits::Big(big) => big.iter_u64_digits().map(residue).sum(),
+        };
+        sum % 5 == 0
+    }
+
+    /// Marks truncated digits as inexact, if they are, in a way that any rounding of them notices.
+    #[inline]
+    pub fn sticky(self, is_exact: bool) -> Digits {
+        if !is_exact && self.is_multiple_of_five() { self.plus(&Digits::ONE) } else { self }
     }
 
     /// Without up to `most` trailing zeros, and how many went.

@@ -9,6 +9,7 @@ mod quantum;
 mod rounding;
 mod text;
 mod transcendental;
+mod wide;
 
 pub use digits::{Digits, Spelling};
 pub use rounding::{Limits, Operation, Rounding, Status};

@@ -108,7 +108,7 @@ fn locate(thread: &mut Thread, raised: Raised, container: &Value, key: Option<&V
     let exception = thread.take_exception(raised);
     let noted = key.map(|key| ops::repr(thread, key)).transpose().and_then(|key| {
         let place = key.map_or_else(|| "object".into(), |key| format!("item {key}"));
-        let note = thread.value(format!("when serializing {} {place}", container.class().full_name(thread)));
+        let note = thread.value(format!("when serializing {} {place}", container.class().reported_name(thread)));
         ops::call_method(thread, exception.as_value(), name!(thread, "add_note"), [&note])
     });
     // Near the end of the stack there may be no room to add a note.

@@ -117,8 +117,8 @@ impl Substitution<'_> {
                         thread,
                         TypeError,
                         "expected __typing_subst__ of {} objects to return a tuple, not {}",
-                        argument.class().full_name(thread),
-                        result.class().full_name(thread)
+                        argument.class().reported_name(thread),
+                        result.class().reported_name(thread)
                     ),
                 }
             }

@@ -61,10 +61,11 @@ fn sorted_order(thread: &mut Thread, keys: &[Value], reverse: bool) -> PyResult<
     Ok(order)
 }
 
-/// `lhs < rhs`, with no method call for plain values and tuples of them.
+/// `lhs < rhs`, with no method call for plain values, and tuples and lists of them.
 #[inline]
 pub fn is_less(thread: &mut Thread, lhs: &Value, rhs: &Value) -> PyResult<bool> {
-    plain_less(lhs, rhs).map_or_else(|| ops::compare_bool(thread, CompareOp::Lt, lhs, rhs), Ok)
+    let of_lists = || plain_items_less(lhs.exact::<List>()?.items(thread), rhs.exact::<List>()?.items(thread));
+    plain_less(lhs, rhs).or_else(of_lists).map_or_else(|| ops::compare_bool(thread, CompareOp::Lt, lhs, rhs), Ok)
 }
 
 /// `lhs < rhs`, if that can be told without running Python.
@@ -73,6 +74,11 @@ pub fn plain_less(lhs: &Value, rhs: &Value) -> Option<bool> {
     let Some((lhs, rhs)) = lhs.exact::<Tuple>().zip(rhs.exact::<Tuple>()) else {
         return plain_order(lhs, rhs).map(Ordering::is_lt);
     };
+    plain_items_less(lhs, rhs)
+}
+
+#[inline]
+fn plain_items_less(lhs: &[Value], rhs: &[Value]) -> Option<bool> {
     for (lhs, rhs) in lhs.iter().zip(rhs.iter()).filter(|(lhs, rhs)| !lhs.is(rhs)) {
         let order = plain_order(lhs, rhs)?;
         if order.is_ne() {

@@ -151,7 +151,7 @@ fn character(thread: &mut Thread, value: &Value) -> PyResult<u32> {
         Some(string) if string.len() == 1 => return Ok(string.text().at(0)),
         Some(string) => format!("a string of length {}", string.len()),
         None if let Some(code) = code_below(thread, value, 0x11_0000, "0x110000")? => return Ok(code),
-        None => value.class().full_name(thread),
+        None => value.class().reported_name(thread),
     };
     bail!(thread, TypeError, "%c requires an int or a unicode character, not {found}")
 }
@@ -166,7 +166,7 @@ fn byte(thread: &mut Thread, value: &Value) -> PyResult<u8> {
     } else if let Some(code) = code_below(thread, value, 256, "256")? {
         return Ok(code as u8);
     } else {
-        value.class().full_name(thread)
+        value.class().reported_name(thread)
     };
     bail!(thread, TypeError, "%c requires an integer in range(256) or a single byte, not {found}")
 }
