@@ -15,6 +15,7 @@ pub fn modules() -> Vec<&'static NativeModule> {
     let own: &[&NativeModule] = &[&pyvm_vm::builtins::MODULE, &imp::MODULE, &library::MODULE];
     [
         own,
+        pyvm_stdlib_compression::MODULES,
         pyvm_stdlib_data::MODULES,
         pyvm_stdlib_dates::MODULES,
         pyvm_stdlib_io::MODULES,
@@ -23,6 +24,10 @@ pub fn modules() -> Vec<&'static NativeModule> {
         system::MODULES,
         pyvm_stdlib_text::MODULES,
         pyvm_stdlib_xml::MODULES,
+        #[cfg(feature = "sqlite")]
+        &[&pyvm_stdlib_sqlite::MODULE],
+        #[cfg(feature = "tls")]
+        &[&pyvm_stdlib_tls::MODULE],
     ]
     .concat()
 }

@@ -16,13 +16,6 @@ macro_rules! constants {
 }
 pub(crate) use constants;
 
-/// Defines the constants that `libc` lacks, which are listed as `NAME=number`.
-pub fn numbers(thread: &mut Thread, module: &Module, list: &str) {
-    for (name, number) in list.split_ascii_whitespace().filter_map(|entry| entry.split_once('=')) {
-        module.dict.define(thread, name, number.parse::<i64>().expect("the list is written by hand"));
-    }
-}
-
 /// Makes, through [`retry`], a call of `libc` whose arguments are all numbers and which fails with -1.
 macro_rules! by_number {
     ($thread:expr, $function:ident($($argument:expr),*)) => {

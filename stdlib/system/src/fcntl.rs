@@ -1,7 +1,7 @@
 //! The `fcntl` module.
 #![allow(unsafe_code)]
 
-use crate::call::{FileLike, by_number, checked, constants, numbers, retry};
+use crate::call::{FileLike, by_number, checked, constants, retry};
 use pyvm_vm::buffer::Buffer;
 use pyvm_vm::prelude::*;
 
@@ -16,9 +16,7 @@ pub static MODULE: NativeModule = NativeModule {
             F_SEAL_SHRINK F_SEAL_WRITE F_SETFD F_SETFL F_SETLEASE F_SETLK F_SETLKW F_SETOWN F_SETPIPE_SZ F_UNLCK F_WRLCK
             LOCK_EX LOCK_NB LOCK_SH LOCK_UN
         );
-        numbers(
-            thread,
-            module,
+        module.define_numbers(thread,
             "FASYNC=8192 F_SETSIG=10 F_GETSIG=11 F_SETOWN_EX=15 F_GETOWN_EX=16 F_OWNER_TID=0 F_OWNER_PID=1 \
             F_OWNER_PGRP=2 DN_ACCESS=1 DN_MODIFY=2 DN_CREATE=4 DN_DELETE=8 DN_RENAME=16 DN_ATTRIB=32 DN_MULTISHOT=2147483648",
         );

@@ -51,8 +51,7 @@ impl Drop for SemLock {
 
 impl SemLock {
     fn describe(thread: &Thread, namespace: &mut pyvm_vm::types::dict::Table) {
-        let name = thread.intern("SEM_VALUE_MAX");
-        namespace.push(name.hash(), name.into(), Value::from_i32(i32::MAX));
+        namespace.define(thread, "SEM_VALUE_MAX", i32::MAX);
     }
 
     fn semaphore(&self) -> *mut libc::sem_t {

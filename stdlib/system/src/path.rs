@@ -42,8 +42,14 @@ impl Path {
 }
 
 impl FromValue<'_> for Path {
-    fn from_value(thread: &mut Thread, value: &Value, _: Parameter) -> PyResult<Path> {
-        fspath(thread, value).and_then(|object| Path::new(thread, object))
+    fn from_value(thread: &mut Thread, value: &Value, parameter: Parameter) -> PyResult<Path> {
+        match (try_fspath(thread, value)?, parameter.subject()) {
+            (Some(object), _) => Path::new(thread, object),
+            (None, Some(subject)) => {
+                bail!(thread, TypeError, "{subject} should be string, bytes or os.PathLike, not {}", value.class())
+            }
+            (None, None) => fspath(thread, value).and_then(|object| Path::new(thread, object)),
+        }
     }
 }
 
@@ -63,7 +69,7 @@ impl Target {
 }
 
 impl FromValue<'_> for Target {
-    fn from_value(thread: &mut Thread, value: &Value, _: Parameter) -> PyResult<Target> {
+    fn from_value(thread: &mut Thread, value: &Value, parameter: Parameter) -> PyResult<Target> {
         match try_fspath(thread, value)? {
             Some(object) => Path::new(thread, object).map(Target::Named),
             None if value.class().has_special(thread, Special::Index) => {
@@ -71,7 +77,13 @@ impl FromValue<'_> for Target {
                 Ok(Target::Open(value.to(thread)?, value.clone()))
             }
             None => {
-                bail!(thread, TypeError, "path should be string, bytes, os.PathLike or integer, not {}", value.class())
+                let subject = parameter.subject().unwrap_or_else(|| "path".into());
+                bail!(
+                    thread,
+                    TypeError,
+                    "{subject} should be string, bytes, os.PathLike or integer, not {}",
+                    value.class()
+                )
             }
         }
     }

@@ -17,6 +17,7 @@ pub static MODULE: NativeModule = NativeModule {
             RLIMIT_NICE RLIMIT_NOFILE RLIMIT_NPROC RLIMIT_RSS RLIMIT_RTPRIO RLIMIT_RTTIME RLIMIT_SIGPENDING RLIMIT_STACK
             RUSAGE_SELF RUSAGE_CHILDREN RUSAGE_THREAD
         );
+        module.dict.define(thread, "RLIMIT_OFILE", libc::RLIMIT_NOFILE);
         module.dict.define(thread, "error", exc::OSError::class());
         Ok(())
     },
@@ -38,11 +39,20 @@ pub fn usage_value(thread: &Thread, used: &libc::rusage) -> Value {
     Usage::create(thread, &times.into_iter().chain(counts.map(|count| thread.value(count))).collect::<Vec<_>>())
 }
 
+fn shown(limits: libc::rlimit) -> (i128, i128) {
+    [limits.rlim_cur, limits.rlim_max].map(|limit| if limit == libc::RLIM_INFINITY { -1 } else { limit.into() }).into()
+}
+
 fn to_limits(thread: &mut Thread, limits: &Value) -> PyResult<libc::rlimit> {
     let [soft, hard] = &ops::collect(thread, limits)?[..] else {
         bail!(thread, ValueError, "expected a tuple of 2 integers")
     };
-    Ok(libc::rlimit { rlim_cur: soft.to::<i64>(thread)? as u64, rlim_max: hard.to::<i64>(thread)? as u64 })
+    let mut limit = |value: &Value| match value.to::<ClampedIndex>(thread)?.0 {
+        -1 => Ok(libc::RLIM_INFINITY),
+        isize::MIN..=-2 => bail!(thread, ValueError, "Cannot convert negative int"),
+        _ => value.to(thread),
+    };
+    Ok(libc::rlimit { rlim_cur: limit(soft)?, rlim_max: limit(hard)? })
 }
 
 struct Resources;
@@ -50,12 +60,12 @@ struct Resources;
 #[functions("resource")]
 impl Resources {
     /// Return the soft and hard limits on a resource.
-    fn getrlimit(thread: &mut Thread, resource: i32) -> PyResult<(i64, i64)> {
+    fn getrlimit(thread: &mut Thread, resource: i32) -> PyResult<(i128, i128)> {
         let mut limits = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
         // SAFETY: the limits are valid to write.
         checked(unsafe { libc::getrlimit(resource as _, &mut limits) })
             .map_err(|_| raise!(thread, ValueError, "invalid resource specified"))?;
-        Ok((limits.rlim_cur as i64, limits.rlim_max as i64))
+        Ok(shown(limits))
     }
 
     /// Set the soft and hard limits on a resource.
@@ -88,7 +98,7 @@ impl Resources {
         pid: i32,
         resource: i32,
         #[default(None)] limits: Option<&Value>,
-    ) -> PyResult<(i64, i64)> {
+    ) -> PyResult<(i128, i128)> {
         Resources::getrlimit(thread, resource)?;
         audit!(thread, "resource.prlimit", pid, resource, limits);
         let new = limits.map(|limits| to_limits(thread, limits)).transpose()?;
@@ -97,7 +107,7 @@ impl Resources {
         // SAFETY: the new limits are null or valid to read, and the old ones are valid to write.
         match checked(unsafe { libc::prlimit(pid, resource as _, new, &mut old) }) {
             Err(Errno::INVAL) => bail!(thread, ValueError, "current limit exceeds maximum limit"),
-            result => or_raise(thread, result).map(|_| (old.rlim_cur as i64, old.rlim_max as i64)),
+            result => or_raise(thread, result).map(|_| shown(old)),
         }
     }
 

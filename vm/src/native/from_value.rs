@@ -19,6 +19,11 @@ impl Parameter {
         Parameter(Some(function), index)
     }
 
+    /// The function and the parameter, as `function: parameter`.
+    pub fn subject(self) -> Option<String> {
+        self.0.map(|function| format!("{function}: {}", function.parameters().nth(self.1).unwrap_or_default()))
+    }
+
     /// Raises the `TypeError` for a `value` that is not of the `expected` kind.
     #[cold]
     pub fn mismatch(self, thread: &Thread, expected: &dyn std::fmt::Display, value: &Value) -> Raised {

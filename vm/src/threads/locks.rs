@@ -1,7 +1,7 @@
 //! What Python's threads wait on. The VM's lock guards all of it, so an uncontended lock is a plain flag.
 
-use crate::{PyResult, Thread, platform};
-use std::cell::Cell;
+use crate::{PyResult, Thread, platform, raise};
+use std::cell::{Cell, RefCell};
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
@@ -181,5 +181,28 @@ impl ReentrantLock {
             self.set_holder(thread.ident(), self.depth.get() - 1);
         }
         is_owned
+    }
+}
+
+/// Native state that one thread at a time may use, even while other threads run.
+pub struct Exclusive<T> {
+    lock: ReentrantLock,
+    contents: RefCell<T>,
+}
+
+impl<T> Exclusive<T> {
+    pub fn new(contents: T) -> Exclusive<T> {
+        Exclusive { lock: ReentrantLock::default(), contents: RefCell::new(contents) }
+    }
+
+    /// Runs `action` once no other thread is doing so. It is an error to come back here from within it.
+    pub fn with<R>(&self, thread: &mut Thread, action: impl FnOnce(&mut Thread, &mut T) -> PyResult<R>) -> PyResult<R> {
+        self.lock.acquire(thread, Patience::Endless)?;
+        let outcome = match self.contents.try_borrow_mut() {
+            Ok(mut contents) => action(thread, &mut contents),
+            Err(_) => Err(raise!(thread, RuntimeError, "reentrant call")),
+        };
+        self.lock.release(thread);
+        outcome
     }
 }

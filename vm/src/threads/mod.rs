@@ -10,7 +10,7 @@ mod locks;
 mod turn;
 
 pub use dump::{Onlooker, Watchdog};
-pub use locks::{Condition, Lock, Patience, ReentrantLock};
+pub use locks::{Condition, Exclusive, Lock, Patience, ReentrantLock};
 
 use crate::buffer::{Buffer, WritableBuffer};
 use crate::heap::{Interrupts, Pending};
@@ -32,6 +32,8 @@ pub(crate) struct Seat {
     pub thread: Cell<*const Thread>,
     /// The thread, while it has given up its turn.
     parked: Cell<*mut Thread>,
+    /// The lock that it has given up.
+    awaited: Cell<Option<&'static Turn>>,
     /// It will never run again, as a fork left it behind or the VM is ending. Its frames stay as they are.
     is_stopped: Cell<bool>,
 }
@@ -66,6 +68,7 @@ impl Threads {
             ident: Cell::new(ident),
             thread: Cell::new(ptr::null()),
             parked,
+            awaited: Cell::new(None),
             is_stopped: Cell::new(false),
         });
         self.seats.borrow_mut().insert(serial, seat.clone());
@@ -80,8 +83,8 @@ pub struct Activity {
     pub handled: Option<Obj<BaseException>>,
 }
 
-/// The right to come back, with the finalizers that this thread's own work has queued.
-struct Absence(&'static Turn, VecDeque<Pending>);
+/// The finalizers that a parked thread's own work has queued.
+struct Absence(VecDeque<Pending>);
 
 impl Thread {
     fn threads(&self) -> &'static Threads {
@@ -149,12 +152,14 @@ impl Thread {
     }
 
     fn park(&mut self, turn: &'static Turn) -> Absence {
-        let absence = Absence(turn, self.heap().pending.take());
+        let absence = Absence(self.heap().pending.take());
+        self.seat.awaited.set(Some(turn));
         self.seat.clone().parked.set(self);
         absence
     }
 
-    fn unpark(&mut self, Absence(_, pending): Absence) {
+    fn unpark(&mut self, Absence(pending): Absence) {
+        self.seat.awaited.set(None);
         self.seat.parked.set(ptr::null_mut());
         if !pending.is_empty() {
             self.heap().pending.borrow_mut().extend(pending);
@@ -170,7 +175,7 @@ impl Thread {
         let absence = self.park(turn);
         turn.release();
         work();
-        absence.0.take();
+        turn.take();
         self.unpark(absence);
     }
 
@@ -203,6 +208,39 @@ impl Thread {
             None => run(),
         }
         result.expect("the work ran once")
+    }
+
+    /// As [`unlocked_unchecked`](Self::unlocked_unchecked), for foreign code that may call back.
+    ///
+    /// # Safety
+    /// As for that, except within [`reenter`](Self::reenter), which is the only use of the pointer.
+    pub unsafe fn lend<T>(&mut self, work: impl FnOnce(*mut Thread) -> T) -> T {
+        let Some(turn) = self.threads().turn.get() else { return work(self) };
+        let absence = self.park(turn);
+        let lent = self.seat.parked.get();
+        turn.release();
+        let result = work(lent);
+        turn.take();
+        self.unpark(absence);
+        result
+    }
+
+    /// Runs Python from within foreign code.
+    ///
+    /// # Safety
+    /// `lent` came from a [`lend`](Self::lend) that is in progress on this thread.
+    pub unsafe fn reenter<T>(lent: *mut Thread, action: impl FnOnce(&mut Thread) -> T) -> T {
+        // SAFETY: as the caller promises. Only this thread writes what is read before it has the turn.
+        let (thread, turn) = unsafe { (|| &mut *lent, (&(*lent).seat).awaited.get()) };
+        let Some(turn) = turn else { return action(thread()) };
+        turn.take();
+        thread().unpark(Absence(VecDeque::new()));
+        let result = action(thread());
+        thread().tidy();
+        let Absence(pending) = thread().park(turn);
+        thread().heap().pending.borrow_mut().extend(pending);
+        turn.release();
+        result
     }
 
     /// As [`unlocked`](Self::unlocked), reading a buffer. A program that writes to it meanwhile gets a mixture.

@@ -36,6 +36,13 @@ impl Module {
             .for_each(|attribute| self.dict.define(thread, attribute, ()));
     }
 
+    /// Defines integer constants, which are listed as `NAME=number`.
+    pub fn define_numbers(&self, thread: &mut Thread, list: &str) {
+        for (name, number) in list.split_ascii_whitespace().filter_map(|entry| entry.split_once('=')) {
+            self.dict.define(thread, name, number.parse::<i64>().expect("the list holds numbers"));
+        }
+    }
+
     /// Whether the module's body is still running, as its spec says.
     pub fn is_initializing(&self, thread: &Thread) -> bool {
         self.spec_attribute(thread, name!(thread, "_initializing")).and_then(|flag| flag.as_bool()) == Some(true)

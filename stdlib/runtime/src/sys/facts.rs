@@ -97,6 +97,7 @@ pub(super) fn define(thread: &mut Thread, names: &Dict) {
         ("version", thread.value(format!("{major}.{minor}.{micro} (pyvm {own}) [Rust, {ARCH}]"))),
         ("version_info", parts),
         ("_framework", thread.value("")),
+        ("_git", thread.value(("pyvm", "", ""))),
         ("_home", Value::default()),
     ] {
         names.define(thread, name, value);

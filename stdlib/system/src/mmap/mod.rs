@@ -3,7 +3,7 @@
 mod methods;
 mod region;
 
-use crate::call::{Fd, constants, numbers, or_raise};
+use crate::call::{Fd, constants, or_raise};
 use pyvm_vm::buffer::{Buffer, WritableBuffer};
 use pyvm_vm::prelude::*;
 use region::Region;
@@ -22,7 +22,7 @@ pub static MODULE: NativeModule = NativeModule {
             MAP_ANONYMOUS MAP_DENYWRITE MAP_EXECUTABLE MAP_NORESERVE MAP_POPULATE MAP_PRIVATE MAP_SHARED MAP_STACK
             PROT_EXEC PROT_READ PROT_WRITE
         );
-        numbers(thread, module, "ACCESS_DEFAULT=0 ACCESS_READ=1 ACCESS_WRITE=2 ACCESS_COPY=3");
+        module.define_numbers(thread, "ACCESS_DEFAULT=0 ACCESS_READ=1 ACCESS_WRITE=2 ACCESS_COPY=3");
         for name in ["PAGESIZE", "ALLOCATIONGRANULARITY"] {
             module.dict.define(thread, name, rustix::param::page_size());
         }

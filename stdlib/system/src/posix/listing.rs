@@ -30,7 +30,7 @@ impl Entry {
 }
 
 /// The entries of a folder, one at a time.
-#[class(name = "posix.ScandirIterator")]
+#[class(name = "posix.ScandirIterator", finalizer)]
 pub struct Scandir {
     /// `None` once it is closed.
     #[untraced]
@@ -101,6 +101,14 @@ impl Scandir {
     /// Let go of the folder.
     fn close(&self) {
         self.folder.take();
+    }
+
+    fn __del__(this: &Obj<Self>, thread: &mut Thread) -> PyResult<()> {
+        if this.folder.take().is_none() {
+            return Ok(());
+        }
+        let shown = ops::repr(thread, this.as_value())?;
+        thread.warn::<exc::ResourceWarning>(1, &format!("unclosed scandir iterator {shown}"))
     }
 
     fn __enter__(this: Value) -> Value {

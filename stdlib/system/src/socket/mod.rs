@@ -5,7 +5,7 @@ mod endpoint;
 mod messages;
 mod names;
 
-use crate::call::{Fd, constants, numbers, or_raise, retry};
+use crate::call::{Fd, constants, or_raise, retry};
 
 use endpoint::Socket;
 use pyvm_vm::prelude::*;
@@ -52,9 +52,8 @@ fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
         SO_PRIORITY TCP_CONGESTION TCP_DEFER_ACCEPT TCP_FASTOPEN TCP_INFO TCP_LINGER2 TCP_MAXSEG TCP_NOTSENT_LOWAT
         TCP_SYNCNT TCP_USER_TIMEOUT TCP_WINDOW_CLAMP
     );
-    numbers(
+    module.define_numbers(
         thread,
-        module,
         "EAI_ADDRFAMILY=-9 NI_MAXSERV=32 IPV6_JOIN_GROUP=20 IPV6_LEAVE_GROUP=21 IPV6_RTHDR_TYPE_0=0 \
         IPPORT_RESERVED=1024 IPPORT_USERRESERVED=5000 UDPLITE_SEND_CSCOV=10 UDPLITE_RECV_CSCOV=11",
     );

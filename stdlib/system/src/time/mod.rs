@@ -34,6 +34,9 @@ pub fn nanoseconds(thread: &mut Thread, seconds: &Value, round: fn(f64) -> f64) 
         Some(seconds) => {
             Ok((seconds as i128).saturating_mul(BILLION).saturating_add(round(seconds.fract() * 1e9) as i128))
         }
+        None if !seconds.class().has_special(thread, Special::Index) => {
+            bail!(thread, TypeError, "'{}' object cannot be interpreted as an integer or float", seconds.class())
+        }
         None => Ok(ops::index(thread, seconds)?.to::<IntRef>(thread)?.saturate().saturating_mul(BILLION)),
     }
 }
