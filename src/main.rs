@@ -1,4 +1,5 @@
 //! The `pyvm` command.
+#![cfg_attr(not(test), no_main)]
 
 mod command_line;
 
@@ -8,7 +9,9 @@ use std::process;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() -> ! {
+/// Rust's own entry would open `/dev/null` in place of a closed standard stream, which Python shows as `None`.
+#[cfg_attr(not(test), unsafe(no_mangle))]
+extern "C" fn main() -> ! {
     let (config, program) = command_line::parse();
     let exit = match Interpreter::start(config) {
         Ok(mut interpreter) => {

@@ -13,7 +13,6 @@ const LEFT_OUT: &[&str] = &[
     "idlelib/",
     "tkinter/",
     "turtle",
-    "ensurepip/_bundled/",
     "README",
     "_dummy_",
     "dummy_threading.py",
@@ -65,6 +64,10 @@ fn main() {
     let mut sources: BTreeMap<_, _> = files_in(Path::new(rustpython_pylib::LIB_PATH)).collect();
     sources.retain(|name, _| !LEFT_OUT.iter().any(|prefix| name.starts_with(prefix)));
     sources.extend(files_in(Path::new("python")));
+    for (feature, folder) in [("PIP", "ensurepip/_bundled/"), ("TLS", "_ssl/")] {
+        sources
+            .retain(|name, _| !name.starts_with(folder) || env::var_os(format!("CARGO_FEATURE_{feature}")).is_some());
+    }
     assert!(patches::PATCHES.iter().all(|patch| sources.contains_key(patch.0)), "a patched file is missing");
 
     let sources: Vec<_> = sources.into_iter().collect();

@@ -33,6 +33,12 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
     ),
     // The library's own files are not on the disk.
     (
+        "venv/__init__.py",
+        "        self.install_scripts(context, path)",
+        "        from importlib import resources\n        \
+with resources.as_file(resources.files('venv') / 'scripts') as path: self.install_scripts(context, str(path))",
+    ),
+    (
         "linecache.py",
         "    try:\n        stat = os.stat(fullname)\n    except OSError:\n        basename",
         "    import _library\n    \

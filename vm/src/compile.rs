@@ -123,6 +123,7 @@ impl Thread {
         mode: Mode,
         options: &Options,
     ) -> PyResult<Obj<Code>> {
+        audit!(self, "compile", text.as_bytes(), filename);
         let options = Options { max_digits: self.vm().int_max_str_digits.get(), ..options.clone() };
         self.load_compiled(pyvm_compiler::compile(text, mode, &options), Some(text), filename)
     }

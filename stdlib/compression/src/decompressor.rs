@@ -66,6 +66,7 @@ impl Decompressor {
                 pump(&mut **engine, &kept[from..], 0, limit)
                     .inspect(|done| (*input, *start) = (kept, from + done.consumed))
             });
+            self.needs_input.set(false);
             let done = progress.map_err(|failure| failure.raise(thread))?;
             self.has_ended.set(done.has_ended);
             self.needs_input.set(!done.has_ended && *start == input.len() && done.output.len() != limit);

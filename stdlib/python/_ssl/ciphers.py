@@ -14,6 +14,7 @@ NAMES = {
     0xCCA9: "ECDHE-ECDSA-CHACHA20-POLY1305",
     0xCCA8: "ECDHE-RSA-CHACHA20-POLY1305",
 }
+CURVES = {"X25519": 0x1D, "prime256v1": 0x17, "secp384r1": 0x18}
 VERSIONS = {constants.PROTO_TLSv1_2: "TLSv1.2", constants.PROTO_TLSv1_3: "TLSv1.3"}
 # The suites of TLS 1.3 are not chosen.
 FIXED = (0x1302, 0x1303, 0x1301)

@@ -43,6 +43,7 @@ class _SSLContext:
     post_handshake_auth: bool | None = None
     num_tickets = 0
     _host_flags = constants.HOSTFLAG_NO_PARTIAL_WILDCARDS
+    _curves = tuple(ciphers.CURVES.values())
     _identity: object = None
     _key_log: Path | None = None
     _options = DEFAULT_OPTIONS
@@ -177,6 +178,12 @@ class _SSLContext:
     def get_ciphers(self) -> list[dict[str, object]]:
         return [*map(ciphers.describe, ciphers.FIXED + self._suites)]
 
+    def set_ecdh_curve(self, name: str | bytes, /) -> None:
+        """Exchange keys only on this curve."""
+        if (curve := ciphers.CURVES.get(os.fsdecode(name))) is None:
+            raise ValueError(f"unknown elliptic curve name {name!r}")
+        self._curves = (curve,)
+
     def _set_alpn_protocols(self, protos: Buffer, /) -> None:
         rest, names = bytes(protos), []
         while rest:
@@ -264,6 +271,7 @@ class _SSLContext:
             identity=self._identity,
             versions=versions,
             suites=ciphers.FIXED + self._suites,
+            curves=self._curves,
             protocols=self._protocols,
             key_log=None if self._key_log is None else os.fsdecode(self._key_log),
         )
@@ -274,6 +282,10 @@ class _SSLContext:
         if self._protocol == (constants.PROTOCOL_TLS_CLIENT if side else constants.PROTOCOL_TLS_SERVER):
             own, other = ("server", "CLIENT") if side else ("client", "SERVER")
             raise SSLError(constants.SSL_ERROR_SSL, f"Cannot create a {own} socket with a PROTOCOL_TLS_{other} context")
+        if side and host is not None:
+            raise ValueError("server_hostname can only be specified in client mode")
+        if self._checks_host and not side and not host:
+            raise ValueError("check_hostname requires server_hostname")
         if session is not None:
             raise TypeError("Value is not a SSLSession.")
         if host is not None and "\0" in host:

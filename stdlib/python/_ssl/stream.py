@@ -37,7 +37,7 @@ class _SSLSocket:
     ) -> None:
         self._context, self._transport, self._connection = settings, transport, _tls.Connection()
         self.server_side, self.server_hostname, self.owner = bool(server_side), server_hostname, owner
-        self._has_started = self._has_closed = self._checks_peer = False
+        self._has_started = self._has_closed = self._was_cut_off = self._checks_peer = False
         # The part of a record that has come, and what the transport has not yet taken.
         self._record, self._unsent = b"", memoryview(b"")
         # How much of the data of an unfinished write has been encrypted.
@@ -95,6 +95,7 @@ class _SSLSocket:
         record = self._record
         while missing := HEADER + (int.from_bytes(record[3:HEADER]) if len(record) >= HEADER else 0) - len(record):
             if not (piece := self._transport.receive(missing, task)):
+                self._was_cut_off = True
                 return False
             self._record = record = record + piece
             if record[0] not in RECORD_TYPES:
@@ -115,7 +116,8 @@ class _SSLSocket:
         if not (callback := self._context._sni_callback):
             return
         try:
-            alert = callback(self.owner or self, host, self._context)
+            owner = self.owner
+            alert = callback(owner, host, self._context) if owner else constants.ALERT_DESCRIPTION_INTERNAL_ERROR
         except Exception as error:
             _tls.report_unraisable(error, "Exception ignored in ssl servername callback")
             alert = constants.ALERT_DESCRIPTION_HANDSHAKE_FAILURE
@@ -131,6 +133,8 @@ class _SSLSocket:
 
     def do_handshake(self) -> None:
         connection = self._connection
+        if self._was_cut_off:
+            raise cut_off()
         with self._reading:
             try:
                 if not self._has_started and not self.server_side:
@@ -151,6 +155,8 @@ class _SSLSocket:
         """Send all the data. After SSLWantWriteError, it must be called again with the same."""
         if not self._connection.is_established:
             self.do_handshake()
+        if self._was_cut_off:
+            raise cut_off()
         if self._has_closed:
             raise failure("PROTOCOL_IS_SHUTDOWN", "protocol is shutdown")
         with self._writing, memoryview(b) as view, view.cast("B") as data:

@@ -155,7 +155,8 @@ impl Blob {
             session.database.blobs.borrow_mut().retain(|other| !Rc::ptr_eq(other, &self.raw));
             // SAFETY: the blob is null or open, and is forgotten here.
             let code = unsafe { ffi::sqlite3_blob_close(self.raw.replace(ptr::null_mut())) };
-            session.database.check(thread, code)
+            // A write that was refused has been reported already.
+            if code == ffi::SQLITE_READONLY { Ok(()) } else { session.database.check(thread, code) }
         })
     }
 

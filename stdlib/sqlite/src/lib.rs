@@ -99,6 +99,12 @@ struct Sqlite;
 impl Sqlite {
     /// Open a database. The arguments are those of Connection, which is the default factory.
     fn connect(thread: &mut Thread, args: Args) -> PyResult {
+        if args.positional().len() > 1 {
+            let message = "Passing more than 1 positional argument to sqlite3.connect() is deprecated. Parameters 'timeout', \
+        'detect_types', 'isolation_level', 'check_same_thread', 'factory', 'cached_statements' and 'uri' will \
+        become keyword-only parameters in Python 3.15.";
+            thread.warn::<exc::DeprecationWarning>(1, message)?;
+        }
         let named = args.keywords().find(|(name, _)| ***name == *"factory").map(|(_, factory)| factory);
         let factory =
             args.positional().get(FACTORY).or(named).cloned().unwrap_or_else(|| Connection::class().to_value());

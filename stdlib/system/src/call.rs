@@ -52,7 +52,12 @@ impl AsFd for Fd {
 }
 
 impl FromValue<'_> for Fd {
-    fn from_value(thread: &mut Thread, value: &Value, _: Parameter) -> PyResult<Fd> {
+    fn from_value(thread: &mut Thread, value: &Value, parameter: Parameter) -> PyResult<Fd> {
+        if !value.class().has_special(thread, Special::Index)
+            && let Some(subject) = parameter.subject().filter(|subject| subject.ends_with("dir_fd"))
+        {
+            bail!(thread, TypeError, "{subject} should be integer or None, not {}", value.class());
+        }
         value.to(thread).map(Fd)
     }
 }

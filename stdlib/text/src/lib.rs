@@ -32,6 +32,8 @@ pub static MODULES: &[&NativeModule] = &[
     &pyvm_stdlib_cjk::MODULES[5],
     &csv::MODULE,
     &hashes::BLAKE2,
+    &hashes::HASHLIB,
+    &hashes::HMAC,
     &hashes::MD5,
     &hashes::SHA1,
     &hashes::SHA2,

@@ -51,7 +51,7 @@ fn numbers(list: &Tuple) -> Vec<u16> {
 
 #[methods]
 impl Settings {
-    /// Versions and suites are given by their numbers in the protocol. Without a store, any certificate will do.
+    /// Versions, suites and curves are given by their numbers in the protocol. Without a store, any certificate will do.
     fn __new__(
         _class: &Type,
         thread: &mut Thread,
@@ -64,11 +64,13 @@ impl Settings {
         identity: Option<&Identity>,
         versions: &Tuple,
         suites: &Tuple,
+        curves: &Tuple,
         protocols: &Tuple,
         key_log: Option<Cow<str>>,
     ) -> PyResult<Obj<Settings>> {
         let (mut provider, versions, suites) = (provider(), numbers(versions), numbers(suites));
         provider.cipher_suites.retain(|suite| suites.contains(&suite.suite().into()));
+        provider.kx_groups.retain(|curve| numbers(curves).contains(&curve.name().into()));
         let verifier = Arc::new(Verifier {
             trusted: store.map(|store| store.0.borrow().clone()),
             peer_is_server: !is_server,

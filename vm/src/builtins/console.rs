@@ -55,6 +55,7 @@ impl Console {
 
     /// Show the prompt, and read a line from sys.stdin, less its newline. At the end of input raise EOFError.
     fn input(thread: &mut Thread, #[optional] prompt: Option<&Value>) -> PyResult<Obj<Str>> {
+        audit!(thread, "builtins.input", prompt);
         let (stdin, stdout) = (stream(thread, name!(thread, "stdin"))?, stream(thread, name!(thread, "stdout"))?);
         let stderr = stream(thread, name!(thread, "stderr"))?;
         flush_stream(thread, &stderr).catch::<exc::Exception>(thread)?;
@@ -73,6 +74,7 @@ impl Console {
     /// Pass the arguments to sys.breakpointhook, which by default starts the debugger.
     fn breakpoint(thread: &mut Thread, args: Args) -> PyResult {
         let hook = from_sys(thread, name!(thread, "breakpointhook"))?;
+        audit!(thread, "builtins.breakpoint", &hook);
         ops::call_args(thread, &hook, args)
     }
 }

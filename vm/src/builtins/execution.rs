@@ -103,6 +103,7 @@ fn run(
         }
         _ => {}
     }
+    audit!(thread, "exec", &code);
     thread.run_closure(&code, &globals, locals.as_ref(), closure)
 }
 

@@ -69,6 +69,7 @@ impl Type {
         field: fn(&super::HeapType) -> &Field<Obj<Str>>,
     ) -> PyResult<()> {
         let name = self.undeletable(thread, attribute, name)?;
+        audit!(thread, "object.__setattr__", self, attribute, name);
         let (Some(heap), Some(name)) = (self.heap(), name.downcast::<Str>()) else {
             bail!(thread, TypeError, "can only assign string to {self}.{attribute}, not '{}'", name.class());
         };
@@ -265,6 +266,7 @@ impl Type {
 
     #[setter]
     fn set___bases__(&self, thread: &mut Thread, bases: &Value) -> PyResult<()> {
+        audit!(thread, "object.__setattr__", self, "__bases__", bases);
         self.replace_bases(thread, bases)
     }
 

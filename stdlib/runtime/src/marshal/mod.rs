@@ -39,6 +39,7 @@ impl Marshal {
         #[default(true)]
         allow_code: bool,
     ) -> PyResult<Vec<u8>> {
+        audit!(thread, "marshal.dumps", value, version);
         write::encode(thread, value, version, allow_code)
     }
 
@@ -52,6 +53,7 @@ impl Marshal {
         #[default(true)]
         allow_code: bool,
     ) -> PyResult {
+        audit!(thread, "marshal.dumps", value, version);
         let data = write::encode(thread, value, version, allow_code)?;
         ops::call_method(thread, file, name!(thread, "write"), [&thread.value(data)])
     }
@@ -64,6 +66,7 @@ impl Marshal {
         #[default(true)]
         allow_code: bool,
     ) -> PyResult {
+        audit!(thread, "marshal.loads", bytes.to_bytes(thread));
         let data = bytes.snapshot(thread);
         read::decode(thread, read::Input::Memory(&data), allow_code)
     }
@@ -76,6 +79,7 @@ impl Marshal {
         #[default(true)]
         allow_code: bool,
     ) -> PyResult {
+        audit!(thread, "marshal.load");
         let nothing = ops::call_method(thread, file, name!(thread, "read"), [&Value::from_i32(0)])?;
         if !nothing.is_instance::<Bytes>() {
             bail!(thread, TypeError, "file.read() returned not bytes but {}", nothing.class());

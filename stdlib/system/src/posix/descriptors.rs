@@ -7,11 +7,11 @@ use crate::path::Path;
 use pyvm_vm::buffer::{Buffer, WritableBuffer};
 use pyvm_vm::prelude::*;
 use pyvm_vm::struct_sequence;
-use rustix::buffer::spare_capacity;
 use rustix::fd::IntoRawFd;
 use rustix::fs::{self, OFlags};
 use rustix::io::{self, Errno, FdFlags};
 use rustix::{pipe, rand, termios};
+use std::mem::MaybeUninit;
 
 struct_sequence! {
     /// The size of a terminal's window, in characters.
@@ -22,15 +22,15 @@ struct_sequence! {
 fn read_with(
     thread: &mut Thread,
     length: isize,
-    read: impl Fn(&mut Vec<u8>) -> Result<usize, Errno>,
+    read: impl Fn(&mut [MaybeUninit<u8>]) -> Result<usize, Errno>,
 ) -> PyResult<Vec<u8>> {
     let length = usize::try_from(length).map_err(|_| thread.os_error(Errno::INVAL.into(), None))?;
     thread.check_size(length, 1)?;
     let mut data = Vec::with_capacity(length);
-    if length == 0 {
-        return Ok(data);
-    }
-    retry(thread, None, || read(&mut data)).map(|_| data)
+    let count = retry(thread, None, || read(&mut data.spare_capacity_mut()[..length]))?;
+    // SAFETY: the call filled that many bytes.
+    unsafe { data.set_len(count) };
+    Ok(data)
 }
 
 pub struct Descriptors;
@@ -83,12 +83,12 @@ impl Descriptors {
 
     /// Read up to length bytes.
     fn read(thread: &mut Thread, fd: Fd, length: isize) -> PyResult<Vec<u8>> {
-        read_with(thread, length, |data| io::read(fd, spare_capacity(data)))
+        read_with(thread, length, |data| Ok(io::read(fd, data)?.0.len()))
     }
 
     /// Read up to length bytes at an offset, without moving the file's position.
     fn pread(thread: &mut Thread, fd: Fd, length: isize, offset: i64) -> PyResult<Vec<u8>> {
-        read_with(thread, length, |data| io::pread(fd, spare_capacity(data), offset as u64))
+        read_with(thread, length, |data| Ok(io::pread(fd, data, offset as u64)?.0.len()))
     }
 
     /// Read into a buffer, and return how many bytes came.

@@ -44,6 +44,15 @@ fn of_bits(thread: &Thread, name: &str, given: Option<IntRef>, bits: u32) -> PyR
     }
 }
 
+/// The variant of that name, with no parameters.
+pub fn plain(name: &'static str) -> Hash {
+    let (digest_size, algorithm): (_, Box<dyn Algorithm>) = match name {
+        "blake2b" => (blake2b_simd::OUTBYTES, Box::new(blake2b_simd::State::new())),
+        _ => (blake2s_simd::OUTBYTES, Box::new(blake2s_simd::State::new())),
+    };
+    Hash { name, digest_size, block_size: 2 * digest_size, algorithm: algorithm.into() }
+}
+
 macro_rules! variant {
     ($name:literal $class:ident $library:ident, $word_size:literal, $offset_bits:literal) => {
         impl Algorithm for $library::State {
@@ -51,8 +60,8 @@ macro_rules! variant {
                 self.update(bytes);
             }
 
-            fn squeeze(&self, digest: &mut [u8]) {
-                digest.copy_from_slice(self.finalize().as_bytes());
+            fn squeeze_after(&self, bytes: &[u8], digest: &mut [u8]) {
+                digest.copy_from_slice(self.clone().update(bytes).finalize().as_bytes());
             }
 
             fn duplicate(&self) -> Box<dyn Algorithm> {

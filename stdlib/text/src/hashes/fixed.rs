@@ -11,13 +11,13 @@ use sha2::digest::{ExtendableOutput, FixedOutput, Update, core_api::BlockSizeUse
 #[derive(Clone)]
 struct Running<H>(H, fn(H, &mut [u8]));
 
-impl<H: Update + Clone + 'static> Algorithm for Running<H> {
+impl<H: Update + Clone + Send + Sync + 'static> Algorithm for Running<H> {
     fn absorb(&mut self, bytes: &[u8]) {
         self.0.update(bytes);
     }
 
-    fn squeeze(&self, digest: &mut [u8]) {
-        self.1(self.0.clone(), digest);
+    fn squeeze_after(&self, bytes: &[u8], digest: &mut [u8]) {
+        self.1(self.0.clone().chain(bytes), digest);
     }
 
     fn duplicate(&self) -> Box<dyn Algorithm> {
@@ -25,7 +25,7 @@ impl<H: Update + Clone + 'static> Algorithm for Running<H> {
     }
 }
 
-fn hash<H: Update + BlockSizeUser + Default + Clone + 'static>(
+fn hash<H: Update + BlockSizeUser + Default + Clone + Send + Sync + 'static>(
     name: &'static str,
     digest_size: usize,
     finish: fn(H, &mut [u8]),
@@ -34,11 +34,13 @@ fn hash<H: Update + BlockSizeUser + Default + Clone + 'static>(
     Hash { name, digest_size, block_size: H::BlockSize::USIZE, algorithm: algorithm.into() }
 }
 
-fn fixed<H: FixedOutput + BlockSizeUser + Default + Clone + 'static>(name: &'static str) -> Hash {
+pub fn fixed<H: FixedOutput + BlockSizeUser + Default + Clone + Send + Sync + 'static>(name: &'static str) -> Hash {
     hash(name, H::output_size(), |hasher: H, digest| digest.copy_from_slice(&hasher.finalize_fixed()))
 }
 
-fn extendable<H: ExtendableOutput + BlockSizeUser + Default + Clone + 'static>(name: &'static str) -> Hash {
+pub fn extendable<H: ExtendableOutput + BlockSizeUser + Default + Clone + Send + Sync + 'static>(
+    name: &'static str,
+) -> Hash {
     hash(name, 0, H::finalize_xof_into)
 }
 
@@ -75,8 +77,8 @@ pub fn finish_module(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> 
 }
 
 /// A hash function whose digest is as long as the caller asks.
-#[class(name = "_sha3.SHAKE", base = Hash, payload = Hash)]
-struct Shake;
+#[class(name = "_hashlib.HASHXOF", base = Hash, payload = Hash)]
+pub struct Shake;
 
 #[methods]
 impl Shake {

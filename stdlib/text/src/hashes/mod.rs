@@ -2,9 +2,13 @@
 
 mod blake2;
 mod fixed;
+mod keyed;
+mod named;
 
 pub use blake2::BLAKE2;
 pub use fixed::{MD5, SHA1, SHA2, SHA3};
+pub use keyed::HMAC;
+pub use named::HASHLIB;
 
 use pyvm_text::TextBuf;
 use pyvm_vm::buffer::{self, Buffer};
@@ -12,10 +16,10 @@ use pyvm_vm::prelude::*;
 use pyvm_vm::types::bytes::to_hex;
 use std::cell::RefCell;
 
-trait Algorithm {
+trait Algorithm: Send + Sync {
     fn absorb(&mut self, bytes: &[u8]);
-    /// Fills `digest`, which has the algorithm's size if it has one.
-    fn squeeze(&self, digest: &mut [u8]);
+    /// Fills `digest` as if `bytes` had been absorbed too. It has the algorithm's size, if that has one.
+    fn squeeze_after(&self, bytes: &[u8], digest: &mut [u8]);
     fn duplicate(&self) -> Box<dyn Algorithm>;
 }
 
@@ -46,7 +50,7 @@ impl Hash {
 
     fn output(&self, len: usize) -> Vec<u8> {
         let mut digest = vec![0; len];
-        self.algorithm.borrow().squeeze(&mut digest);
+        self.algorithm.borrow().squeeze_after(&[], &mut digest);
         digest
     }
 }

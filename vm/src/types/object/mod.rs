@@ -173,7 +173,10 @@ impl Object {
     fn set___class__(this: &Value, thread: &mut Thread, #[optional] class: Option<&Value>) -> PyResult<()> {
         let Some(class) = class else { bail!(thread, TypeError, "can't delete __class__ attribute") };
         match class.downcast::<Type>() {
-            Some(class) => this.replace_class(thread, class),
+            Some(class) => {
+                audit!(thread, "object.__setattr__", this, "__class__", class);
+                this.replace_class(thread, class)
+            }
             None => bail!(thread, TypeError, "__class__ must be set to a class, not '{}' object", class.class()),
         }
     }
