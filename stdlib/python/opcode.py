@@ -40,9 +40,12 @@ haslocal: list[int] = [opmap["CHECK_BOUND"]]
 hascompare: list[int] = [opmap["COMPARE_OP"], opmap["JUMP_IF_COMPARE"]]
 hasexc: list[int] = []
 
+# Tools such as coverage look these names up when they are imported.
+opmap |= {"JUMP_FORWARD": opmap["JUMP"], "JUMP_BACKWARD": opmap["JUMP"], "EXTENDED_ARG": EXTENDED_ARG}
+
 
 def stack_effect(opcode: int, oparg: int | None = None, /, *, jump: bool | None = None) -> int:
     """Return how an instruction changes the depth of the stack: not at all, since it works on registers."""
-    if not 0 <= opcode < len(opmap):
+    if not 0 <= opcode < len(roles):
         raise ValueError("invalid opcode or oparg")
     return 0

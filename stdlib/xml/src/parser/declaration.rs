@@ -41,12 +41,6 @@ impl<'t> Pieces<'t> {
         let mut all: Vec<(&str, &str)> = Vec::new();
         while !matches!(all.last(), Some((">" | "[", _))) {
             let (piece, rest) = lexical::piece(text)?;
-            if all.last().is_some_and(|last| last.0.starts_with(['"', '\'']))
-                && !is_blank(piece)
-                && !matches!(piece, ">" | "[")
-            {
-                return fault(Fault::INVALID_TOKEN, text);
-            }
             all.push((piece, std::mem::replace(&mut text, rest)));
         }
         Ok((Pieces { all, next: 0 }, text))

@@ -183,7 +183,11 @@ impl Decoder {
                     let map = handler.byte_map(name)?;
                     let is_markup =
                         |byte: &u8| matches!(byte, b'\t' | b'\n' | b'\r' | b' '..=b'~') && !b"$@\\^`{}~".contains(byte);
-                    if (0..0x80).filter(is_markup).any(|byte| map[usize::from(byte)] != Some(byte.into())) {
+                    let is_moved = |byte: u8| {
+                        let meaning = map[usize::from(byte)].and_then(|character| u8::try_from(character).ok());
+                        meaning != Some(byte) && (is_markup(&byte) || meaning.as_ref().is_some_and(is_markup))
+                    };
+                    if (0..=0xff).any(is_moved) {
                         return refuse(Fault::UNKNOWN_ENCODING);
                     }
                     Encoding::Bytes(map)

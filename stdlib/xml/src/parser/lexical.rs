@@ -175,26 +175,34 @@ pub fn xml_declaration(text: &str, of_document: bool) -> Step<(Declaration<'_>, 
         .map_or_else(|| fault(problem, skip_spaces(rest)), |rest| Ok((declaration, rest)))
 }
 
+/// Checks that the text after a token starts with white space or one of these signs.
+fn ended<'t>(rest: &'t str, signs: &[u8]) -> Step<&'t str> {
+    if rest.bytes().next().is_none_or(|next| is_space(next) || signs.contains(&next)) {
+        Ok(rest)
+    } else {
+        fault(Fault::INVALID_TOKEN, rest)
+    }
+}
+
 /// One token of a declaration: white space, a literal, a word with any sign before or after it, or a sign.
 pub fn piece(text: &str) -> Step<(&str, &str)> {
     let rest = match text.as_bytes() {
         [] => return Err(Stop::More),
         [first, ..] if is_space(*first) => skip_spaces(text),
-        [quote @ (b'"' | b'\''), body @ ..] => &text[memchr::memchr(*quote, body).ok_or(Stop::More)? + 2..],
-        [b'<', b'!', ..] => word(&text[2..]).1,
-        [b'%' | b'#', ..] => word(&text[1..]).1.strip_prefix(';').unwrap_or(word(&text[1..]).1),
+        [quote @ (b'"' | b'\''), body @ ..] => {
+            ended(&text[memchr::memchr(*quote, body).ok_or(Stop::More)? + 2..], b">%[")?
+        }
+        [b'<', b'!', ..] => {
+            ended(text[2..].trim_start_matches(|letter: char| letter.is_ascii_alphabetic() || letter == '_'), b"%")?
+        }
+        [b'#', ..] => ended(word(&text[1..]).1, b")>%|")?,
+        [b'%', ..] => word(&text[1..]).1.strip_prefix(';').unwrap_or(word(&text[1..]).1),
         [b')', b'?' | b'*' | b'+', ..] => &text[2..],
         [b'>' | b'[' | b']', ..] => return Ok(text.split_at(1)),
         [b'(' | b')' | b'|' | b',', ..] => &text[1..],
         _ => match word(text) {
             ("", _) => return fault(Fault::INVALID_TOKEN, text),
-            (_, rest) => match rest.bytes().next() {
-                Some(b'?' | b'*' | b'+') => &rest[1..],
-                Some(next) if !is_space(next) && !b">),[|%".contains(&next) => {
-                    return fault(Fault::INVALID_TOKEN, rest);
-                }
-                _ => rest,
-            },
+            (_, rest) => rest.strip_prefix(['?', '*', '+']).map_or_else(|| ended(rest, b">),[|%"), Ok)?,
         },
     };
     if rest.is_empty() { Err(Stop::More) } else { Ok(text.split_at(text.len() - rest.len())) }

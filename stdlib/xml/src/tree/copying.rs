@@ -41,7 +41,7 @@ impl Element {
                     .all(|(key, value)| key.class().is::<Str>() && value.class().is::<Str>());
             let attributes =
                 if is_plain { attributes.copy(thread).into() } else { deep_copy(thread, attributes.into(), memo)? };
-            copy.set_attrib(thread, attributes)?;
+            copy.set_attrib(thread, Some(attributes))?;
         }
         let mut index = 0;
         while let Some(child) = this.child(thread, index) {
@@ -81,6 +81,6 @@ impl Element {
             let children = elements_of(thread, &children)?;
             self.children.set(Some(List::new(thread, children)));
         }
-        attributes.map_or(Ok(()), |attributes| self.set_attrib(thread, attributes))
+        attributes.map_or(Ok(()), |attributes| self.set_attrib(thread, Some(attributes)))
     }
 }

@@ -48,6 +48,10 @@ pub fn parse_arguments(
     Ok((tag.clone(), Some(attributes)))
 }
 
+fn assigned(thread: &Thread, value: Option<Value>) -> PyResult {
+    value.ok_or_else(|| raise!(thread, AttributeError, "can't delete element attribute"))
+}
+
 pub fn check_element<'a>(thread: &Thread, value: &'a Value) -> PyResult<&'a Obj<Element>> {
     value.downcast().ok_or_else(|| raise!(thread, TypeError, "expected an Element, not \"{}\"", value.class()))
 }
@@ -129,8 +133,8 @@ impl Element {
     }
 
     #[setter]
-    fn set_tag(&self, tag: Value) {
-        self.tag.set(tag);
+    fn set_tag(&self, thread: &mut Thread, #[optional] tag: Option<Value>) -> PyResult<()> {
+        assigned(thread, tag).map(|tag| self.tag.set(tag))
     }
 
     #[getter]
@@ -139,8 +143,8 @@ impl Element {
     }
 
     #[setter]
-    fn set_text(&self, text: Value) {
-        self.text.set(text);
+    fn set_text(&self, thread: &mut Thread, #[optional] text: Option<Value>) -> PyResult<()> {
+        assigned(thread, text).map(|text| self.text.set(text))
     }
 
     #[getter]
@@ -149,8 +153,8 @@ impl Element {
     }
 
     #[setter]
-    fn set_tail(&self, tail: Value) {
-        self.tail.set(tail);
+    fn set_tail(&self, thread: &mut Thread, #[optional] tail: Option<Value>) -> PyResult<()> {
+        assigned(thread, tail).map(|tail| self.tail.set(tail))
     }
 
     #[getter]
@@ -161,8 +165,8 @@ impl Element {
     }
 
     #[setter]
-    pub fn set_attrib(&self, thread: &mut Thread, attrib: Value) -> PyResult<()> {
-        let attributes = attrib
+    pub fn set_attrib(&self, thread: &mut Thread, #[optional] attrib: Option<Value>) -> PyResult<()> {
+        let attributes = assigned(thread, attrib)?
             .into_obj()
             .map_err(|other| raise!(thread, TypeError, "attrib must be dict, not {}", other.class()))?;
         self.attributes.set(Some(attributes));

@@ -16,11 +16,7 @@ pub static MODULE: NativeModule = NativeModule {
     doc: "The fast implementation of the classes in xml.etree.ElementTree.",
     functions: &[Tree::functions],
     classes: &[Element::TYPE, TreeBuilder::TYPE, reader::XmlParser::TYPE, ParseError::TYPE],
-    setup: |thread, _| {
-        let paths = thread.import("xml.etree.ElementPath")?;
-        thread.state::<State>().paths.set(paths);
-        Ok(())
-    },
+    ..NativeModule::EMPTY
 };
 
 /// A document is not well formed. `code` is the number of the fault, and `position` its line and column.
@@ -29,8 +25,6 @@ struct ParseError;
 
 #[derive(Default)]
 struct State {
-    /// The `ElementPath` module.
-    paths: Field<Value>,
     /// What makes a comment and a processing instruction, unless a builder is told otherwise.
     factories: [Field<Option<Value>>; 2],
 }

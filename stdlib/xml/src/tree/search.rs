@@ -1,6 +1,6 @@
 //! Finding elements, and walking through all those below one.
 
-use super::{Element, State};
+use super::Element;
 use pyvm_vm::prelude::*;
 
 /// Whether a path is just a tag, which needs no help from `ElementPath`.
@@ -22,7 +22,7 @@ fn is_plain_tag(path: &Value) -> bool {
 }
 
 fn by_path<const N: usize>(thread: &mut Thread, function: &Obj<Str>, args: [&Value; N]) -> PyResult {
-    let paths = thread.state::<State>().paths.get();
+    let paths = thread.import("xml.etree.ElementPath")?;
     ops::call_method(thread, &paths, function, args)
 }
 
