@@ -23,43 +23,64 @@ enum May {
 }
 
 const FACTS: usize = May::BeSaved as usize + 1;
-const VACANT: &[May] = &[May::BeVacant, May::LackCell];
-const FULL: &[May] = &[May::BeFull, May::LackCell];
-const CELL: &[May] = &[May::BeFull];
-const METHOD: &[May] = &[May::BeFull, May::LackCell, May::BeMark];
 
+/// All ones for each fact that holds.
+type Facts = [u64; FACTS];
+
+const fn facts(holding: &[May]) -> Facts {
+    let (mut facts, mut index) = ([0; FACTS], 0);
+    while index < holding.len() {
+        facts[holding[index] as usize] = u64::MAX;
+        index += 1;
+    }
+    facts
+}
+
+const VACANT: Facts = facts(&[May::BeVacant, May::LackCell]);
+const FULL: Facts = facts(&[May::BeFull, May::LackCell]);
+const CELL: Facts = facts(&[May::BeFull]);
+const METHOD: Facts = facts(&[May::BeFull, May::LackCell, May::BeMark]);
+const SAVED: Facts = facts(&[May::BeSaved]);
+
+/// The facts about each group of 64 registers. Nearly every frame is `SMALL`, which is one group.
 #[derive(Clone, Default)]
-struct State(Vec<[u64; FACTS]>);
+struct State<const SMALL: bool>(Vec<[u64; FACTS]>);
 
-impl State {
-    /// Each group of 64 that some registers are in, and their bits in it.
-    #[inline]
-    fn groups(registers: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
-        let groups = if registers.is_empty() { 0..0 } else { registers.start / 64..registers.end.div_ceil(64) };
-        groups.map(move |group| {
-            let (low, high) = (registers.start.saturating_sub(group * 64), (registers.end - group * 64).min(64));
-            (group, u64::MAX >> (64 - high) & u64::MAX << low)
-        })
+impl<const SMALL: bool> State<SMALL> {
+    /// Visits each group that some registers are in, with their bits in it.
+    #[inline(always)]
+    fn for_groups(registers: &Range<usize>, mut visit: impl FnMut(usize, u64)) {
+        let bits = |low: usize, high: usize| u64::MAX >> (64 - high) & u64::MAX << low;
+        if registers.is_empty() {
+            return;
+        }
+        if SMALL {
+            return visit(0, bits(registers.start, registers.end));
+        }
+        for group in registers.start / 64..registers.end.div_ceil(64) {
+            visit(group, bits(registers.start.saturating_sub(group * 64), (registers.end - group * 64).min(64)));
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     fn any(&self, registers: Range<usize>, fact: May) -> bool {
-        Self::groups(registers).any(|(group, bits)| self.0[group][fact as usize] & bits != 0)
+        let mut found = 0;
+        Self::for_groups(&registers, |group, bits| found |= self.0[group][fact as usize] & bits);
+        found != 0
     }
 
-    #[inline]
-    fn add(&mut self, registers: Range<usize>, facts: &[May]) {
-        for (group, bits) in Self::groups(registers) {
-            facts.iter().for_each(|&fact| self.0[group][fact as usize] |= bits);
-        }
+    #[inline(always)]
+    fn add(&mut self, registers: Range<usize>, facts: Facts) {
+        Self::for_groups(&registers, |group, bits| {
+            self.0[group] = std::array::from_fn(|fact| self.0[group][fact] | bits & facts[fact]);
+        });
     }
 
-    #[inline]
-    fn set(&mut self, registers: Range<usize>, facts: &[May]) {
-        for (group, bits) in Self::groups(registers.clone()) {
-            self.0[group].iter_mut().for_each(|word| *word &= !bits);
-        }
-        self.add(registers, facts);
+    #[inline(always)]
+    fn set(&mut self, registers: Range<usize>, facts: Facts) {
+        Self::for_groups(&registers, |group, bits| {
+            self.0[group] = std::array::from_fn(|fact| self.0[group][fact] & !bits | bits & facts[fact]);
+        });
     }
 
     fn outermost_saved(&self) -> Option<u32> {
@@ -68,24 +89,29 @@ impl State {
     }
 }
 
-struct Checker<'a> {
+struct Checker<'a, const SMALL: bool> {
     body: &'a CodeBody<'a>,
     /// The state at each instruction that a jump or a handler has reached.
-    states: Vec<State>,
+    states: Vec<State<SMALL>>,
     pending: BTreeSet<usize>,
     budget: usize,
     /// Kept for its memory.
-    spare: State,
+    spare: State<SMALL>,
 }
 
+#[inline]
 fn one(register: usize) -> Range<usize> {
     register..register + 1
 }
 
 /// Checks code whose operands are known to be in range, and which starts with so many parameters.
 pub(crate) fn check(body: &CodeBody, parameters: usize) -> Result<(), Malformed> {
+    if body.register_count <= 64 { follow::<true>(body, parameters) } else { follow::<false>(body, parameters) }
+}
+
+fn follow<const SMALL: bool>(body: &CodeBody, parameters: usize) -> Result<(), Malformed> {
     let registers = usize::from(body.register_count);
-    let mut state = State(vec![[0; FACTS]; registers.div_ceil(64)]);
+    let mut state = State::<SMALL>(vec![[0; FACTS]; registers.div_ceil(64)]);
     state.set(0..parameters, FULL);
     state.set(parameters..registers, VACANT);
     let states = vec![State::default(); body.instructions.len()];
@@ -106,13 +132,14 @@ pub(crate) fn check(body: &CodeBody, parameters: usize) -> Result<(), Malformed>
     }
 }
 
-impl Checker<'_> {
-    fn spend(&mut self, state: &State) -> Result<(), Malformed> {
+impl<const SMALL: bool> Checker<'_, SMALL> {
+    #[inline]
+    fn spend(&mut self, state: &State<SMALL>) -> Result<(), Malformed> {
         self.budget = self.budget.checked_sub(state.0.len()).ok_or(Malformed("too complex to verify"))?;
         Ok(())
     }
 
-    fn reach(&mut self, index: usize, state: &State) -> Result<(), Malformed> {
+    fn reach(&mut self, index: usize, state: &State<SMALL>) -> Result<(), Malformed> {
         self.spend(state)?;
         let known = &mut self.states[index].0;
         let mut is_new = known.is_empty();
@@ -131,28 +158,35 @@ impl Checker<'_> {
         Ok(())
     }
 
+    #[inline]
     fn handler(&self, index: usize) -> Option<ExceptionHandler> {
         let handlers = &self.body.handlers;
         let handler = handlers.get(handlers.partition_point(|handler| handler.end as usize <= index));
         handler.copied().filter(|handler| handler.start as usize <= index)
     }
 
-    fn step(&mut self, index: usize, state: &mut State) -> Result<(), Malformed> {
+    fn step(&mut self, index: usize, state: &mut State<SMALL>) -> Result<(), Malformed> {
         let instruction = &self.body.instructions[index];
         let (opcode, a, b) = (instruction.opcode, one(instruction.a.into()), one(instruction.b.into()));
         let (locals, registers) = (self.body.locals.len(), usize::from(self.body.register_count));
-        let [mut taken, mut borrowed, mut written] = [const { [0..0, 0..0, 0..0] }; 3];
-        for field in Field::ALL.into_iter().filter(|&field| opcode != RAISE_VARARGS || (field as u8) < instruction.x) {
-            let operands = match (opcode.roles()[field as usize], instruction.access(field)) {
-                (Role::Run, _) | (_, Access::Take) => &mut taken,
-                (Role::Dest | Role::Dests, _) => &mut written,
-                _ if matches!(opcode, CLEAR | CHECK_BOUND | MAKE_CELL) => continue,
-                _ => &mut borrowed,
-            };
-            let first = instruction.field(field) as usize;
-            operands[field as usize] = first..first + instruction.width(field) as usize;
-        }
         self.spend(state)?;
+        let ([mut taken, mut borrowed, mut written], roles) = ([const { [0..0, 0..0, 0..0] }; 3], opcode.roles());
+        for field in Field::ALL {
+            let (place, first) = (field as usize, instruction.field(field) as usize);
+            let (operands, width) = match (roles[place], instruction.access(field)) {
+                (Role::Dest, _) => (&mut written, 1),
+                (Role::Dests, _) => (&mut written, instruction.width(field)),
+                (Role::Run, _) => (&mut taken, instruction.width(field)),
+                (Role::Source, _) if opcode == RAISE_VARARGS && field as u8 >= instruction.x => continue,
+                (Role::Source, Access::Take) => (&mut taken, 1),
+                (Role::Source, Access::Borrow) => (&mut borrowed, 1),
+                (Role::Place, _) if !matches!(opcode, CLEAR | CHECK_BOUND | MAKE_CELL) => {
+                    (&mut borrowed, instruction.width(field))
+                }
+                _ => continue,
+            };
+            operands[place] = first..first + width as usize;
+        }
         self.check_reads(instruction, state, &taken, &borrowed)?;
         // A backward jump can raise, since it serves signals.
         let is_quiet = matches!(opcode, NOP | MOVE | CLEAR | PUSH_EXC_INFO | POP_EXCEPT);
@@ -165,15 +199,18 @@ impl Checker<'_> {
                 require(is_latest && !taken[0].is_empty(), "restores the wrong exception")?;
             }
             CLEAR => require(!state.any(a.clone(), May::BeSaved), "loses a saved exception")?,
-            _ => require(!taken.iter().any(|it| state.any(it.clone(), May::BeSaved)), "loses a saved exception")?,
+            _ => {}
         }
-        taken.into_iter().for_each(|operand| state.set(operand, VACANT));
+        for operand in &taken {
+            require(opcode == POP_EXCEPT || !state.any(operand.clone(), May::BeSaved), "loses a saved exception")?;
+            state.set(operand.clone(), VACANT);
+        }
         if opcode == FOR_ITER {
             self.spare.0.clone_from(&state.0);
         }
-        for operand in written {
+        for operand in &written {
             require(operand.start < locals || !state.any(operand.clone(), May::BeFull), "overwrites a temporary")?;
-            state.set(operand, FULL);
+            state.set(operand.clone(), FULL);
         }
         match opcode {
             CLEAR => state.set(a, VACANT),
@@ -181,7 +218,7 @@ impl Checker<'_> {
             MAKE_CELL => state.set(a, CELL),
             YIELD_FROM => state.set(b.clone(), VACANT),
             LOAD_METHOD | LOAD_SUPER_METHOD | LOAD_SPECIAL => state.set(a, METHOD),
-            PUSH_EXC_INFO => state.add(a, &[May::BeSaved]),
+            PUSH_EXC_INFO => state.add(a, SAVED),
             COPY_FREE_VARS => {
                 state
                     .set(self.body.locals.partition_point(|local| !local.kind.contains(LocalKind::FREE))..locals, CELL);
@@ -199,26 +236,34 @@ impl Checker<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn check_reads(
         &self,
         instruction: &Instruction,
-        state: &State,
+        state: &State<SMALL>,
         taken: &[Range<usize>; 3],
         borrowed: &[Range<usize>; 3],
     ) -> Result<(), Malformed> {
         let opcode = instruction.opcode;
-        let operands = || taken.iter().chain(borrowed).enumerate().filter(|(_, operand)| !operand.is_empty());
-        for (number, operand) in operands() {
+        for place in 0..3 {
+            let is_taken = !taken[place].is_empty();
+            let operand = if is_taken { &taken[place] } else { &borrowed[place] };
+            if operand.is_empty() {
+                continue;
+            }
             require(!state.any(operand.clone(), May::BeVacant), "reads what may be vacant")?;
-            let is_method = number % 3 == 1 && matches!(opcode, CALL_METHOD | CALL_METHOD_KW | WITH_EXCEPT_START);
+            let is_method = place == 1 && matches!(opcode, CALL_METHOD | CALL_METHOD_KW | WITH_EXCEPT_START);
             require(
                 !state.any(operand.start + usize::from(is_method)..operand.end, May::BeMark),
                 "reads half a method",
             )?;
-            let overlaps = |(other, it): (usize, &Range<usize>)| {
-                other != number && it.start < operand.end && operand.start < it.end
-            };
-            require(number >= taken.len() || !operands().any(overlaps), "names a taken register twice")?;
+            for earlier in 0..place {
+                let overlaps = |other: &Range<usize>| other.start < operand.end && operand.start < other.end;
+                require(
+                    !(overlaps(&taken[earlier]) || is_taken && overlaps(&borrowed[earlier])),
+                    "names a taken register twice",
+                )?;
+            }
         }
         let is_cell = |register: u32| !state.any(one(register as usize), May::LackCell);
         match opcode {
@@ -241,7 +286,8 @@ impl Checker<'_> {
     }
 
     /// Follows an exception from an instruction, which may or may not have vacated what it takes.
-    fn unwind(&mut self, index: usize, state: &State, taken: &[Range<usize>; 3]) -> Result<(), Malformed> {
+    #[inline]
+    fn unwind(&mut self, index: usize, state: &State<SMALL>, taken: &[Range<usize>; 3]) -> Result<(), Malformed> {
         let Some(handler) = self.handler(index) else {
             return require(state.outermost_saved().is_none(), "nothing restores the handled exception");
         };

@@ -7,6 +7,7 @@ use crate::{
 
 const SUSPENDS: CodeFlags = CodeFlags::GENERATOR.union(CodeFlags::COROUTINE).union(CodeFlags::ASYNC_GENERATOR);
 
+#[inline(always)]
 pub(crate) fn require(condition: bool, problem: &'static str) -> Result<(), Malformed> {
     if condition { Ok(()) } else { Err(Malformed(problem)) }
 }
@@ -27,7 +28,9 @@ pub fn verify(head: &CodeHead, body: &CodeBody) -> Result<(), Malformed> {
     let keyword_counts: Vec<_> = body.constants.iter().map(keyword_count).collect();
     for (index, instruction) in body.instructions.iter().enumerate() {
         require(has_valid_selector(instruction), "selector out of range")?;
-        Field::ALL.into_iter().try_for_each(|field| verifier.operand(instruction, field))?;
+        verifier.operand(instruction, Field::A)?;
+        verifier.operand(instruction, Field::B)?;
+        verifier.operand(instruction, Field::C)?;
         verifier.particulars(index, instruction, &keyword_counts)?;
     }
     let mut covered = verifier.start;
@@ -136,8 +139,9 @@ impl Verifier<'_> {
         self.start <= index && (index as usize) < self.body.instructions.len()
     }
 
+    #[inline(always)]
     fn operand(&self, instruction: &Instruction, field: Field) -> Result<(), Malformed> {
-        let (value, width, access) = (instruction.field(field), instruction.width(field), instruction.access(field));
+        let (value, access) = (instruction.field(field), instruction.access(field));
         let role = instruction.opcode.roles()[field as usize];
         require(role == Role::Source || access == Access::Borrow, "only a source has an access")?;
         match (role, access) {
@@ -147,10 +151,10 @@ impl Verifier<'_> {
                 require(constant.is_some(), "constant out of range")
             }
             (Role::Source, Access::Take) | (Role::Run, _) => {
-                require(self.are_temporaries(value, width), "only temporaries are taken")
+                require(self.are_temporaries(value, instruction.width(field)), "only temporaries are taken")
             }
             (Role::Dest | Role::Dests | Role::Source | Role::Place, _) => {
-                require(self.are_registers(value, width), "register out of range")
+                require(self.are_registers(value, instruction.width(field)), "register out of range")
             }
             (Role::Name, _) => require((value as usize) < self.body.names.len(), "name out of range"),
             (Role::Constant, _) => require((value as usize) < self.body.constants.len(), "constant out of range"),

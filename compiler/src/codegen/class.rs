@@ -67,7 +67,8 @@ impl<'a> Generator<'a> {
             self.code.emit(STORE_DEREF, take(namespace), cell, 0);
             self.code.top = namespace;
         }
-        let start = TextRange::empty(self.context.source.line_start(class.range.start()));
+        let first = class.decorator_list.first().map_or(class.range, |decorator| decorator.range);
+        let start = TextRange::empty(self.context.source.line_start(first.start()));
         self.begin_annotations(start);
         self.namespace_body(&class.body);
 

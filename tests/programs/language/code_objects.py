@@ -26,3 +26,9 @@ print(types.FunctionType(sample.__code__.replace(co_firstlineno=sample.__code__.
 print([each.argval for each in dis.get_instructions(sample) if each.opname == "LOAD_GLOBAL"])
 print(list(dis._find_imports(compile("import a.b\nfrom ..c import d", "", "exec"))))
 print(dis.code_info(sample).splitlines()[2], t"{ sample.__name__ = }".interpolations[0].expression)
+
+loop = ([], {})
+loop[0].append(loop)
+loop[1]["key"] = loop
+copy = marshal.loads(marshal.dumps(loop))
+print(copy[0][0] is copy, copy[1]["key"] is copy)

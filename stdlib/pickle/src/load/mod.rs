@@ -159,7 +159,7 @@ impl<'a> Loader<'a> {
     }
 
     /// Runs an instruction that may have nothing to push.
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, thread: &mut Thread, opcode: u8) -> PyResult<Option<Value>> {
         match opcode {
             MARK => self.marks.push(self.stack.len()),
@@ -230,12 +230,12 @@ impl<'a> Loader<'a> {
         self.marks.pop().map_or_else(|| refuse!(thread, UnpicklingError, "could not find MARK"), Ok)
     }
 
-    #[inline]
+    #[inline(always)]
     fn remember(&mut self, thread: &mut Thread, number: usize) -> PyResult<()> {
         self.below(thread, self.stack.len()).map(|object| self.memo.edit(thread).insert(number, object))
     }
 
-    #[inline]
+    #[inline(always)]
     fn recall(&self, thread: &Thread, number: usize) -> PyResult {
         self.memo
             .get(thread)

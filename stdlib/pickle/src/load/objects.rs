@@ -195,6 +195,7 @@ impl Loader<'_> {
     pub(super) fn append(&mut self, thread: &mut Thread, start: usize) -> PyResult<()> {
         let target = self.below(thread, start)?;
         if let Some(list) = target.exact::<List>() {
+            list.edit(thread).reserve(self.stack.len() - start);
             self.stack.drain(start..).for_each(|item| list.push(thread, item));
             return Ok(());
         }

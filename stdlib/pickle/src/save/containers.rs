@@ -9,13 +9,13 @@ use pyvm_vm::types::Set;
 const BATCH: usize = 1000;
 
 impl Saver<'_> {
-    #[inline]
+    #[inline(always)]
     fn save_item(&mut self, thread: &mut Thread, item: &Value, owner: &Value, index: usize) -> PyResult<()> {
         let outcome = self.save(thread, item);
         noting(thread, outcome, owner, |_| Ok(format!("item {index}")))
     }
 
-    #[inline]
+    #[inline(always)]
     fn save_entry(&mut self, thread: &mut Thread, key: &Value, value: &Value, owner: &Value) -> PyResult<()> {
         self.save(thread, key)?;
         let outcome = self.save(thread, value);
@@ -47,7 +47,11 @@ impl Saver<'_> {
     }
 
     pub(super) fn save_list(&mut self, thread: &mut Thread, list: &Obj<List>) -> PyResult<()> {
-        self.out.extend_from_slice(if self.settings.is_binary { &[EMPTY_LIST] } else { &[MARK, LIST] });
+        if self.settings.is_binary {
+            self.out.push(EMPTY_LIST)
+        } else {
+            self.out.extend([MARK, LIST])
+        }
         self.remember(thread, list.as_value());
         let is_batched = self.protocol > 0 && list.items(thread).len() > 1;
         let mut index = 0;
@@ -66,7 +70,11 @@ impl Saver<'_> {
     }
 
     pub(super) fn save_dict(&mut self, thread: &mut Thread, dict: &Obj<Dict>) -> PyResult<()> {
-        self.out.extend_from_slice(if self.settings.is_binary { &[EMPTY_DICT] } else { &[MARK, DICT] });
+        if self.settings.is_binary {
+            self.out.push(EMPTY_DICT)
+        } else {
+            self.out.extend([MARK, DICT])
+        }
         self.remember(thread, dict.as_value());
         let (length, mut position) = (dict.len(thread), 0);
         let batch = if self.protocol > 0 && length > 1 { BATCH } else { 1 };

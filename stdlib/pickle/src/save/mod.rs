@@ -10,6 +10,7 @@ use crate::{HIGHEST_PROTOCOL, PickleBuffer, refuse};
 use hashbrown::HashMap;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::{BaseException, ByteArray, FrozenSet, Function, Set};
+use std::hash::{BuildHasherDefault, Hasher};
 
 #[derive(Clone, Default, pyvm_vm::Trace)]
 pub struct Settings {
@@ -51,16 +52,37 @@ impl Settings {
     }
 }
 
+/// A program cannot choose addresses, so one multiplication spreads them well enough.
+#[derive(Default)]
+struct AddressHasher(u64);
+
+impl Hasher for AddressHasher {
+    fn write(&mut self, bytes: &[u8]) {
+        bytes.iter().for_each(|&byte| self.write_u64(self.0 ^ u64::from(byte)));
+    }
+
+    #[inline(always)]
+    fn write_u64(&mut self, address: u64) {
+        self.0 = address.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
+    }
+
+    #[inline(always)]
+    fn finish(&self) -> u64 {
+        self.0
+    }
+}
+
 /// The objects that have been written, and the number by which a pickle refers to each.
 #[derive(Clone, Default, pyvm_vm::Trace)]
 pub struct Memo {
     /// By identity, which holding the objects keeps from being reused.
     #[untraced]
-    numbers: HashMap<u64, usize>,
+    numbers: HashMap<u64, usize, BuildHasherDefault<AddressHasher>>,
     objects: Vec<Value>,
 }
 
 impl Memo {
+    #[inline]
     pub fn insert(&mut self, object: Value, number: usize) {
         if self.numbers.insert(object.id(), number).is_none() {
             self.objects.push(object);
@@ -90,23 +112,29 @@ fn class_name(thread: &Thread, value: &Value) -> String {
     name.strip_prefix("__main__.").unwrap_or(&name).to_owned()
 }
 
-/// Adds a note to an exception, which says what part of `owner` was being written.
+/// Adds a note to any exception, which says what part of `owner` was being written.
+#[inline(always)]
 fn noting<T>(
     thread: &mut Thread,
     outcome: PyResult<T>,
     owner: &Value,
     part: impl FnOnce(&mut Thread) -> PyResult<String>,
 ) -> PyResult<T> {
-    outcome.map_err(|raised| {
-        let exception = thread.take_exception(raised);
-        let noted = part(thread).and_then(|part| {
-            let note = thread.str(&format!("when serializing {} {part}", class_name(thread, owner)));
-            BaseException::note(&exception, thread, note)
-        });
-        // The note is a courtesy, and a failure to make it must not hide the error.
-        noted.err().into_iter().for_each(|raised| drop(thread.take_exception(raised)));
-        thread.restore(exception)
-    })
+    outcome.map_err(|raised| add_note(thread, raised, owner, Box::new(part)))
+}
+
+type Part<'a> = Box<dyn FnOnce(&mut Thread) -> PyResult<String> + 'a>;
+
+#[cold]
+fn add_note(thread: &mut Thread, raised: Raised, owner: &Value, part: Part) -> Raised {
+    let exception = thread.take_exception(raised);
+    let noted = part(thread).and_then(|part| {
+        let note = thread.str(&format!("when serializing {} {part}", class_name(thread, owner)));
+        BaseException::note(&exception, thread, note)
+    });
+    // The note is a courtesy, and a failure to make it must not hide the error.
+    noted.err().into_iter().for_each(|raised| drop(thread.take_exception(raised)));
+    thread.restore(exception)
 }
 
 impl<'a> Saver<'a> {
@@ -135,7 +163,7 @@ impl<'a> Saver<'a> {
         self.flush(thread).map(|()| self.out)
     }
 
-    #[inline]
+    #[inline(always)]
     fn save(&mut self, thread: &mut Thread, object: &Value) -> PyResult<()> {
         self.between_instructions(thread)?;
         if let Some(hook) = &self.settings.persistent_id
@@ -143,7 +171,10 @@ impl<'a> Saver<'a> {
         {
             return Ok(());
         }
-        self.save_itself(thread, object)
+        match object.as_small_int() {
+            Some(small) => self.save_int(thread, IntRef::Narrow(small.into())),
+            None => self.save_itself(thread, object),
+        }
     }
 
     fn save_part(&mut self, thread: &mut Thread, part: &Value, owner: &Value, role: &'static str) -> PyResult<()> {
@@ -170,15 +201,23 @@ impl<'a> Saver<'a> {
 
     fn save_itself(&mut self, thread: &mut Thread, object: &Value) -> PyResult<()> {
         let class = object.class();
-        if let Some(int) = object.as_int().filter(|_| class.is::<Int>()) {
+        if let Some(text) = object.exact::<Str>() {
+            return if self.save_reference(thread, object) { Ok(()) } else { self.save_str(thread, text) };
+        }
+        if class.is::<Int>()
+            && let Some(int) = object.as_int()
+        {
             return self.save_int(thread, int);
         }
         if self.save_atom(object) || self.save_reference(thread, object) {
             return Ok(());
         }
-        if let Some(text) = object.exact::<Str>() {
-            return self.save_str(thread, text);
-        }
+        self.save_compound(thread, object)
+    }
+
+    #[inline(never)]
+    fn save_compound(&mut self, thread: &mut Thread, object: &Value) -> PyResult<()> {
+        let class = object.class();
         thread.check_stack()?;
         if let Some(dict) = object.exact::<Dict>() {
             self.guarding_cycles(thread, object, |this, thread| this.save_dict(thread, dict))
@@ -245,10 +284,11 @@ impl<'a> Saver<'a> {
     }
 
     /// Writes whichever of the textual, short and long forms of an instruction suits.
+    #[inline(always)]
     fn numbered(&mut self, [text, short, long]: [u8; 3], number: usize) {
         match u8::try_from(number) {
             _ if !self.settings.is_binary => self.line(text, number.to_string().as_bytes()),
-            Ok(small) => self.out.extend_from_slice(&[short, small]),
+            Ok(small) => self.with_argument(short, [small]),
             Err(_) => self.with_argument(long, (number as u32).to_le_bytes()),
         }
     }

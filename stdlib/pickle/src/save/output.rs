@@ -17,10 +17,10 @@ impl Saver<'_> {
         self.out.push(b'\n');
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_argument<const N: usize>(&mut self, opcode: u8, argument: [u8; N]) {
         self.out.push(opcode);
-        self.out.extend_from_slice(&argument);
+        self.out.extend(argument);
     }
 
     pub(super) fn start_frame(&mut self) {
@@ -59,6 +59,7 @@ impl Saver<'_> {
 
     /// Writes some bytes after their length, with the instruction for a length of one, four or eight bytes. If a
     /// `bytes` object holds just them, it is passed to the file as it is.
+    #[inline]
     pub(super) fn payload(
         &mut self,
         thread: &mut Thread,

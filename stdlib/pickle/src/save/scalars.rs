@@ -40,7 +40,7 @@ impl Saver<'_> {
     pub(super) fn save_int(&mut self, thread: &mut Thread, int: IntRef) -> PyResult<()> {
         match i32::try_from(int.saturate()) {
             Ok(small) if !self.settings.is_binary => self.line(INT, small.to_string().as_bytes()),
-            Ok(small @ 0..0x100) => self.out.extend_from_slice(&[BININT1, small as u8]),
+            Ok(small @ 0..0x100) => self.with_argument(BININT1, [small as u8]),
             Ok(small @ 0..0x1_0000) => self.with_argument(BININT2, (small as u16).to_le_bytes()),
             Ok(small) => self.with_argument(BININT, small.to_le_bytes()),
             Err(_) => return self.save_long(thread, int),

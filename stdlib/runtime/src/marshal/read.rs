@@ -15,7 +15,12 @@ pub enum Input<'a> {
 }
 
 pub fn decode(thread: &mut Thread, input: Input, allow_code: bool) -> PyResult {
-    Reader { input, allow_code, shared: Vec::new() }.value(thread, 0)
+    let mut reader = Reader { input, allow_code, shared: Vec::new(), unfinished: None, holes: Vec::new() };
+    let value = reader.value(thread, 0)?;
+    for (container, key, number) in reader.holes {
+        ops::set_item(thread, &container, &key, &reader.shared[number].clone().unwrap_or_default())?;
+    }
+    Ok(value)
 }
 
 struct Reader<'a> {
@@ -23,6 +28,10 @@ struct Reader<'a> {
     allow_code: bool,
     /// `None` stands for an immutable value that is still being read.
     shared: Vec<Option<Value>>,
+    /// The number of such a value, if the latest reference was to one.
+    unfinished: Option<usize>,
+    /// The places in lists and dicts that get such a value at the end.
+    holes: Vec<(Value, Value, usize)>,
 }
 
 fn bad(thread: &Thread, fault: &str) -> Raised {
@@ -115,8 +124,20 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&mut self, thread: &mut Thread, depth: usize) -> PyResult {
+        let value = self.value_or_hole(thread, depth)?;
+        self.unfinished.map_or(Ok(value), |_| Err(bad(thread, "invalid reference")))
+    }
+
+    fn value_or_hole(&mut self, thread: &mut Thread, depth: usize) -> PyResult {
         self.value_or_end(thread, depth)?
             .ok_or_else(|| raise!(thread, TypeError, "NULL object in marshal data for object"))
+    }
+
+    /// Reads what a list or dict holds under `key`, which may be a tuple that holds the container in turn.
+    fn member(&mut self, thread: &mut Thread, container: &Value, key: &Value, depth: usize) -> PyResult {
+        let value = self.value_or_hole(thread, depth + 1)?;
+        self.holes.extend(self.unfinished.take().map(|number| (container.clone(), key.clone(), number)));
+        Ok(value)
     }
 
     /// `None` for the mark that ends a dict.
@@ -148,11 +169,17 @@ impl<'a> Reader<'a> {
 
     fn fill(&mut self, thread: &mut Thread, container: &Value, depth: usize) -> PyResult<()> {
         if let Some(list) = container.downcast::<List>() {
-            self.items(thread, false, depth)?.into_iter().for_each(|item| list.push(thread, item));
+            for index in 0..self.length(thread, false)? {
+                let index = thread.value(index);
+                self.member(thread, container, &index, depth).map(|item| list.push(thread, item))?;
+            }
             return Ok(());
         }
         while let Some(key) = self.value_or_end(thread, depth + 1)? {
-            let value = self.value(thread, depth + 1)?;
+            if self.unfinished.is_some() {
+                return Err(bad(thread, "invalid reference"));
+            }
+            let value = self.member(thread, container, &key, depth)?;
             ops::set_item(thread, container, &key, &value)?;
         }
         Ok(())
@@ -194,7 +221,9 @@ impl<'a> Reader<'a> {
             }
             b'r' => {
                 let number = u32::from_le_bytes(self.array(thread)?);
-                self.shared.get(number as usize).cloned().flatten().ok_or_else(|| bad(thread, "invalid reference"))?
+                let known = self.shared.get(number as usize).ok_or_else(|| bad(thread, "invalid reference"))?;
+                self.unfinished = known.is_none().then_some(number as usize);
+                known.clone().unwrap_or_default()
             }
             CODE => self.code(thread, depth)?,
             _ => return Err(bad(thread, "unknown type code")),

@@ -27,8 +27,10 @@ pub struct Decoder {
 fn first_illegal(text: &[u8]) -> Option<usize> {
     let is_suspect = |byte: u8| (byte < 0x20) & (byte != b'\n') & (byte != b'\t') & (byte != b'\r') | (byte == 0xef);
     // Testing whole blocks with no early exit lets them be tested in parallel.
-    let blocks =
-        text.chunks(64).enumerate().filter(|(_, block)| block.iter().fold(false, |any, &byte| any | is_suspect(byte)));
+    let blocks = text
+        .chunks(64)
+        .enumerate()
+        .filter(|(_, block)| block.iter().fold(0, |any, &byte| any | u8::from(is_suspect(byte))) != 0);
     let mut suspects = blocks
         .flat_map(|(number, block)| number * 64..number * 64 + block.len())
         .filter(|&index| is_suspect(text[index]));

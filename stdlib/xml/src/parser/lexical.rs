@@ -52,7 +52,9 @@ pub fn is_name(text: &str) -> bool {
 #[inline]
 pub fn name(text: &str) -> Step<(&str, &str)> {
     match word(text) {
-        _ if !text.is_empty() && !text.starts_with(starts_name) => fault(Fault::INVALID_TOKEN, text),
+        _ if !text.bytes().next().is_none_or(|first| first.is_ascii_alphabetic()) && !text.starts_with(starts_name) => {
+            fault(Fault::INVALID_TOKEN, text)
+        }
         (_, "") => Err(Stop::More),
         parts => Ok(parts),
     }

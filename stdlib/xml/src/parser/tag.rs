@@ -56,6 +56,12 @@ impl Tags {
     }
 }
 
+/// Names are short, so a plain loop finds a colon sooner than a search that must be set up.
+#[inline]
+fn split_prefix(name: &str) -> Option<(&str, &str)> {
+    name.bytes().position(|byte| byte == b':').map(|colon| (&name[..colon], &name[colon + 1..]))
+}
+
 /// An attribute as it is written: its name, the text from its value on, and the length of the value.
 type Written<'t> = (&'t str, &'t str, usize);
 
@@ -78,7 +84,7 @@ impl Run<'_> {
     /// With namespaces, a name has at most one colon, and that is between two names.
     #[inline]
     fn check_colons(&self, name: &str, left_after: usize) -> Step<()> {
-        let Some((prefix, local)) = self.parser.settings.separator.as_ref().and_then(|_| name.split_once(':')) else {
+        let Some((prefix, local)) = self.parser.settings.separator.as_ref().and_then(|_| split_prefix(name)) else {
             return Ok(());
         };
         let left = match local.find(':') {
@@ -222,7 +228,11 @@ impl Run<'_> {
         let mut open = Open { written: tags.names.len(), reported: tags.names.len(), prefixes: tags.prefixes.len() };
         tags.names.push_str(name);
         if self.parser.settings.separator.is_some() {
-            if self.state.tags.text.contains(':') || self.state.tags.text.contains("xmlns") {
+            let tags = &self.state.tags;
+            if (0..tags.ranges.len())
+                .map(|index| tags.name_of(index))
+                .any(|key| key == "xmlns" || split_prefix(key).is_some())
+            {
                 specified = self.apply_namespaces(specified, tag)?;
             }
             let mut names = std::mem::take(&mut self.state.tags.names);
@@ -237,7 +247,7 @@ impl Run<'_> {
     /// Appends a name with its namespace, if it has one.
     fn qualify(&self, name: &str, is_element: bool, tag: &str, out: &mut String) -> Step<bool> {
         let (namespaces, settings) = (self.parser.namespaces.borrow(), &self.parser.settings);
-        let (prefix, local) = name.split_once(':').unwrap_or(("", name));
+        let (prefix, local) = split_prefix(name).unwrap_or(("", name));
         let uri = match namespaces.get(prefix).and_then(|uris| uris.last()) {
             _ if prefix == "xml" => XML_NAMESPACE,
             Some(uri) if !uri.is_empty() && (is_element || !prefix.is_empty()) => uri,
