@@ -218,3 +218,63 @@ print(ast.unparse(tree) == source, tree.body[0].lineno, tree.body[0].args.vararg
 "#;
     run(&["-c", program]).prints("{'a': [-1, 2.5, b'x', None]} (x, y, /)\nTrue 2 16\n");
 }
+
+#[test]
+fn the_prompt_runs_statements_and_survives_errors() {
+    let folder = Folder::with(&[("start.py", b"limit = 2"), ("leave.py", b"kept = 1; raise SystemExit(5)")]);
+    let typed = "for n in range(limit):\n    n\n\n1 / 0\n1 +* 2\n_ + 10\n";
+    let session = finish(folder.command(&["-iq"]).env("PYTHONSTARTUP", "start.py"), typed);
+    assert_eq!(session.output, "0\n1\n11\n");
+    session.fails(0, ">>> Traceback (most recent call last):\n  File \"<stdin>\", line 1, in <module>\n    1 / 0\n");
+    session.fails(0, "SyntaxError: invalid syntax");
+    let inspected = finish(&mut folder.command(&["-i", "leave.py"]), "kept\nexit(3)\n");
+    assert_eq!((inspected.code, &*inspected.output), (3, "1\n"));
+}
+
+#[test]
+fn rarer_options_take_effect() {
+    run(&["-bbc", "b'' == ''"]).fails(1, "BytesWarning");
+    run(&["-X", "cpu_count=77", "-c", "import os; print(os.cpu_count())"]).prints("77\n");
+    run(&["-X", "importtime", "-c", "import json"]).fails(0, "|   json.decoder\n");
+    run(&["-X", "faulthandler", "-c", "import os; os.abort()"]).fails(-6, "  File \"<string>\", line 1 in <module>");
+    Folder::with(&[("odd.py", b"not Python\n1 / 0")]).run(&["-x", "odd.py"]).fails(1, "odd.py\", line 2");
+}
+
+#[test]
+fn failed_imports_name_their_cause() {
+    let folder = Folder::with(&[
+        ("fast.cpython-314-x86_64-linux-gnu.so", b""),
+        ("pack/__init__.py", b"from . import _core"),
+        ("pack/_core.abi3.so", b""),
+        ("fractions.py", b"import fractions; fractions.Fraction"),
+    ]);
+    for module in ["fast", "pack"] {
+        folder
+            .run(&["-c", &format!("import {module}")])
+            .fails(1, "is a binary extension for CPython, which pyvm cannot load");
+    }
+    folder.run(&["fractions.py"]).fails(1, "since it has the same name as the standard library module");
+}
+
+#[test]
+fn ctrl_c_stops_any_loop() {
+    let press =
+        "import os, itertools, threading; threading.Timer(0.05, os.system, [f'kill -INT {os.getpid()}']).start()";
+    for endless in
+        ["while True: pass", "sum(itertools.repeat(1))", "threading.Event().wait()", "os.read(os.pipe()[0], 1)"]
+    {
+        run(&["-c", &format!("{press}\n{endless}")]).fails(-2, "KeyboardInterrupt");
+    }
+}
+
+#[test]
+fn a_virtual_environment_has_its_own_packages() {
+    let folder = Folder::with(&[]);
+    folder.run(&["-m", "venv", "--without-pip", "env"]).prints("");
+    let root = folder.0.path().join("env");
+    fs::write(root.join("lib/pyvm3.14/site-packages/own.py"), "import sys; print(sys.prefix != sys.base_prefix)")
+        .unwrap();
+    let inside = Command::new(root.join("bin/python")).args(["-m", "own"]).output().unwrap();
+    assert_eq!(inside.stdout, b"True\n");
+    assert!(root.join("bin/activate").is_file());
+}

@@ -287,7 +287,11 @@ impl FileIo {
     /// Write with one system call, and return the count. None if writing would block.
     fn write(&self, thread: &mut Thread, b: Buffer) -> PyResult<Option<usize>> {
         let descriptor = self.for_writing(thread)?;
-        transfer(thread, |thread| thread.unlocked_reading(&b, |bytes| rustix::io::write(descriptor.borrow(), bytes)))
+        let written = transfer(thread, |thread| {
+            thread.unlocked_reading(&b, |bytes| rustix::io::write(descriptor.borrow(), bytes))
+        })?;
+        // A signal may be what cut the write short.
+        if written < Some(b.len()) { thread.check_interrupts().map(|()| written) } else { Ok(written) }
     }
 
     /// Move to pos, counted from the start (0), the present position (1) or the end (2).

@@ -23,6 +23,10 @@ fn current(thread: &Thread) -> Obj<Context> {
     })
 }
 
+pub fn copy_current(thread: &mut Thread) -> Value {
+    Contexts::copy_context(thread).into()
+}
+
 struct Contexts;
 
 #[functions("_contextvars")]

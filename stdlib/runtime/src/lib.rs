@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod abc;
+mod asyncio;
 pub mod atexit;
 mod contextvars;
 mod gc;
@@ -23,6 +24,7 @@ use pyvm_vm::native::NativeModule;
 
 pub static MODULES: &[&NativeModule] = &[
     &abc::MODULE,
+    &asyncio::MODULE,
     &atexit::MODULE,
     &contextvars::MODULE,
     &gc::MODULE,

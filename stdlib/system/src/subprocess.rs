@@ -99,10 +99,14 @@ impl Launch {
         let step = |result: i32| checked(result).map_err(|errno| (errno, "noexec"));
         // SAFETY: the descriptors are the child's own, and every pointer is to a C string or an array of them.
         unsafe {
-            // The streams move out of the way first, since one may sit where another has to go.
-            let copies = self.streams.map(|fd| (fd >= 0).then(|| libc::fcntl(fd, libc::F_DUPFD_CLOEXEC, 3)));
-            for (target, copy) in (0..).zip(copies) {
-                copy.map(|copy| step(libc::dup2(copy, target))).transpose()?;
+            // A stream that sits where one has to go moves out of the way first.
+            let moved = self
+                .streams
+                .map(|fd| if (0..3).contains(&fd) { step(libc::fcntl(fd, libc::F_DUPFD_CLOEXEC, 3)) } else { Ok(fd) });
+            for (target, source) in (0..).zip(moved) {
+                if let source @ 0.. = source? {
+                    step(libc::dup2(source, target))?;
+                }
             }
 
             if let Some(folder) = &self.folder {

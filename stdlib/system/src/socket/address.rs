@@ -146,7 +146,7 @@ pub fn to_value(thread: &mut Thread, address: Option<SocketAddrAny>) -> PyResult
         (Ok(SocketAddr::V6(address)), _) => {
             thread.value((address.ip().to_string(), address.port(), address.flowinfo(), address.scope_id()))
         }
-        (_, Ok(address)) => match address.abstract_name() {
+        (_, Ok(address)) => match address.abstract_name().filter(|name| !name.is_empty()) {
             Some(name) => thread.value([b"\0", name].concat()),
             None => path::decode(thread, address.path_bytes().unwrap_or_default())?.into(),
         },
