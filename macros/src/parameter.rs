@@ -106,15 +106,20 @@ impl Parameters {
 }
 
 fn python_spelling(default: &Expr) -> String {
-    let text = default.to_token_stream().to_string();
+    let text = default.to_token_stream().to_string().replace(char::is_whitespace, "");
     match (text.as_str(), default) {
         ("true", _) => "True".into(),
         ("false", _) => "False".into(),
-        ("None" | "Value :: none ()" | "Value::none()", _) => "None".into(),
-        (_, Expr::Lit(_)) => text,
+        ("None" | "Value::none()" | "Value::default()", _) => "None".into(),
+        ("Str::empty()", _) => "''".into(),
+        ("isize::MAX", _) => "sys.maxsize".into(),
+        (_, Expr::Lit(literal)) => literal.to_token_stream().to_string(),
+        (_, Expr::Group(inner)) => python_spelling(&inner.expr),
+        // A constructor around one value, such as `ClampedIndex(0)`.
+        (_, Expr::Call(call)) if call.args.len() == 1 => python_spelling(&call.args[0]),
         (_, Expr::Paren(inner)) => python_spelling(&inner.expr),
         (_, Expr::MethodCall(call)) if call.method == "into" => python_spelling(&call.receiver),
-        (_, Expr::Unary(_)) => text.replace(' ', ""),
+        (_, Expr::Unary(_)) => text,
         _ => "<unrepresentable>".into(),
     }
 }

@@ -111,13 +111,7 @@ impl Thread {
     /// Reports the exception being raised as one that was ignored while `doing` something to `object`.
     #[cold]
     pub fn report_ignored(&mut self, raised: Raised, doing: &str, object: &Value) {
-        let exception = self.take_exception(raised);
-        let shown = ops::repr(self, object).map_or_else(|_| "<object>".into(), |text| text.to_string());
-        self.report_unraisable(
-            self.restore(exception),
-            Some(&format!("Exception ignored while {doing} {shown}")),
-            Value::none(),
-        );
+        self.report_unraisable_in(raised, &format!("Exception ignored while {doing}"), object);
     }
 
     /// Issues a warning of the class `C`, blamed on the frame `stack_level` up from the running one (which is 1).

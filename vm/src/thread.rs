@@ -162,6 +162,9 @@ impl Thread {
     /// Passes the exception being raised to `sys.unraisablehook`.
     pub fn report_unraisable(&mut self, raised: Raised, message: Option<&str>, object: &Value) {
         let exception = self.take_exception(raised);
+        if let Some(frame) = self.frame_at(0).filter(|_| !exception.traceback.is_some()) {
+            exception.traceback.set(Some(self.make(crate::types::Traceback::at(frame)).into()));
+        }
         if let Some(hook) = self.unraisable_hook {
             hook(self, exception, message, object);
         }

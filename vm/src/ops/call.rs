@@ -28,8 +28,22 @@ pub fn call_args(thread: &mut Thread, callable: &Value, args: Args) -> PyResult 
     }
     match callable.class().special(thread, Special::Call) {
         Some(method) => call_bound_args(thread, &method, callable, args),
-        None => bail!(thread, TypeError, "'{}' object is not callable", callable.class()),
+        None => Err(not_callable(thread, callable)),
     }
+}
+
+#[cold]
+fn not_callable(thread: &mut Thread, value: &Value) -> Raised {
+    // A module is often mistaken for the function or class of the same name in it.
+    let namesake = value.exact::<Module>().and_then(|module| {
+        let name = module.dict.get_name(thread, name!(thread, "__name__"))?.downcast::<Str>()?;
+        module
+            .dict
+            .get_name(thread, name)
+            .filter(|inner| is_callable(thread, inner))
+            .map(|_| format!(". Did you mean: '{name}.{name}(...)'?"))
+    });
+    raise!(thread, TypeError, "'{}' object is not callable{}", value.class(), namesake.unwrap_or_default())
 }
 
 /// `callable(first, *args)`

@@ -153,7 +153,18 @@ impl Member {
 
     pub(crate) fn read(&self, thread: &Thread, instance: &Value) -> PyResult {
         let value = self.slot(thread, instance)?.get().or_else(|| self.defaults_to_none.then(Value::default));
-        value.ok_or_else(|| ops::missing_attribute(thread, instance, &self.name))
+        value.ok_or_else(|| self.unset(thread, instance))
+    }
+
+    #[cold]
+    fn unset(&self, thread: &Thread, instance: &Value) -> Raised {
+        raise!(
+            thread,
+            AttributeError,
+            "'{}' object has no attribute '{}'",
+            instance.class().reported_name(thread),
+            self.name
+        )
     }
 }
 

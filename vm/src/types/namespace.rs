@@ -36,6 +36,7 @@ impl SimpleNamespace {
         thread.make_as(class, SimpleNamespace)
     }
 
+    #[signature("($self, mapping_or_iterable=(), /, **kwargs)")]
     fn __init__(this: &Value, thread: &mut Thread, args: Args) -> PyResult<()> {
         let given = Dict::new(thread);
         given.update_from_args(thread, "SimpleNamespace", args)?;

@@ -18,6 +18,11 @@ pub struct Traceback {
 }
 
 impl Traceback {
+    /// One entry, for where a frame is now.
+    pub(crate) fn at(frame: Obj<FrameObject>) -> Traceback {
+        Traceback { next: Field::default(), offset: frame.f_lasti() as i32, frame, line: Cell::new(None) }
+    }
+
     /// The index of the instruction at which `exception` last passed through `frame`, if it was the last frame.
     pub(crate) fn latest_in(exception: &BaseException, frame: Frame) -> Option<usize> {
         let latest = exception.traceback.get()?.into_obj::<Traceback>().ok()?;

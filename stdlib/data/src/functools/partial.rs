@@ -68,6 +68,7 @@ fn own_attributes(thread: &Thread, object: &Value) -> Option<Obj<Dict>> {
 
 #[methods]
 impl Partial {
+    #[signature("($type, func, /, *args, **keywords)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult<Obj<Self>> {
         let Some((function, positional)) = args.positional().split_first() else {
             bail!(thread, TypeError, "type 'partial' takes at least one argument");

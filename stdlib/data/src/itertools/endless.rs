@@ -15,6 +15,7 @@ pub struct Count {
 
 #[methods]
 impl Count {
+    #[signature("($type, /, start=0, step=1)")]
     fn __new__(
         class: &Type,
         thread: &mut Thread,
@@ -67,6 +68,7 @@ pub struct Cycle {
 
 #[methods]
 impl Cycle {
+    #[signature("($type, iterable, /)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult<Obj<Self>> {
         let source = ops::iter(thread, &args.for_new::<Self>(thread, class, 1..=1)?[0])?;
         Ok(thread.make_as(

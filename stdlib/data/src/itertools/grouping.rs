@@ -78,6 +78,7 @@ impl Pairwise {
 
 #[methods]
 impl Pairwise {
+    #[signature("($type, iterable, /)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult<Obj<Self>> {
         let source = ops::iter(thread, &args.for_new::<Self>(thread, class, 1..=1)?[0])?;
         Ok(thread.make_as(class, Pairwise { source: Field::new(Some(source)), previous: Field::default() }))

@@ -57,6 +57,7 @@ pub struct Chain {
 
 #[methods]
 impl Chain {
+    #[signature("($type, /, *iterables)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult<Obj<Self>> {
         let iterables = Tuple::from_slice(thread, args.for_new::<Self>(thread, class, 0..=usize::MAX)?);
         Chain::from_iterable(class, thread, iterables.as_value())
@@ -105,6 +106,7 @@ pub struct StarMap {
 
 #[methods]
 impl StarMap {
+    #[signature("($type, function, iterable, /)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult<Obj<Self>> {
         let given = args.for_new::<Self>(thread, class, 2..=2)?;
         let source = ops::iter(thread, &given[1])?;
@@ -130,6 +132,7 @@ pub struct ZipLongest {
 
 #[methods]
 impl ZipLongest {
+    #[signature("($type, /, *iterables, fillvalue=None)")]
     fn __new__(
         class: &Type,
         thread: &mut Thread,

@@ -38,6 +38,7 @@ pub struct FilterFalse(Filter);
 
 #[methods]
 impl FilterFalse {
+    #[signature("($type, function, iterable, /)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult<Obj<Self>> {
         let given = args.for_new::<Self>(thread, class, 2..=2)?;
         Filter::new(thread, &given[0], &given[1]).map(|filter| thread.make_as(class, FilterFalse(filter)))
@@ -77,6 +78,7 @@ pub struct DropWhile(Streak);
 
 #[methods]
 impl DropWhile {
+    #[signature("($type, predicate, iterable, /)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult<Obj<Self>> {
         Streak::new(thread, args.for_new::<Self>(thread, class, 2..=2)?)
             .map(|streak| thread.make_as(class, Self(streak)))
@@ -100,6 +102,7 @@ pub struct TakeWhile(Streak);
 
 #[methods]
 impl TakeWhile {
+    #[signature("($type, predicate, iterable, /)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult<Obj<Self>> {
         Streak::new(thread, args.for_new::<Self>(thread, class, 2..=2)?)
             .map(|streak| thread.make_as(class, Self(streak)))

@@ -174,6 +174,7 @@ impl Others {
     }
 
     /// Call the first argument with the others.
+    #[signature("($module, obj, /, *args, **kwargs)")]
     fn call(thread: &mut Thread, args: Args) -> PyResult {
         let callable = &args.counted(thread, "call", 1..=usize::MAX)?[0];
         ops::call_args(thread, callable, Args::new(&args.values[1..], args.names))

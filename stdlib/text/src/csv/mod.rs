@@ -61,6 +61,7 @@ struct Functions;
 #[functions("_csv")]
 impl Functions {
     /// An iterator over the rows in an iterable of lines. A dialect may follow, and settings by keyword.
+    #[signature("($module, iterable, /, dialect='excel', **fmtparams)")]
     fn reader(thread: &mut Thread, args: Args) -> PyResult<Obj<read::Reader>> {
         let (lines, dialect) = subject_and_dialect(thread, "reader", args)?;
         let lines = ops::iter(thread, lines)?;
@@ -68,6 +69,7 @@ impl Functions {
     }
 
     /// An object that writes rows to a file. A dialect may follow, and settings by keyword.
+    #[signature("($module, fileobj, /, dialect='excel', **fmtparams)")]
     fn writer(thread: &mut Thread, args: Args) -> PyResult<Obj<write::Writer>> {
         let (file, dialect) = subject_and_dialect(thread, "writer", args)?;
         match ops::lookup_attr(thread, file, name!(thread, "write"))?.filter(|write| ops::is_callable(thread, write)) {
@@ -77,6 +79,7 @@ impl Functions {
     }
 
     /// Give a name to a dialect, to settings given by keyword, or to both together.
+    #[signature("($module, name, /, dialect='excel', **fmtparams)")]
     fn register_dialect(thread: &mut Thread, args: Args) -> PyResult<()> {
         if args.positional().first().is_some_and(|name| !name.is_instance::<Str>()) {
             bail!(thread, TypeError, "dialect name must be a string");

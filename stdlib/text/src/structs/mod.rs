@@ -46,6 +46,12 @@ impl Struct {
 
     fn cached(thread: &mut Thread, format: &Value) -> PyResult<Obj<Struct>> {
         let Cache(cache) = thread.state();
+        // With bytes and text as keys of one dict, a lookup would compare the two, which `-b` warns of.
+        let as_text = format
+            .exact::<Bytes>()
+            .map(|bytes| thread.value(pyvm_text::Text::Latin1(bytes)))
+            .filter(|_| thread.vm().options.bytes_warning > 0);
+        let format = as_text.as_ref().unwrap_or(format);
         let known = cache.get().filter(|known| known.len(thread) < 100).unwrap_or_else(|| Dict::new(thread));
         if let Some(Ok(found)) = known.get(thread, format)?.map(Value::into_obj) {
             return Ok(found);

@@ -5,7 +5,8 @@ mod methods;
 use crate::buffer::{Buffer, Store};
 use crate::prelude::*;
 
-/// A mutable sequence of bytes.
+/// bytearray(source) is a mutable sequence of bytes. The source is a count of zeros, an iterable of numbers below
+/// 256, a bytes-like object, or a string followed by its encoding.
 #[class(name = "bytearray", subclassable, matches_self, concatenates, unhashable, groups = [stringlike, binary, comparisons])]
 pub struct ByteArray {
     pub store: Store,

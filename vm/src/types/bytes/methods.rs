@@ -57,6 +57,7 @@ macro_rules! declare {
         #[methods(binary)]
         impl $class {
             /// The text that the bytes encode. The error handler decides about invalid ones.
+            #[signature("($self, /, encoding='utf-8', errors='strict')")]
             fn decode(
                 this: Subject,
                 thread: &mut Thread,
@@ -115,6 +116,7 @@ macro_rules! declare {
             }
 
             /// A copy without the bytes in delete, and with the others mapped through a table of 256.
+            #[signature("($self, table, /, delete=b'')")]
             fn translate(
                 this: Subject,
                 thread: &mut Thread,

@@ -15,7 +15,8 @@ use crate::value::Static;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::{ops::Deref, ptr};
 
-/// An immutable sequence of bytes.
+/// bytes(source) is an immutable sequence of bytes. The source is a count of zeros, an iterable of numbers below
+/// 256, a bytes-like object, or a string followed by its encoding.
 #[class(name = "bytes", subclassable, matches_self, concatenates, manual_trace, groups = [stringlike, binary, comparisons])]
 #[repr(C)]
 pub struct Bytes {

@@ -95,6 +95,7 @@ operators!(Complex, Complex::binary;
 
 #[methods]
 impl Complex {
+    #[signature("($type, /, real=0, imag=0)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult {
         let complex = match (args.values, args.names) {
             ([value], None) if class.is::<Complex>() && value.class().is::<Complex>() => return Ok(value.clone()),

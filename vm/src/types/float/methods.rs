@@ -77,6 +77,7 @@ operators!(Float, operate;
 
 #[methods]
 impl Float {
+    #[signature("($type, x=0, /)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult {
         let float = match args.for_new::<Float>(thread, class, 0..=1)?.first() {
             Some(value) if class.is::<Float>() && value.class().is::<Float>() => return Ok(value.clone()),

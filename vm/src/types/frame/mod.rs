@@ -184,7 +184,7 @@ impl FrameObject {
     }
 
     #[getter]
-    fn f_lasti(&self) -> usize {
+    pub fn f_lasti(&self) -> usize {
         self.index() * Instruction::SIZE
     }
 

@@ -207,6 +207,7 @@ impl Int {
     }
 
     /// The number as so many bytes, in 'big' or 'little' order, and in two's complement if signed.
+    #[signature("($self, /, length=1, byteorder='big', *, signed=False)")]
     fn to_bytes(
         this: IntRef,
         thread: &mut Thread,
@@ -230,6 +231,7 @@ impl Int {
 
     /// The number that these bytes spell, in 'big' or 'little' order, and in two's complement if signed.
     #[classmethod]
+    #[signature("($type, /, bytes, byteorder='big', *, signed=False)")]
     fn from_bytes(
         class: &Type,
         thread: &mut Thread,

@@ -30,6 +30,7 @@ impl Filter {
 
 #[methods]
 impl Filter {
+    #[signature("($type, function, iterable, /)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult<Obj<Self>> {
         let given = args.for_new::<Self>(thread, class, 2..=2)?;
         Filter::new(thread, &given[0], &given[1]).map(|filter| thread.make_as(class, filter))

@@ -14,6 +14,7 @@ pub struct Reversed {
 
 #[methods]
 impl Reversed {
+    #[signature("($type, sequence, /)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult {
         let sequence = &args.for_new::<Self>(thread, class, 1..=1)?[0];
         match sequence.class().lookup(thread, name!(thread, "__reversed__")) {

@@ -128,6 +128,7 @@ pub struct Map {
 
 #[methods]
 impl Map {
+    #[signature("($type, function, iterable, /, *iterables, strict=False)")]
     fn __new__(
         class: &Type,
         thread: &mut Thread,

@@ -160,6 +160,7 @@ macro_rules! declare {
             }
 
             /// A copy filled out to this width on the right.
+            #[signature("($self, width, fillchar=' ', /)")]
             fn ljust(
                 this: Subject,
                 thread: &mut Thread,
@@ -170,6 +171,7 @@ macro_rules! declare {
             }
 
             /// A copy filled out to this width on the left.
+            #[signature("($self, width, fillchar=' ', /)")]
             fn rjust(
                 this: Subject,
                 thread: &mut Thread,
@@ -180,6 +182,7 @@ macro_rules! declare {
             }
 
             /// A copy filled out to this width on both sides.
+            #[signature("($self, width, fillchar=' ', /)")]
             fn center(
                 this: Subject,
                 thread: &mut Thread,

@@ -35,6 +35,7 @@ crate::comparisons!(Tuple, &Tuple, Tuple::compare);
 
 #[methods]
 impl Tuple {
+    #[signature("($type, iterable=(), /)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult<Obj<Tuple>> {
         let items = match args.for_new::<Tuple>(thread, class, 0..=1)?.first() {
             Some(iterable) => ops::to_tuple(thread, iterable)?,
