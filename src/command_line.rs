@@ -13,6 +13,7 @@ use std::path::{self, Path, PathBuf};
 const FOOTER: &str = "\
 Options for -X:
   specialize=off|eager   Never specialize instructions, or do so on their first run
+  superinstructions=off  Never fuse instructions
   dev                    Show every warning, and the stacks after a crash
   faulthandler           Show the stacks after a crash
   importtime[=2]         Show how long each import takes; with 2, also those that find a loaded module
@@ -52,6 +53,9 @@ struct Arguments {
     /// When to check a cache that names its source by a hash
     #[arg(long, value_name = "WHEN", value_parser = ["default", "always", "never"], default_value = "default")]
     check_hash_based_pycs: String,
+    /// Count the instructions that run, and write the counts to FILE
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "pyvm-opcodes.json")]
+    profile_opcodes: Option<PathBuf>,
     /// Print this help
     #[arg(short, long, short_alias = '?', aliases = ["help-env", "help-xoptions", "help-all"], action = ArgAction::Help)]
     help: Option<bool>,
@@ -197,6 +201,11 @@ fn configure(arguments: Arguments) -> Config {
             Some("eager") => Some(0),
             Some(_) => refuse("-X specialize must be off or eager"),
         },
+        fuses: match setting("superinstructions", "PYVM_SUPERINSTRUCTIONS").as_deref() {
+            None | Some("on") => true,
+            Some("off") => false,
+            Some(_) => refuse("-X superinstructions must be on or off"),
+        },
         hash_seed: text("PYTHONHASHSEED").filter(|seed| seed != "random" && !arguments.random_hashes).map(|seed| {
             seed.parse()
                 .unwrap_or_else(|_| refuse("PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]"))
@@ -241,6 +250,7 @@ fn configure(arguments: Arguments) -> Config {
         context_aware_warnings: switch("context_aware_warnings", "PYTHON_CONTEXT_AWARE_WARNINGS"),
         thread_inherit_context: switch("thread_inherit_context", "PYTHON_THREAD_INHERIT_CONTEXT"),
         fault_handler: dev_mode || setting("faulthandler", "PYTHONFAULTHANDLER").is_some(),
+        opcode_profile: arguments.profile_opcodes,
         debug: arguments.debug || level("PYTHONDEBUG") > 0,
         bytes_warning: arguments.bytes_warning,
         skip_first_line: arguments.skip_first_line,

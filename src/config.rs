@@ -16,6 +16,10 @@ pub struct Config {
     pub cache_folder: Option<String>,
     /// How often an instruction runs before it is specialized. `None` means never.
     pub warm_up: Option<u8>,
+    /// Whether quickened instructions are fused into superinstructions.
+    pub fuses: bool,
+    /// Where to write the counts of the instructions that the program runs.
+    pub opcode_profile: Option<PathBuf>,
     /// Fixes the hashes of strings, if this is the first interpreter of the process.
     pub hash_seed: Option<u32>,
     pub int_max_str_digits: i32,
@@ -64,6 +68,8 @@ impl Default for Config {
             search_path: Vec::new(),
             cache_folder: None,
             warm_up: pyvm_vm::Options::default().warm_up,
+            fuses: true,
+            opcode_profile: None,
             hash_seed: None,
             int_max_str_digits: 4300,
             stream_encoding: "utf-8".into(),

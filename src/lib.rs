@@ -11,6 +11,7 @@
 
 mod config;
 mod locations;
+mod profiling;
 mod program;
 mod shutdown;
 mod startup;
@@ -19,6 +20,7 @@ pub use config::Config;
 pub use program::Program;
 
 use locations::Locations;
+use profiling::Profiling;
 use pyvm_stdlib::runtime::sys::hooks;
 use pyvm_vm::prelude::*;
 use pyvm_vm::{Options, Vm};
@@ -36,6 +38,7 @@ pub enum Exit {
 pub struct Interpreter {
     thread: Box<Thread>,
     config: Config,
+    profiling: Option<Profiling>,
 }
 
 impl Interpreter {
@@ -45,9 +48,10 @@ impl Interpreter {
         if let Some(seed) = config.hash_seed {
             pyvm_vm::types::str::seed_hashes(seed);
         }
-        let Config { warm_up, optimize, bytes_warning, import_time, cpu_count, .. } = config;
+        let Config { warm_up, fuses, optimize, bytes_warning, import_time, cpu_count, .. } = config;
         let thread = Vm::start(Options {
             warm_up,
+            fuses,
             optimize,
             bytes_warning,
             import_time,
@@ -55,11 +59,13 @@ impl Interpreter {
             checks_codecs: config.dev_mode,
             modules: pyvm_stdlib::modules(),
         });
-        let mut interpreter = Interpreter { thread, config };
-        match startup::prepare(&mut interpreter.thread, &interpreter.config, locations) {
-            Ok(()) => Ok(interpreter),
-            Err(raised) => Err(interpreter.conclude(raised)),
+        let mut interpreter = Interpreter { thread, config, profiling: None };
+        if let Err(raised) = startup::prepare(&mut interpreter.thread, &interpreter.config, locations) {
+            return Err(interpreter.conclude(raised));
         }
+        let Interpreter { thread, config, profiling } = &mut interpreter;
+        *profiling = config.opcode_profile.as_ref().map(|path| Profiling::start(thread, path)).transpose()?;
+        Ok(interpreter)
     }
 
     /// Runs a program as `__main__`. An exception that ends it is printed.
@@ -86,7 +92,8 @@ impl Interpreter {
 
     /// Runs exit functions and finalizers, and flushes the standard streams. Returns `exit` unless that last step fails.
     pub fn finish(mut self, exit: Exit) -> Exit {
-        if shutdown::finish(&mut self.thread) { exit } else { Exit::Code(120) }
+        let exit = if shutdown::finish(&mut self.thread) { exit } else { Exit::Code(120) };
+        self.profiling.map_or(Ok(()), |profiling| profiling.finish(&mut self.thread)).err().unwrap_or(exit)
     }
 
     /// Reports the exception that ended the program.

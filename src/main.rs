@@ -1,13 +1,14 @@
 //! The `pyvm` command.
 #![cfg_attr(not(test), no_main)]
 
+mod allocator;
 mod command_line;
 
 use pyvm::{Exit, Interpreter};
 use std::process;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 /// Rust's own entry would open `/dev/null` in place of a closed standard stream, which Python shows as `None`.
 #[cfg_attr(not(test), unsafe(no_mangle))]

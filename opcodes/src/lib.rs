@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod code;
+mod counts;
 mod flow;
 mod image;
 mod instruction;
@@ -14,6 +15,7 @@ mod verify;
 mod wire;
 
 pub use code::*;
+pub use counts::*;
 pub use image::*;
 pub use instruction::*;
 pub use listing::{describe, disassemble};

@@ -37,14 +37,14 @@ pub fn run(options: Options) -> Result<()> {
 
     let mut faulty = 0;
     for handler in &handlers {
-        let calls = handler.indirect_calls();
+        let calls = handler.suspect_calls();
         for call in &calls {
             eprintln!("{}\n    {}: call {}", handler.name, call.address, call.operands);
         }
         faulty += usize::from(!calls.is_empty());
     }
-    ensure!(faulty == 0, "{faulty} of {} handlers make an indirect call", handlers.len());
-    println!("None of the {} handlers makes an indirect call.", handlers.len());
+    ensure!(faulty == 0, "{faulty} of {} handlers may call another", handlers.len());
+    println!("None of the {} handlers calls another.", handlers.len());
     Ok(())
 }
 
@@ -58,6 +58,7 @@ struct Instruction {
     address: String,
     mnemonic: String,
     operands: String,
+    names_handler: bool,
 }
 
 fn read_handlers(listing: impl BufRead) -> Result<Vec<Handler>> {
@@ -87,6 +88,7 @@ impl Instruction {
             address: address.trim().to_owned(),
             mnemonic: words.next()?.to_owned(),
             operands: words.next().unwrap_or_default().to_owned(),
+            names_handler: text.contains(HANDLER_MODULE),
         })
     }
 
@@ -110,13 +112,15 @@ impl Instruction {
 }
 
 impl Handler {
-    /// The calls whose target is not fixed at link time. The listing is read in address order, so a register
+    /// The calls of a handler, or of a target that is not fixed at link time. The listing is read in address order, so a register
     /// counts as holding a GOT entry from its load to the next instruction that overwrites it.
-    fn indirect_calls(&self) -> Vec<&Instruction> {
+    fn suspect_calls(&self) -> Vec<&Instruction> {
         let mut from_got = HashSet::new();
         let mut calls = Vec::new();
         for instruction in &self.instructions {
-            if let Some(callee) = instruction.indirect_callee() {
+            if instruction.names_handler && instruction.mnemonic.starts_with("call") {
+                calls.push(instruction);
+            } else if let Some(callee) = instruction.indirect_callee() {
                 if !callee.ends_with("(%rip)") && !from_got.contains(callee) {
                     calls.push(instruction);
                 }
@@ -142,13 +146,18 @@ mod tests {
              0000000000002000 <other::function>:\n   2000:\tcall   *%rax\n"
         );
         let [handler] = &read_handlers(listing.as_bytes()).unwrap()[..] else { panic!("expected one handler") };
-        handler.indirect_calls().iter().map(|call| call.operands.clone()).collect()
+        handler.suspect_calls().iter().map(|call| call.operands.clone()).collect()
     }
 
     #[test]
     fn jumps_and_fixed_calls_pass() {
         let code = ["call   2000 <free>", "call   *0x2f0a(%rip)        # 4f50 <memcpy>", "jmp    *0x10(%rdi)", "ret"];
         assert!(refused(&code).is_empty());
+    }
+
+    #[test]
+    fn a_direct_call_of_a_handler_fails() {
+        assert_eq!(refused(&[&format!("call   3000 <{HANDLER_MODULE}free>")]), ["3000"]);
     }
 
     #[test]

@@ -5,6 +5,7 @@ mod conformance;
 mod handlers;
 mod process;
 mod reference;
+mod train;
 mod workspace;
 
 use std::process::ExitCode;
@@ -21,6 +22,8 @@ enum Task {
     Conformance(conformance::Options),
     /// Check that the instruction handlers in a release binary jump to their successors.
     CheckHandlers(handlers::Options),
+    /// Profile the training programs, and pick the superinstructions again.
+    Train(train::Options),
 }
 
 fn main() -> ExitCode {
@@ -28,6 +31,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&options),
         Task::Conformance(options) => conformance::run(&options),
         Task::CheckHandlers(options) => handlers::run(options),
+        Task::Train(options) => train::run(options),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error:#}");

@@ -15,6 +15,8 @@ use std::cell::{Cell, OnceCell, RefCell};
 pub struct Options {
     /// How often a site runs before it is quickened. `None` turns quickening off.
     pub warm_up: Option<u8>,
+    /// Whether quickened instructions are fused into superinstructions.
+    pub fuses: bool,
     /// What `compile` and `exec` optimize by default: the number of `-O` flags.
     pub optimize: u8,
     /// The number of `-b` flags: whether mixing `bytes` and `str` warns, or is an error.
@@ -33,6 +35,7 @@ impl Default for Options {
     fn default() -> Self {
         Options {
             warm_up: Some(2),
+            fuses: true,
             optimize: 0,
             bytes_warning: 0,
             checks_codecs: false,
@@ -49,6 +52,7 @@ pub struct Vm {
     pub int_max_str_digits: Cell<usize>,
     pub(crate) names: Names,
     pub(crate) lookups: LookupCache,
+    pub(crate) routines: crate::interpreter::Routines,
     pub(crate) native_classes: NativeStates,
     /// Classes that `__class__` was assigned away from. Native code may still be borrowing them.
     pub(crate) replaced_classes: RefCell<HashMap<u64, Obj<Type>>>,
@@ -69,6 +73,7 @@ impl Vm {
             int_max_str_digits: Cell::new(4300),
             names: Names::default(),
             lookups: LookupCache::default(),
+            routines: Default::default(),
             native_classes: NativeStates::default(),
             replaced_classes: RefCell::default(),
             threads: Threads::default(),

@@ -1,6 +1,6 @@
 //! `cargo xtask bench`: runs each benchmark on CPython 3.14 and pyvm in turn.
 
-mod suite;
+pub mod suite;
 mod table;
 
 use std::env;
@@ -113,7 +113,10 @@ impl<'a> Bench<'a> {
 
     fn sample(&self, benchmark: &Benchmark, interpreter: &Interpreter) -> Result<Sample> {
         let limit = Duration::from_secs(self.options.time_limit.get().into());
-        let finished = process::measure(&mut self.command(benchmark, interpreter)?, limit)?;
+        let mut command = Command::new(&interpreter.path);
+        command.envs(interpreter.environment.iter().copied());
+        benchmark.set_up(&mut command, &self.reference, self.options.loops)?;
+        let finished = process::measure(&mut command, limit)?;
         let seconds = match benchmark.workload {
             Workload::CompileLibrary => {
                 let printed = &finished.stdout_tail;
@@ -123,23 +126,24 @@ impl<'a> Bench<'a> {
         };
         Ok(Sample { seconds, peak_mib: finished.peak_bytes as f64 / f64::from(1 << 20) })
     }
+}
 
-    fn command(&self, benchmark: &Benchmark, interpreter: &Interpreter) -> Result<Command> {
-        let mut command = Command::new(&interpreter.path);
+impl Benchmark {
+    /// Has `command`, an interpreter with its own options, run this. `loops` replaces the suite's count.
+    pub fn set_up(&self, command: &mut Command, reference: &Reference, loops: Option<NonZeroU32>) -> Result<()> {
         // With these set, an interpreter would be timed while it recompiles its imports or writes unbuffered.
         command.env_remove("PYTHONDONTWRITEBYTECODE").env_remove("PYTHONUNBUFFERED");
-        command.envs(interpreter.environment.iter().copied());
-        match benchmark.workload {
-            Workload::Pyperformance { loops, arguments } => command
-                .arg(self.reference.benchmarks().join(format!("bm_{}/run_benchmark.py", benchmark.name)))
+        match self.workload {
+            Workload::Pyperformance { loops: usual, arguments } => command
+                .arg(reference.benchmarks().join(format!("bm_{}/run_benchmark.py", self.name)))
                 .args(arguments.split_whitespace())
-                .env("BENCH_LOOPS", self.options.loops.map_or(loops, NonZeroU32::get).to_string())
-                .env("PYTHONPATH", env::join_paths([tool_path("bench/stand_in"), self.reference.packages()])?),
+                .env("BENCH_LOOPS", loops.map_or(usual, NonZeroU32::get).to_string())
+                .env("PYTHONPATH", env::join_paths([tool_path("bench/stand_in"), reference.packages()])?),
             Workload::CompileLibrary => {
-                command.arg(tool_path("bench/compile_library.py")).arg(self.reference.cpython_library())
+                command.arg(tool_path("bench/compile_library.py")).arg(reference.cpython_library())
             }
             Workload::Startup => command.args(["-c", "pass"]),
         };
-        Ok(command)
+        Ok(())
     }
 }

@@ -1,15 +1,20 @@
 //! The built-in functions that make or consume iterators.
 
+use crate::interpreter::ReadAhead;
 use crate::prelude::*;
 use crate::types::iterators::{CallableIterator, NextOrDefault};
+use crate::types::{Generator, Set};
 
 pub(super) struct Iteration;
 
 /// Whether the truth of some item is `wanted`.
 #[inline]
 fn has_item(thread: &mut Thread, iterable: &Value, wanted: bool) -> PyResult<bool> {
-    let mut items = ops::Items::of(thread, iterable)?;
-    while let Some(item) = items.next(thread)? {
+    let (generator, mut items) = (iterable.exact::<Generator>(), ops::Items::of(thread, iterable)?);
+    while let Some(item) = match generator {
+        Some(generator) => generator.next_except(thread, !wanted)?,
+        None => items.next(thread)?,
+    } {
         if ops::is_true(thread, &item)? == wanted {
             return Ok(true);
         }
@@ -32,6 +37,32 @@ fn extreme(
     search_extreme(thread, beats, args, key, default)
 }
 
+/// The least or greatest item of a list, a tuple or a set, if it has some and all are small ints.
+fn extreme_int(thread: &Thread, beats: CompareOp, container: &Value) -> Option<Value> {
+    fn search<'a>(mut items: impl Iterator<Item = &'a Value>, beats: CompareOp) -> Option<Value> {
+        let first = items.next()?.word().small_int()?;
+        let widen = |(least, greatest): (_, _), item: &Value| {
+            item.word().small_int().map(|int| (int.min(least), int.max(greatest)))
+        };
+        let (least, greatest) = items.try_fold((first, first), widen)?;
+        Some(Value::from_small_int(if beats == CompareOp::Lt { least } else { greatest }))
+    }
+    if container.class().has(crate::class::TypeFlags::HEAP) {
+        None
+    } else if let Some(set) = container.downcast::<Set>() {
+        search(set.iter(thread), beats)
+    } else {
+        search(
+            container
+                .exact::<List>()
+                .map(|list| list.items(thread))
+                .or_else(|| Some(container.exact::<Tuple>()?.items()))?
+                .iter(),
+            beats,
+        )
+    }
+}
+
 fn search_extreme(
     thread: &mut Thread,
     beats: CompareOp,
@@ -50,7 +81,15 @@ fn search_extreme(
     };
     match args {
         [] => bail!(thread, TypeError, "{name} expected at least 1 argument, got 0"),
-        [iterable] => ops::for_each(thread, iterable, consider)?,
+        [iterable] => {
+            if let Some(found) = key.is_none().then(|| extreme_int(thread, beats, iterable)).flatten() {
+                return Ok(found);
+            }
+            let mut items = ReadAhead::new(ops::Items::of(thread, iterable)?, key.is_none());
+            while let Some(item) = items.next(thread)? {
+                consider(thread, item)?;
+            }
+        }
         _ if default.is_some() => {
             bail!(thread, TypeError, "Cannot specify a default for {name}() with multiple positional arguments")
         }

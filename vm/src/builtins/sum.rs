@@ -1,5 +1,6 @@
 //! `sum`, which keeps its total in machine numbers for as long as the items allow.
 
+use crate::interpreter::ReadAhead;
 use crate::prelude::*;
 use crate::types::{ByteArray, Complex};
 
@@ -36,7 +37,7 @@ fn real_term(thread: &Thread, item: &Value) -> PyResult<Option<f64>> {
 }
 
 pub(super) fn sum(thread: &mut Thread, iterable: &Value, mut total: Value) -> PyResult {
-    let mut items = ops::Items::of(thread, iterable)?;
+    let mut items = ReadAhead::new(ops::Items::of(thread, iterable)?, !total.word().is_pointer());
     for (class, name, empty) in
         [(Str::class(), "strings", "''"), (Bytes::class(), "bytes", "b''"), (ByteArray::class(), "bytearray", "b''")]
     {

@@ -128,6 +128,9 @@ impl Value {
         old.check_same_layout(thread, class, "__class__")?;
         // Inline attributes are placed by their class's keys.
         self.instance_dict(thread);
+        if class.has(TypeFlags::HEAP) && class.least_capacity.replace(0) != 0 {
+            class.shortcuts.forget();
+        }
         std::mem::forget(class.to_obj());
         header.class.set(class.object());
         // SAFETY: the object owned a reference to its old class, and has now given it up.

@@ -232,6 +232,7 @@ impl Type {
             return;
         }
         self.learning.set(LEARNING_INSTANCES);
+
         for class in self.mro(thread).iter().rev().filter_map(Value::downcast::<Type>) {
             let assigned = class
                 .own_attribute(thread, name!(thread, "__static_attributes__"))

@@ -15,6 +15,9 @@ const MOST_KEYS: usize = 64;
 const SPARE_CAPACITY: usize = 16;
 const SHORT_ORDER: usize = 6;
 
+/// Where the inline attributes start, in words, in an instance that has neither a payload nor slots.
+pub(crate) const FIRST_INLINE_WORD: u8 = ((size_of::<Header>() + size_of::<Attributes>()) / size_of::<Word>()) as u8;
+
 pub type Slot = Field<Option<Value>>;
 
 /// Followed by `capacity` slots, and then by the rest of `order`.
@@ -41,7 +44,10 @@ pub(crate) unsafe fn initialize_extras(start: *mut u64, layout: Layout, capacity
     let slots = layout.slot_count as usize;
     // SAFETY: as the caller promises. The writes are volatile so that these few words do not become a call.
     unsafe {
-        (0..slots + if has_dict { 2 + capacity } else { 0 }).for_each(|index| start.add(index).write_volatile(0));
+        for index in 0..slots + if has_dict { 2 + capacity } else { 0 } {
+            start.add(index).write_volatile(0);
+            crate::interpreter::keep_apart();
+        }
         if has_dict {
             (*start.add(slots).cast::<Attributes>()).capacity.set(capacity as u8);
         }
@@ -261,17 +267,34 @@ impl Attributes {
 }
 
 impl Type {
+    /// The inline capacity of instances, once the class has stopped learning.
+    #[inline(always)]
+    pub(crate) fn settled_capacity(&self) -> Option<usize> {
+        (self.learning.get() == 0).then_some(self.capacity.get().into())
+    }
+
     /// The inline capacity of the next instance.
     #[inline(always)]
     pub(crate) fn next_capacity(&self) -> usize {
         let known = usize::from(self.capacity.get());
-        match self.learning.get() {
+        let capacity = match self.learning.get() {
             0 => known,
             left => {
                 self.learning.set(left - 1);
-                (known + SPARE_CAPACITY).min(MOST_KEYS)
+                // The last one that learns has no spare room, and so stands for all that follow.
+                if left == 1 { known } else { (known + SPARE_CAPACITY).min(MOST_KEYS) }
             }
+        };
+        // A static class is shared, and is never written.
+        if self.has(TypeFlags::HEAP) {
+            self.least_capacity.update(|least| least.min(capacity as u8));
         }
+        capacity
+    }
+
+    /// Whether every instance has the memory for the inline attribute `key`, as all that are yet to be made will.
+    pub(crate) fn always_has_room_for(&self, key: u8) -> bool {
+        key < self.least_capacity.get()
     }
 
     /// Gives `name`, which has none yet, a place among the inline attributes.

@@ -78,6 +78,7 @@ impl Type {
         while let Some(class) = stale.pop() {
             if class.has(TypeFlags::HEAP) && class.version.swap(0, Relaxed) != 0 {
                 class.specials.forget();
+                class.shortcuts.forget();
                 stale.extend(class.subclasses(thread));
             }
         }
@@ -85,6 +86,7 @@ impl Type {
 
     /// Replaces the version of this class alone, after its instances' keys have changed.
     pub(super) fn renew_version(&self, thread: &Thread) {
+        self.shortcuts.forget();
         match (self.version(), fresh_version()) {
             (0, _) => {}
             (_, 0) => self.invalidate(thread),

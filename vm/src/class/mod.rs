@@ -9,6 +9,7 @@ mod lookup;
 mod methods;
 mod mro;
 mod native;
+pub(crate) mod shortcuts;
 mod special;
 
 pub use instance::Attributes;
@@ -39,6 +40,10 @@ pub struct Type {
     capacity: Cell<u8>,
     /// How many more instances get spare room, while the class learns which attributes they have.
     learning: Cell<u8>,
+    /// The room for attributes that every instance has, or had before they moved into a dict.
+    least_capacity: Cell<u8>,
+    #[untraced]
+    shortcuts: shortcuts::Held,
     layout: Cell<Layout>,
     #[untraced]
     pub(crate) release: unsafe fn(*mut Header),
@@ -77,7 +82,7 @@ impl Type {
     /// The static object of a built-in class.
     pub const fn native<T: Trace>(definition: &'static NativeClass, layout: Layout) -> Static<Type> {
         let release = if layout.has_extras() {
-            heap::release_any
+            heap::release_with_extras::<T>
         } else if layout.flags.intersects(TypeFlags::WEAKREFS.union(TypeFlags::FINALIZER)) {
             heap::release_watched::<T>
         } else {
@@ -91,6 +96,8 @@ impl Type {
             version: AtomicU32::new(0),
             capacity: Cell::new(0),
             learning: Cell::new(0),
+            least_capacity: Cell::new(u8::MAX),
+            shortcuts: shortcuts::Held::new(),
             layout: Cell::new(layout),
             release,
             origin,
@@ -102,6 +109,13 @@ impl Type {
     pub(crate) fn object(&self) -> *const Static<Type> {
         // SAFETY: a `Type` is only ever made inside an object.
         ptr::from_ref(unsafe { Header::of(self) }).cast()
+    }
+
+    /// The class as a value, uncounted.
+    #[inline(always)]
+    pub(crate) fn word(&self) -> crate::value::Word {
+        // SAFETY: a `Type` is only ever made inside an object.
+        crate::value::Word::from_header(unsafe { Header::of(self) })
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! Putting objects on the heap.
 
-use crate::class::{Type, TypeFlags, instance};
+use crate::class::{Layout, Type, TypeFlags, instance};
 use crate::value::{Header, Obj, Payload, Value, Word};
 use crate::{PyResult, Thread, exc};
 use std::cell::Cell;
@@ -32,6 +32,48 @@ impl Thread {
         self.make_as(T::class(), payload)
     }
 
+    /// As [`make`](Self::make), if the heap has a block at hand. Makes no call.
+    #[inline(always)]
+    pub(crate) fn try_make<T: Payload>(&self, payload: impl FnOnce() -> T) -> Option<Obj<T>> {
+        // SAFETY: there are no items.
+        unsafe { self.try_make_with_items(T::class(), 0, payload) }
+    }
+
+    /// As [`make_with_items`](Self::make_with_items), if the heap has a block at hand. Makes no call.
+    ///
+    /// # Safety
+    /// As for that, and `class` is a built-in one with this payload and no extras.
+    #[inline(always)]
+    pub(crate) unsafe fn try_make_with_items<T: Payload>(
+        &self,
+        class: &Type,
+        items: usize,
+        payload: impl FnOnce() -> T,
+    ) -> Option<Obj<T>> {
+        const { assert!(!T::LAYOUT.has_extras()) };
+        let block = self.heap().try_allocate(size_of::<Header>() + size_of::<T>() + items, T::HOLDS_VALUES)?;
+        // SAFETY: the block is fresh, and has room for the header and the payload.
+        unsafe {
+            block.add(1).cast::<T>().write(payload());
+            Some(Obj::from_value(Value::from_word(Header::start(block, class))))
+        }
+    }
+
+    /// A new instance of a heap class, if that has learnt its instances' size and the heap has a block at hand.
+    ///
+    /// # Safety
+    /// `class` has no payload. The caller gives the instance a reference to it.
+    #[inline(always)]
+    pub(crate) unsafe fn try_make_instance(&self, class: &Type) -> Option<Value> {
+        let (layout, capacity) = (class.layout(), class.settled_capacity()?);
+        let block = self.heap().try_allocate(size_of::<Header>() + instance::extras_size(layout, capacity), true)?;
+        // SAFETY: the block is fresh, and has room for the extras.
+        unsafe {
+            instance::initialize_extras(block.add(1).cast(), layout, capacity);
+            Some(Value::from_word(Header::start(block, class)))
+        }
+    }
+
     /// A new instance of `class`, which must have the payload `T`, as the class passed to `__new__` does.
     #[inline(always)]
     pub fn make_as<T: Payload>(&self, class: &Type, payload: T) -> Obj<T> {
@@ -53,7 +95,9 @@ impl Thread {
         unsafe {
             assert!(class.is::<T>() || class.has_payload::<T>(), "instances of this class hold another payload");
             let has_extras = T::LAYOUT.has_extras() || !class.is::<T>() && class.layout().has_extras();
-            let word = if has_extras {
+            let word = if T::LAYOUT.has_extras() && class.is::<T>() {
+                self.allocate_with_extras(class, T::LAYOUT, 0, size)
+            } else if has_extras {
                 self.allocate_instance(class, size)
             } else {
                 Header::start(self.heap().allocate(size, T::HOLDS_VALUES), class)
@@ -66,8 +110,11 @@ impl Thread {
     /// An object with empty slots and attributes, and `size` bytes for its header and uninitialized payload.
     #[inline]
     fn allocate_instance(&self, class: &Type, size: usize) -> Word {
-        let layout = class.layout();
-        let capacity = class.next_capacity();
+        self.allocate_with_extras(class, class.layout(), class.next_capacity(), size)
+    }
+
+    #[inline(always)]
+    fn allocate_with_extras(&self, class: &Type, layout: Layout, capacity: usize, size: usize) -> Word {
         let size = size.next_multiple_of(size_of::<Word>());
         let extras = instance::extras_size(layout, capacity);
         let block = self.heap().allocate(size + extras, layout.is_traced());

@@ -14,7 +14,9 @@ mod watch;
 
 pub use collector::Collector;
 pub use release::PayloadInfo;
-pub(crate) use release::{release, release_any, release_instance, release_simple, release_watched};
+pub(crate) use release::{
+    release, release_any, release_instance, release_simple, release_watched, release_with_extras, try_unwrap,
+};
 pub use trace::{Trace, Visitor};
 pub use watch::WeakRef;
 

@@ -84,6 +84,44 @@ pub(crate) unsafe fn release_watched<T: Trace>(object: *mut Header) {
     }
 }
 
+/// As [`release_simple`], for a class whose instances have slots or attributes.
+///
+/// # Safety
+/// As for [`release_simple`].
+pub(crate) unsafe fn release_with_extras<T: Trace>(object: *mut Header) {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let (page, class) = (Page::of(object), (*object).class());
+        if class.has(TypeFlags::FINALIZER) || page.is_watched(object) {
+            return release_any(object);
+        }
+        let size = size_of::<Header>() + size_of::<T>() + (*payload::<T>(object)).trailing_size();
+        nested(page, object, || {
+            instance::release_extras(object.byte_add(size.next_multiple_of(size_of::<Word>())).cast(), class.layout());
+            payload::<T>(object).drop_in_place();
+        });
+    }
+}
+
+/// Frees an object and returns its payload, if that takes no call.
+///
+/// # Safety
+/// As for [`release_simple`], unless this says `None`. The class has no finalizer and no weak references.
+#[inline(always)]
+pub(crate) unsafe fn try_unwrap<T>(object: *mut Header) -> Option<T> {
+    // SAFETY: as the caller promises.
+    unsafe {
+        let page = Page::of(object);
+        if page.used.get() - 1 == page.watermark.get() {
+            return None;
+        }
+        let contents = payload::<T>(object).read();
+        page.push(object);
+        page.used.update(|used| used - 1);
+        Some(contents)
+    }
+}
+
 /// Releases an instance of a heap class that has no payload, which is most of the objects that programs make.
 ///
 /// # Safety

@@ -1,179 +1,20 @@
-//! What an instruction is given, and what it gives back.
+//! What an instruction is given, and the ways in which it can end.
 //!
 //! A handler builds a [`Cx`] from constants, so after inlining only the parts that the instruction uses remain.
 
-use super::frame::{Frame, Register, Then};
-use super::routine::{Ip, MARKED, Slot};
+use super::flow::{At, Flow, NOTHING};
+use super::frame::{Frame, Then};
+use super::fusion::{Loan, Loans, MOST_OPERANDS};
+use super::operand::Operand;
+use super::routine::Slot;
 use crate::types::Str;
 use crate::value::Word;
 use crate::{Obj, Thread, Value};
-use pyvm_opcodes::{Access, NEGATED, Opcode, Role};
+use pyvm_opcodes::{Access, Field, NEGATED, Opcode, Role};
+use std::ptr::NonNull;
 
 /// Stands for an operand's access where the handler is not specialized on it.
 pub const DYNAMIC: u8 = 3;
-
-/// A place in a running program.
-#[derive(Clone, Copy)]
-pub struct At {
-    pub ip: Ip,
-    pub frame: Frame,
-}
-
-impl At {
-    /// Where a frame that has called or is suspended left off.
-    #[inline(always)]
-    pub fn saved_in(frame: Frame) -> At {
-        At { ip: frame.ip.get(), frame }
-    }
-
-    #[inline(always)]
-    pub fn next(self) -> At {
-        At { ip: self.ip.next(), ..self }
-    }
-}
-
-/// References that an instruction is done with. Unused places hold a word that owns nothing.
-pub type Spent = [Word; 3];
-pub const NOTHING: Spent = [Word::VACANT; 3];
-
-/// Where execution goes after an instruction.
-#[must_use]
-pub enum Flow {
-    Go(At, Spent),
-    /// As `Go`, from an inline instruction that may have freed something itself.
-    GoAfterFreeing(At, Spent),
-    /// To the target of the instruction at this place if the flag is set, and otherwise to the next one.
-    Branch(At, bool, Spent),
-    /// Out of the loop, with a result that the receiver owns.
-    Exit(Word),
-}
-
-impl From<At> for Flow {
-    #[inline(always)]
-    fn from(at: At) -> Flow {
-        Flow::Go(at, NOTHING)
-    }
-}
-
-#[inline(always)]
-pub fn release(spent: Spent) {
-    // SAFETY: spent words are owned.
-    unsafe {
-        drop(Value::from_word(spent[0]));
-        drop(Value::from_word(spent[1]));
-        drop(Value::from_word(spent[2]));
-    }
-}
-
-impl Flow {
-    #[inline(always)]
-    pub fn after_freeing(self) -> Flow {
-        match self {
-            Flow::Go(at, spent) => Flow::GoAfterFreeing(at, spent),
-            other => other,
-        }
-    }
-
-    /// Carries the flow out, for code that may call.
-    #[inline(always)]
-    pub fn settle(self, thread: &mut Thread) -> At {
-        let (at, spent) = match self {
-            Flow::Go(at, spent) | Flow::GoAfterFreeing(at, spent) => (at, spent),
-            Flow::Branch(at, taken, spent) => {
-                (At { ip: if taken { at.ip.target() } else { at.ip.next() }, ..at }, spent)
-            }
-            // SAFETY: the result is owned.
-            Flow::Exit(result) => return super::dispatch::exit_with(thread, Some(unsafe { Value::from_word(result) })),
-        };
-        release(spent);
-        at
-    }
-}
-
-/// One field of an instruction. A source or a place reads as its value.
-#[derive(Clone, Copy)]
-pub struct Operand {
-    frame: Frame,
-    pub index: usize,
-    word: Word,
-    taken: bool,
-    /// See [`MARKED`].
-    pub marked: bool,
-}
-
-impl Operand {
-    #[inline(always)]
-    fn new(frame: Frame, role: Role, index: usize, access: u8) -> Operand {
-        let word = match role {
-            // SAFETY: constant operands are verified.
-            Role::Source if access == Access::Constant as u8 => unsafe { *frame.constants.add(index) },
-            Role::Source | Role::Place => frame.register(index).word(),
-            _ => Word::VACANT,
-        };
-        Operand {
-            frame,
-            index,
-            word,
-            taken: matches!(role, Role::Source) && access == Access::Take as u8,
-            marked: access == MARKED,
-        }
-    }
-
-    #[inline(always)]
-    pub fn register<'a>(&self) -> &'a Register {
-        self.frame.register(self.index)
-    }
-
-    #[inline(always)]
-    pub fn registers<'a>(&self, count: usize) -> &'a [Register] {
-        self.frame.registers(self.index, count)
-    }
-
-    /// The first `count` values of a run.
-    #[inline(always)]
-    pub fn values<'a>(&self, count: usize) -> &'a [Value] {
-        Register::as_values(self.registers(count))
-    }
-
-    #[inline(always)]
-    pub fn is_taken(&self) -> bool {
-        self.taken
-    }
-
-    /// A source's value: moved out if it is taken, and otherwise counted again.
-    #[inline(always)]
-    pub fn own(&mut self) -> Value {
-        // SAFETY: a taken source's reference is the instruction's to pass on.
-        if self.taken { unsafe { Value::from_word(self.spend()) } } else { Value::clone(self) }
-    }
-
-    /// Vacates a taken source, and returns its reference.
-    #[inline(always)]
-    fn spend(&mut self) -> Word {
-        if !std::mem::take(&mut self.taken) {
-            return Word::VACANT;
-        }
-        self.register().swap(Word::VACANT);
-        self.word
-    }
-
-    /// Writes a destination, and returns the reference that it held.
-    #[inline(always)]
-    pub fn write(&self, value: Value) -> Word {
-        let old = self.register().swap(value.into_word());
-        if self.marked { Word::VACANT } else { old }
-    }
-}
-
-impl std::ops::Deref for Operand {
-    type Target = Value;
-
-    #[inline(always)]
-    fn deref(&self) -> &Value {
-        // SAFETY: a register or the constants hold the value. A local that `f_locals` overwrites is kept alive.
-        unsafe { Value::view(&self.word) }
-    }
-}
 
 /// The instruction being executed.
 #[derive(Clone, Copy)]
@@ -182,6 +23,8 @@ pub struct Cx {
     pub a: Operand,
     pub b: Operand,
     pub c: Operand,
+    /// For a part of a superinstruction, what it has on loan from the others. They outlive it.
+    loans: Option<NonNull<Loans>>,
 }
 
 impl Cx {
@@ -196,7 +39,96 @@ impl Cx {
             a: Operand::new(at.frame, roles[0], slot.a.into(), access(0)),
             b: Operand::new(at.frame, roles[1], slot.b.into(), access(1)),
             c: Operand::new(at.frame, roles[2], slot.c as usize, access(2)),
+            loans: None,
         }
+    }
+
+    /// The instruction as a part of a superinstruction.
+    #[inline(always)]
+    pub fn fused(self, loans: &Loans, has_run: bool) -> Cx {
+        let cx = Cx { loans: Some(NonNull::from(loans)), ..self };
+        if has_run {
+            return cx;
+        }
+        Cx {
+            a: cx.a.on_loan(loans.operands[0]),
+            b: cx.b.on_loan(loans.operands[1]),
+            c: cx.c.on_loan(loans.operands[2]),
+            ..cx
+        }
+    }
+
+    #[inline(always)]
+    fn loans<'a>(&self) -> Option<&'a Loans> {
+        // SAFETY: the loans outlive the instruction.
+        match self.loans {
+            Some(loans) => Some(unsafe { loans.as_ref() }),
+            None => None,
+        }
+    }
+
+    /// Whether the result goes to a later part of a superinstruction, rather than into `a`.
+    #[inline(always)]
+    fn lends(&self) -> bool {
+        matches!(self.loans(), Some(Loans { lends: true, .. }))
+    }
+
+    /// The length of the run, for an instruction that has it in `c`.
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        match self.loans() {
+            Some(&Loans { width, .. }) if width != 0 => width,
+            _ => self.c.index,
+        }
+    }
+
+    /// An item of the run, as a source.
+    #[inline(always)]
+    pub fn item(&self, position: usize) -> Operand {
+        let item = Operand::new(self.at.frame, Role::Source, self.b.index + position, Access::Take as u8);
+        match self.loans() {
+            Some(loans) if loans.width != 0 => item.on_loan(loans.operands[position]),
+            _ => item,
+        }
+    }
+
+    /// Hands `action` each item of the run from `first` up to `width`, and its number counted from there.
+    #[inline(always)]
+    pub fn move_items(&self, first: usize, width: usize, mut action: impl FnMut(usize, Value)) {
+        if matches!(self.loans(), Some(Loans { width: 1.., .. })) {
+            // Spelled out, so that each loan is found at compile time.
+            macro_rules! each {
+                ($($position:literal)+) => {
+                    const _: () = assert!([$($position),+].len() == MOST_OPERANDS);
+                    $(if first <= $position && $position < width { action($position - first, self.item($position).own()) })+
+                };
+            }
+            each!(0usize 1usize 2usize 3usize 4usize 5usize);
+        } else {
+            let mut position = first;
+            while position < width {
+                action(position - first, self.item(position).own());
+                position += 1;
+                super::dispatch::keep_apart();
+            }
+        }
+    }
+
+    /// Whether `a` or `b` is a float on loan, which unlike an unboxed one may be a NaN.
+    #[inline(always)]
+    pub fn has_float_on_loan(&self) -> bool {
+        matches!(self.loans(), Some(Loans { operands: [Some(Loan::Float(_)), ..] | [_, Some(Loan::Float(_)), ..], .. }))
+    }
+
+    /// The source in `field`, if it is an unboxed float or one on loan.
+    #[inline(always)]
+    pub fn float(&self, field: Field) -> Option<f64> {
+        if let Some(loans) = self.loans()
+            && let Some(Loan::Float(float)) = loans.operands[field as usize]
+        {
+            return Some(float);
+        }
+        [self.a, self.b, self.c][field as usize].word().float()
     }
 
     /// The instruction at `at`, which is of this family.
@@ -212,7 +144,7 @@ impl Cx {
 
     #[inline(always)]
     pub fn x(&self) -> u8 {
-        self.slot().x
+        self.slot().x.get()
     }
 
     /// Whether the test is for the opposite of what the opcode says.
@@ -237,20 +169,39 @@ impl Cx {
     /// Ends the instruction, which has no result.
     #[inline(always)]
     pub fn done(mut self) -> Flow {
-        Flow::Go(self.at.next(), [self.a.spend(), self.b.spend(), self.c.spend()])
+        Flow::Next(self.at.next(), [self.a.spend(), self.b.spend(), self.c.spend()])
     }
 
     /// As [`done`](Self::done), for an instruction that has passed on `a` in exchange for `displaced`.
     #[inline(always)]
     pub fn done_with(mut self, displaced: Option<Value>) -> Flow {
-        Flow::Go(self.at.next(), [displaced.map_or(Word::VACANT, Value::into_word), self.b.spend(), self.c.spend()])
+        Flow::Next(self.at.next(), [displaced.map_or(Word::VACANT, Value::into_word), self.b.spend(), self.c.spend()])
     }
 
-    /// Ends the instruction with its result in `a`.
+    /// Ends the instruction with its result in `a`. If the instruction is one that can lend, the result owns nothing.
     #[inline(always)]
     pub fn store(mut self, result: impl Into<Value>) -> Flow {
+        if self.lends() {
+            return Flow::Lend([Loan::Word(result.into().into_word()); 2]);
+        }
         let (b, c) = (self.b.spend(), self.c.spend());
-        Flow::Go(self.at.next(), [b, c, self.a.write(result.into())])
+        Flow::Next(self.at.next(), [b, c, self.a.write(result.into())])
+    }
+
+    /// As [`store`](Self::store), for a value that something else holds.
+    #[inline(always)]
+    pub fn store_copy(self, result: &Value) -> Flow {
+        if self.lends() { Flow::Lend([Loan::Word(result.word()); 2]) } else { self.store(result.clone()) }
+    }
+
+    /// As [`store`](Self::store). A float that needs a box is a miss.
+    #[inline(always)]
+    pub fn store_float(self, result: f64) -> Option<Flow> {
+        Some(if self.lends() {
+            Flow::Lend([Loan::Float(result); 2])
+        } else {
+            self.store_word(Word::from_float(result)?)
+        })
     }
 
     /// As [`store`](Self::store), for a word that the instruction owns.
@@ -277,7 +228,30 @@ impl Cx {
         };
         self.a.register().swap(first);
         self.at.frame.register(self.a.index + 1).swap(second);
-        Flow::Go(self.at.next(), [spent, Word::VACANT, Word::VACANT])
+        Flow::Next(self.at.next(), [spent, Word::VACANT, Word::VACANT])
+    }
+
+    /// As [`store_method`](Self::store_method), for a callable that something else holds and that takes `b`.
+    #[inline(always)]
+    pub fn bind_method(mut self, callable: &Value) -> Flow {
+        if self.lends() {
+            return Flow::Lend([Loan::Word(callable.word()), Loan::Word(self.b.word())]);
+        }
+        let receiver = self.b.own();
+        self.store_method(callable.clone(), Some(receiver))
+    }
+
+    /// As [`store_method`](Self::store_method), for values that something else holds.
+    #[inline(always)]
+    pub fn copy_method(self, callable: &Value, receiver: Option<Word>) -> Flow {
+        // SAFETY: something holds the receiver.
+        let copy = |word: Word| unsafe { Value::view(&word) }.clone();
+        match receiver {
+            Some(receiver) if self.lends() => Flow::Lend([Loan::Word(callable.word()), Loan::Word(receiver)]),
+            None if self.lends() => Flow::Lend([Loan::Word(Word::UNBOUND), Loan::Word(callable.word())]),
+            Some(receiver) => self.store_method(callable.clone(), Some(copy(receiver))),
+            None => self.store_method(callable.clone(), None),
+        }
     }
 
     #[inline(always)]
@@ -288,7 +262,7 @@ impl Cx {
     /// Ends a `FOR_ITER` that has an item.
     #[inline(always)]
     pub fn loop_with(self, item: Value) -> Flow {
-        Flow::Go(At { ip: self.at.ip.target(), ..self.at }, [self.a.write(item), Word::VACANT, Word::VACANT])
+        Flow::Branch(self.at, true, [self.a.write(item), Word::VACANT, Word::VACANT])
     }
 
     /// Ends a `FOR_ITER` that has none.

@@ -1,6 +1,6 @@
 //! How native code starts Python code, and looks at the code that is running.
 
-use super::context::At;
+use super::flow::At;
 use super::frame::Then;
 use super::{bind, dispatch};
 use crate::prelude::*;
@@ -88,7 +88,7 @@ impl Thread {
         let replaced = &self.vm().replaced_classes;
         if !replaced.borrow().is_empty()
             && !self.any_other(|_| true)
-            && self.stack.frames().filter(|frame| matches!(frame.then(), Then::Exit | Then::Suspend)).count() <= 1
+            && self.stack.frames().filter(|frame| frame.then().is_native()).count() <= 1
         {
             drop(replaced.take());
         }

@@ -29,12 +29,20 @@ pub enum Then {
     Loop,
     Delegate,
     Suspend,
+    /// As `Suspend`, where the thread's sink may take what it yields.
+    Drain,
 }
 
 impl Then {
     #[inline(always)]
     pub fn is_generators(self) -> bool {
         self as u8 >= Then::Loop as u8
+    }
+
+    /// Whether native code is waiting, rather than an instruction.
+    #[inline(always)]
+    pub fn is_native(self) -> bool {
+        matches!(self, Then::Exit | Then::Suspend | Then::Drain)
     }
 }
 
@@ -264,8 +272,8 @@ impl Frame {
     /// As [`release_locals`](Self::release_locals), but it stops and says `false` at a last reference, leaving a
     /// frame that can still be released. If it says `true`, the frame must not be used again.
     #[inline(always)]
-    pub(super) fn release_locals_unless_last(self) -> bool {
-        for local in self.locals() {
+    pub(super) fn release_locals_unless_last(self, local_count: usize) -> bool {
+        for local in self.registers(0, local_count) {
             if local.word().is_pointer() {
                 // SAFETY: the local owns a reference.
                 if unsafe { &*local.word().address() }.drop_reference() {
@@ -276,6 +284,17 @@ impl Frame {
         }
         // SAFETY: the frame owns a reference to its function.
         !unsafe { &*self.function.address() }.drop_reference()
+    }
+
+    /// Fills the last locals with the function's closure.
+    #[inline(always)]
+    pub fn copy_closure(self, function: &Function, local_count: usize) -> Option<()> {
+        let cells = function.closure.as_ref().map_or(&[][..], |closure| closure.items());
+        let first = local_count.checked_sub(cells.len())?;
+        for (index, cell) in cells.iter().enumerate() {
+            self.register(first + index).init(cell.clone());
+        }
+        Some(())
     }
 
     /// Reports the function, the object and the first `registers` registers.
@@ -338,6 +357,12 @@ impl Register {
     pub fn clear(&self) {
         // SAFETY: the register owned its old word.
         drop(unsafe { Value::from_word(self.swap(Word::UNBOUND)) });
+    }
+
+    /// The value, which must not be used once the register is written.
+    #[inline(always)]
+    pub fn as_value(&self) -> &Value {
+        &Register::as_values(std::slice::from_ref(self))[0]
     }
 
     /// Temporaries as the arguments of a call. Only their own frame writes them, and it waits for the call.

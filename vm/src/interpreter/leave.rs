@@ -1,11 +1,14 @@
 //! Leaving a frame for good: with a result, or with an exception.
 
-use super::context::{At, Cx, Flow};
+use super::context::Cx;
 use super::dispatch::exit_with;
-use super::frame::{Frame, Register, Then};
+use super::flow::{At, Flow};
+use super::frame::{Ending, Frame, Register, Then};
 use super::generic::operators;
+use super::{Ip, Op};
 use crate::prelude::*;
 use crate::types::{AsyncGenerator, BaseException, Generator, Traceback};
+use crate::value::Word;
 use pyvm_opcodes::Opcode;
 
 /// Unlinks and empties the innermost frame.
@@ -28,15 +31,57 @@ pub fn return_from(thread: &mut Thread, frame: Frame, result: Value) -> At {
     deliver(thread, then, caller, result)
 }
 
+/// Carries out a [`Flow::Return`].
+#[inline(never)]
+pub fn return_at(ip: Ip, frame: Frame, thread: &mut Thread, result: Word) -> At {
+    frame.ip.set(ip);
+    // SAFETY: the result is owned.
+    return_from(thread, frame, unsafe { Value::from_word(result) })
+}
+
+/// As [`return_at`], for a frame that nothing has looked at, and whose result needs no second look.
+#[inline(always)]
+#[cfg_attr(not(threaded), expect(dead_code))]
+pub fn return_plainly(thread: &mut Thread, frame: Frame, result: Word) -> Option<Flow> {
+    let ends = |then| frame.ending.get() == Ending::plain(then);
+    let (stores, exits) = (ends(Then::Store), ends(Then::Exit));
+    let operates = || {
+        ends(Then::Operate)
+            && result != Value::not_implemented().word()
+            && frame.caller().ip.get().slot().op.get() == Op::BINARY_OP_PY
+    };
+    let constructs = || ends(Then::Construct) && result == Value::none().word();
+    if !(stores || exits || constructs() || operates() || ends(Then::Discard)) {
+        return None;
+    }
+    let (then, caller) = (frame.then(), frame.previous.get());
+    thread.stack.unlink(frame);
+    thread.stack.pop_within_chunk(frame);
+    // SAFETY: the frame is popped, and nothing overwrites it before this is done.
+    unsafe { frame.release_locals() };
+    if exits {
+        return Some(Flow::Exit(result));
+    }
+    // SAFETY: an instruction of the caller linked the frame.
+    let at = At::saved_in(unsafe { caller.unwrap_unchecked() });
+    let spent = match then {
+        Then::Store => at.store_result(result),
+        Then::Construct => at.store_result(at.take_waiting()),
+        Then::Operate => return Some(Cx::of(at, Opcode::BINARY_OP).store_word(result).after_freeing()),
+        _ => result,
+    };
+    Some(Flow::GoAfterFreeing(at.next(), [spent, Word::VACANT, Word::VACANT]))
+}
+
 /// Completes the instruction that was waiting for `result`.
 pub fn deliver(thread: &mut Thread, then: Then, caller: Option<Frame>, result: Value) -> At {
-    let Some(at) = caller.filter(|_| !matches!(then, Then::Exit | Then::Suspend)).map(At::saved_in) else {
+    let Some(at) = caller.filter(|_| !then.is_native()).map(At::saved_in) else {
         return exit_with(thread, Some(result));
     };
     // Every instruction that stores a result has it in `a`, and has spent its sources by now.
     let store = |value: Value| Cx::of(at, Opcode::CALL).store(value);
     let flow: PyResult<Flow> = match then {
-        Then::Store | Then::Exit | Then::Suspend => Ok(store(result)),
+        Then::Store | Then::Exit | Then::Suspend | Then::Drain => Ok(store(result)),
         Then::Construct => {
             Type::check_init_result(thread, &result).map(|()| store(at.frame.register(at.ip.slot().b.into()).take()))
         }
@@ -77,7 +122,7 @@ pub fn keep_unwinding(thread: &mut Thread, mut at: At, mut exception: Obj<BaseEx
             exception = escape_from(thread, Generator::of(frame), exception);
         }
         finish(thread, frame);
-        let Some(caller) = caller.filter(|_| !matches!(then, Then::Exit | Then::Suspend)) else {
+        let Some(caller) = caller.filter(|_| !then.is_native()) else {
             let _ = thread.restore(exception);
             return exit_with(thread, None);
         };

@@ -1,6 +1,6 @@
 //! The interpreter.
 //!
-//! An instruction is a function from its [operands](context::Cx) to a [`Flow`](context::Flow). `table` lists them
+//! An instruction is a function from its [operands](context::Cx) to a [`Flow`](flow::Flow). `table` lists them
 //! all, and `dispatch` wraps each in handlers. Every instruction keeps these invariants:
 //!
 //! 1. A typed instruction that misses has changed nothing, so its generic form can start afresh.
@@ -18,18 +18,26 @@
 mod bind;
 mod context;
 mod dispatch;
+mod drain;
 mod entry;
+mod flow;
 pub(crate) mod frame;
+mod fusion;
 mod generic;
 mod leave;
+mod operand;
+mod profile;
 pub(crate) mod resume;
 mod routine;
 mod specialize;
 mod stack;
 mod table;
 mod typed;
+mod variant;
 
-pub(crate) use routine::{Ip, Routine};
+pub(crate) use dispatch::keep_apart;
+pub(crate) use drain::ReadAhead;
+pub(crate) use routine::{Ip, Routine, Routines};
 pub use specialize::Refusal;
 pub(crate) use stack::Stack;
 pub use table::Op;

@@ -2,17 +2,19 @@
 //!
 //! A chain of `yield from` or `await` is walked by the two loops here, without running an instruction on the way.
 
-use super::context::{At, Cx, Flow};
+use super::context::Cx;
+use super::flow::{At, Flow};
 use super::frame::{Frame, Then};
 use super::{dispatch, leave};
 use crate::prelude::*;
 use crate::types::generator::{Generator, State, Step};
+use crate::value::Word;
 use pyvm_opcodes::Opcode;
 
 /// Where a generator yields inside an `except` block, trades the exception that it handles for its resumer's.
 #[inline(always)]
 fn swap_handled(thread: &Thread, at: At) {
-    if at.ip.slot().x != 0 {
+    if at.ip.slot().x.get() != 0 {
         let saved = at.frame.register(at.ip.slot().c as usize);
         let outer = saved.take().into_obj().ok();
         saved.init(thread.value(thread.handled.replace(outer)));
@@ -40,6 +42,20 @@ fn wake(thread: &mut Thread, generator: &Generator, then: Then) -> (State, At) {
 #[inline]
 pub(super) fn resume(thread: &mut Thread, generator: &Generator, then: Then, sent: Value) -> At {
     let (mut state, mut at) = wake(thread, generator, then);
+    // Most links of a chain delegate in their turn, and handle no exception.
+    let mut depth_left = thread.stack.depth_left;
+    while state == State::Delegating
+        && depth_left > 0
+        && let Some(inner) = Generator::of(at.frame).inner.get()
+        && Generator::of(inner).state.get() == State::Delegating
+        && inner.ip.get().slot().x.get() == 0
+    {
+        Generator::of(inner).state.set(State::Running);
+        inner.set_then(Then::Delegate);
+        inner.previous.set(Some(at.frame));
+        (at, depth_left) = (At::saved_in(inner), depth_left - 1);
+    }
+    (thread.stack.frame, thread.stack.depth_left) = (Some(at.frame), depth_left);
     loop {
         if thread.stack.depth_left < 0 {
             return leave::unwind(thread, at, thread.too_deep());
@@ -90,6 +106,25 @@ pub(super) fn suspend(thread: &mut Thread, mut frame: Frame, mut state: State, v
     }
 }
 
+/// Suspends the generators that delegate to the one in `frame`, unless one is handling an exception. Returns the
+/// outermost, which is still to be unlinked, and how far out that is.
+#[inline(always)]
+pub(super) fn plain_delegators(mut frame: Frame) -> Option<(Frame, i64)> {
+    let mut depth = 0;
+    while frame.then() == Then::Delegate {
+        let caller = frame.caller();
+        if caller.ip.get().slot().x.get() != 0 {
+            std::hint::cold_path();
+            // The generic form sets all the same states again.
+            return None;
+        }
+        Generator::of(caller).inner.set(Some(frame));
+        Generator::of(caller).state.set(State::Delegating);
+        (frame, depth) = (caller, depth + 1);
+    }
+    Some((frame, depth))
+}
+
 #[inline(always)]
 fn sleep(thread: &mut Thread, frame: Frame, state: State) {
     Generator::of(frame).state.set(state);
@@ -101,7 +136,10 @@ fn sleep(thread: &mut Thread, frame: Frame, state: State) {
 pub(super) fn hand_over(thread: &mut Thread, frame: Frame, state: State, value: Value) -> Flow {
     sleep(thread, frame, state);
     match frame.then() {
-        Then::Loop => Cx::of(At::saved_in(frame.caller()), Opcode::FOR_ITER).loop_with(value),
+        Then::Loop => {
+            let at = At::saved_in(frame.caller());
+            Flow::Go(At { ip: at.ip.target(), ..at }, [at.store_result(value.into_word()), Word::VACANT, Word::VACANT])
+        }
         _ => Flow::Exit(value.into_word()),
     }
 }
@@ -118,11 +156,19 @@ fn run(thread: &mut Thread, generator: &Generator, start: impl FnOnce(&mut Threa
 /// Sends `sent` into a generator that [accepts](Generator::accepts) it.
 #[inline(always)]
 pub fn send(thread: &mut Thread, generator: &Generator, sent: Value) -> PyResult<Step> {
+    send_for(thread, generator, Then::Suspend, sent)
+}
+
+/// As [`send`], where `then` says how native code waits.
+#[inline(always)]
+pub(super) fn send_for(thread: &mut Thread, generator: &Generator, then: Then, sent: Value) -> PyResult<Step> {
     run(thread, generator, |thread| {
         if is_plainly_suspended(thread, generator) {
-            resume_plainly(thread, generator, Then::Suspend, sent)
+            resume_plainly(thread, generator, then, sent)
+        } else if generator.state.get() == State::Created && thread.stack.depth_left > 0 {
+            link(thread, generator, then).1.next()
         } else {
-            resume(thread, generator, Then::Suspend, sent)
+            resume(thread, generator, then, sent)
         }
     })
 }
@@ -130,7 +176,9 @@ pub fn send(thread: &mut Thread, generator: &Generator, sent: Value) -> PyResult
 /// Whether the generator stands at a `yield` outside any `except` block, and there is room to resume it.
 #[inline(always)]
 pub(super) fn is_plainly_suspended(thread: &Thread, generator: &Generator) -> bool {
-    generator.state.get() == State::Yielded && generator.frame().ip.get().slot().x == 0 && thread.stack.depth_left > 0
+    generator.state.get() == State::Yielded
+        && generator.frame().ip.get().slot().x.get() == 0
+        && thread.stack.depth_left > 0
 }
 
 /// [`resume`], for a generator that [is plainly suspended](is_plainly_suspended).

@@ -1,18 +1,23 @@
 //! Threaded code: a code object's instructions, each with its handler and its cache.
 
 use super::dispatch::Handler;
+use super::frame::Frame;
+use super::profile::{Counters, Profiler};
 use super::specialize::Site;
 use super::table::Op;
 use crate::types::{Code, Str, code::Body};
 use crate::value::Word;
 use crate::{Obj, Thread};
-use pyvm_opcodes::{CodeFlags, ExceptionHandler, Field, Instruction, NEGATED, Opcode, Role};
-use std::cell::Cell;
+use pyvm_opcodes::{Access, CodeFlags, ExceptionHandler, Field, Instruction, NEGATED, Opcode, Role};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr::{self, NonNull};
 
 /// The access of an operand that is not a source. It marks a destination that is a temporary, a backward jump,
 /// a negated test in a spare field, a typed method call that has no receiver, or the keywords of a method call.
 pub const MARKED: u8 = 2;
+
+/// Set among the accesses of a call whose result is only cleared.
+const DISCARDED: u8 = 1 << 7;
 
 /// One threaded instruction.
 #[repr(C)]
@@ -20,10 +25,12 @@ pub struct Slot {
     pub handler: Cell<Handler>,
     pub a: u16,
     pub b: u16,
-    /// A target is a distance in bytes. A call without keywords has the length of its run here.
+    /// A target is a distance in bytes. A call without keywords has the length of its run here, and a return the
+    /// number of locals.
     pub c: u32,
     pub op: Cell<Op>,
-    pub x: u8,
+    /// For an attribute, a place among the class's shortcuts.
+    pub x: Cell<u8>,
     pub accesses: Cell<u8>,
     /// How many more times the generic form runs before the site is specialized, or specialized again.
     pub countdown: Cell<u8>,
@@ -32,9 +39,19 @@ pub struct Slot {
 }
 
 impl Slot {
-    pub fn install(&self, op: Op) {
-        self.op.set(op);
-        self.handler.set(op.handler(self.accesses.get()));
+    /// Whether the next instruction only clears this one's result.
+    #[inline(always)]
+    pub fn is_discarded(&self) -> bool {
+        self.accesses.get() & DISCARDED != 0
+    }
+
+    /// The handler for this instruction alone.
+    pub fn own_handler(&self) -> Handler {
+        self.op.get().handler(self.accesses.get())
+    }
+
+    pub fn reset_handler(&self) {
+        self.handler.set(self.own_handler());
     }
 
     pub fn mark(&self, field: Field, marked: bool) {
@@ -51,6 +68,11 @@ pub struct Ip(NonNull<Slot>);
 impl Ip {
     pub const fn new(slot: &Slot) -> Ip {
         Ip(NonNull::from_ref(slot))
+    }
+
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.0.addr().get()
     }
 
     #[inline(always)]
@@ -80,6 +102,8 @@ pub struct Entry {
     pub plain_parameters: u32,
     pub register_count: u32,
     pub local_count: u32,
+    /// In bytes.
+    pub frame_size: u32,
     /// Identifies the routine to the caches of keyword calls. Zero if identifiers have run out.
     pub id: u32,
     pub start: Ip,
@@ -93,7 +117,36 @@ pub struct Routine {
     pub body: Body,
     slots: Box<[Slot]>,
     /// What the specializer remembers of each slot. Allocated when it first runs here.
-    pub(super) sites: std::cell::OnceCell<Box<[Site]>>,
+    sites: OnceCell<Box<[Site]>>,
+    pub(super) counters: RefCell<Option<Counters>>,
+    /// The list that it is in, and its place there.
+    listed: (&'static Routines, Cell<usize>),
+}
+
+/// Every routine of a VM, so that their handlers can be swapped.
+#[derive(Default)]
+pub struct Routines {
+    all: RefCell<Vec<*const Routine>>,
+    pub(super) profiler: RefCell<Option<std::rc::Rc<Profiler>>>,
+}
+
+impl Routines {
+    /// `action` must free no code.
+    pub(super) fn for_each(&self, mut action: impl FnMut(&Routine)) {
+        // SAFETY: a routine is listed until it is dropped.
+        self.all.borrow().iter().for_each(|&routine| action(unsafe { &*routine }));
+    }
+}
+
+impl Drop for Routine {
+    fn drop(&mut self) {
+        let (mut all, place) = (self.listed.0.all.borrow_mut(), self.listed.1.get());
+        all.swap_remove(place);
+        if let Some(&moved) = all.get(place) {
+            // SAFETY: listed routines are alive.
+            unsafe { &*moved }.listed.1.set(place);
+        }
+    }
 }
 
 #[repr(transparent)]
@@ -106,6 +159,7 @@ static UNLINKED: Unlinked = Unlinked(Entry {
     plain_parameters: u32::MAX,
     register_count: 0,
     local_count: 0,
+    frame_size: 0,
     id: u32::MAX,
     start: Ip(NonNull::dangling()),
     constants: ptr::null(),
@@ -119,7 +173,9 @@ impl Routine {
     pub fn link(thread: &Thread, code: &Code, body: Body) -> Box<Routine> {
         let warm_up = thread.vm().options.warm_up.unwrap_or(u8::MAX);
         let local_count = body.local_names.len() as u32;
-        let thread_one = |(index, instruction)| thread_instruction(index, instruction, local_count, warm_up);
+        let thread_one = |(index, instruction)| {
+            thread_instruction(index, instruction, &body, warm_up, first_op(instruction, code, &body))
+        };
         let slots: Box<[Slot]> = body.instructions.iter().enumerate().map(thread_one).collect();
         let is_plain =
             code.keyword_only_count == 0 && !code.flags.intersects(CodeFlags::VARARGS | CodeFlags::VAR_KEYWORDS);
@@ -127,11 +183,49 @@ impl Routine {
             plain_parameters: if is_plain { code.arg_count.into() } else { u32::MAX },
             register_count: body.register_count.into(),
             local_count,
+            frame_size: ((Frame::HEADER_WORDS + usize::from(body.register_count)) * size_of::<Word>()) as u32,
             id: thread.vm().fresh_version(),
             start: Ip(NonNull::from(&*slots).cast()),
             constants: body.constants.as_ptr().cast(),
         };
-        Box::new(Routine { entry, code, body, slots, sites: Default::default() })
+        let routines = &thread.vm().routines;
+        let listed = (routines, Cell::new(routines.all.borrow().len()));
+        let routine = Box::new(Routine {
+            entry,
+            code,
+            body,
+            slots,
+            sites: OnceCell::new(),
+            counters: RefCell::new(None),
+            listed,
+        });
+        routines.all.borrow_mut().push(&*routine);
+        super::profile::enroll(thread, &routine);
+        routine
+    }
+
+    pub(super) fn slots(&self) -> &[Slot] {
+        &self.slots
+    }
+
+    pub(super) fn site(&self, index: usize) -> &Site {
+        &self.sites.get_or_init(|| self.slots.iter().map(|_| Site::default()).collect())[index]
+    }
+
+    pub(super) fn refusal(&self, index: usize) -> Option<super::Refusal> {
+        self.sites.get()?[index].refusal.get()
+    }
+
+    pub(super) fn is_counted(&self) -> bool {
+        self.counters.borrow().is_some()
+    }
+
+    /// Gives each instruction its own handler, or the one that counts it.
+    pub(super) fn reset_handlers(&self) {
+        self.sites.get().into_iter().flatten().for_each(|site| site.settling.set(0));
+        for slot in &self.slots {
+            slot.handler.set(if self.is_counted() { super::dispatch::COUNTING_HANDLER } else { slot.own_handler() });
+        }
     }
 
     #[inline(always)]
@@ -140,6 +234,7 @@ impl Routine {
         unsafe { &*self.code }
     }
 
+    #[inline(always)]
     pub fn code_object(&self) -> Obj<Code> {
         // SAFETY: the code lies in an object.
         unsafe { Obj::from_payload(self.code()) }
@@ -151,6 +246,7 @@ impl Routine {
         unsafe { self.body.names.get_unchecked(index as usize) }
     }
 
+    #[inline(always)]
     pub fn index_of(&self, ip: Ip) -> usize {
         (ip.0.addr().get() - self.entry.start.0.addr().get()) / size_of::<Slot>()
     }
@@ -168,21 +264,37 @@ impl Routine {
 
     /// What each instruction has become, and why it was last left generic.
     pub fn quickened(&self) -> impl Iterator<Item = (Op, Option<super::Refusal>)> {
-        let refusal = |index: usize| self.sites.get()?[index].refusal.get();
-        self.slots.iter().enumerate().map(move |(index, slot)| (slot.op.get(), refusal(index)))
+        self.slots.iter().enumerate().map(|(index, slot)| (slot.op.get(), self.refusal(index)))
     }
 }
 
-fn thread_instruction(index: usize, instruction: &Instruction, local_count: u32, warm_up: u8) -> Slot {
+/// What an instruction starts as.
+fn first_op(instruction: &Instruction, code: &Code, body: &Body) -> Op {
+    let &Instruction { opcode, a, c, .. } = instruction;
+    let suspends = CodeFlags::GENERATOR | CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR;
+    match opcode {
+        Opcode::RETURN_VALUE if code.flags.intersects(suspends) => Op::RETURN_FROM_GENERATOR,
+        Opcode::RETURN_VALUE
+            if instruction.access(Field::A) == Access::Constant && body.constants[usize::from(a)].is_none() =>
+        {
+            if *code.name == *"__init__" { Op::RETURN_FROM_INIT } else { Op::RETURN_NONE }
+        }
+        Opcode::UNPACK_SEQUENCE if usize::from(a) >= body.local_names.len() => Op::UNPACK_SEQUENCE_FRESH,
+        Opcode::BUILD_LIST if c == 0 => Op::BUILD_LIST_EMPTY,
+        _ => Op::initial(opcode),
+    }
+}
+
+fn thread_instruction(index: usize, instruction: &Instruction, body: &Body, warm_up: u8, op: Op) -> Slot {
     let &Instruction { opcode, x, accesses, a, b, c } = instruction;
-    let op = Op::initial(opcode);
+    let local_count = body.local_names.len() as u32;
     let mut slot = Slot {
         handler: Cell::new(super::dispatch::EXIT_HANDLER),
         a,
         b,
         c,
         op: Cell::new(op),
-        x,
+        x: Cell::new(x),
         accesses: Cell::new(accesses),
         countdown: Cell::new(warm_up),
         version: Cell::new(0),
@@ -203,10 +315,18 @@ fn thread_instruction(index: usize, instruction: &Instruction, local_count: u32,
         slot.mark(Field::B, x & NEGATED != 0);
     }
     match opcode {
-        Opcode::CALL | Opcode::CALL_METHOD => slot.c = instruction.width(Field::B),
+        Opcode::CALL | Opcode::CALL_METHOD => {
+            slot.c = instruction.width(Field::B);
+            let clears =
+                |next: &Instruction| next.opcode == Opcode::CLEAR && next.a == a && u32::from(a) >= local_count;
+            if body.instructions.get(index + 1).is_some_and(clears) {
+                slot.accesses.update(|accesses| accesses | DISCARDED);
+            }
+        }
         Opcode::CALL_METHOD_KW => slot.mark(Field::C, true),
+        Opcode::RETURN_VALUE => slot.c = local_count,
         _ => {}
     }
-    slot.install(op);
+    slot.reset_handler();
     slot
 }

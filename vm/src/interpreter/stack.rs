@@ -1,5 +1,6 @@
 //! A thread's frames, which sit one after another in chunks that never move.
 
+use super::drain::Sink;
 use super::frame::{Ending, Frame, Then};
 use super::routine::Routine;
 use crate::value::Word;
@@ -17,6 +18,9 @@ struct Chunk {
     outer: (*mut Word, *mut Word),
 }
 
+/// Where the stack would end with one more frame.
+pub struct Room(*mut Word);
+
 #[repr(C)]
 pub struct Stack {
     /// The innermost linked frame.
@@ -28,6 +32,7 @@ pub struct Stack {
     pub recursion_limit: i64,
     /// What the loop is about to return.
     pub result: Option<Value>,
+    pub(super) sink: Sink,
     chunks: Vec<Chunk>,
     chunks_in_use: usize,
 }
@@ -41,6 +46,7 @@ impl Default for Stack {
             depth_left: DEFAULT_RECURSION_LIMIT,
             recursion_limit: DEFAULT_RECURSION_LIMIT,
             result: None,
+            sink: Sink::CLOSED,
             chunks: Vec::new(),
             chunks_in_use: 0,
         }
@@ -52,11 +58,28 @@ impl Stack {
     /// The caller sees to it that the frame gets a reference to `function`, whose routine this is.
     #[inline(always)]
     pub fn try_push(&mut self, function: Word, routine: &Routine, then: Then) -> Option<Frame> {
-        let registers = routine.entry.register_count as usize;
-        let top = self.top.wrapping_add(Frame::HEADER_WORDS + registers);
-        if top > self.end || self.depth_left <= 0 {
+        let room = self.room_for(routine)?;
+        Some(self.push(room, function, routine, then))
+    }
+
+    #[inline(always)]
+    pub fn room_for(&self, routine: &Routine) -> Option<Room> {
+        let top = self.top.wrapping_byte_add(routine.entry.frame_size as usize);
+        if top > self.end {
+            std::hint::cold_path();
             return None;
         }
+        super::dispatch::keep_apart();
+        if self.depth_left <= 0 {
+            std::hint::cold_path();
+            return None;
+        }
+        Some(Room(top))
+    }
+
+    /// As [`try_push`](Self::try_push), given the room that was found for this routine since the last push.
+    #[inline(always)]
+    pub fn push(&mut self, Room(top): Room, function: Word, routine: &Routine, then: Then) -> Frame {
         // SAFETY: the chunk has room for the frame and one batch more.
         unsafe {
             let frame = Frame::start(std::mem::replace(&mut self.top, top), function, routine, then);
@@ -65,7 +88,7 @@ impl Stack {
                 next.cast::<[Word; BATCH]>().write([Word::UNBOUND; BATCH]);
                 next = next.add(BATCH);
                 if next >= top {
-                    return Some(frame);
+                    return frame;
                 }
                 super::dispatch::keep_apart();
             }

@@ -1,14 +1,17 @@
 //! Every instruction that the interpreter can run: the generic form of each opcode, and the typed ones.
 
-use super::context::{Cx, Flow};
+use super::context::Cx;
 use super::dispatch::{self, Generic, Handler, Inline, Outlined};
+use super::flow::Flow;
+use super::variant::Variant;
 use super::{generic, typed};
 use crate::{PyResult, Thread};
 use pyvm_opcodes::Opcode;
 
+#[cfg(threaded)]
 macro_rules! first {
     ($first:ident $($other:ident)?) => {
-        $first
+        kinds::$first
     };
 }
 
@@ -25,8 +28,21 @@ macro_rules! instructions {
         pub enum Op { $($opcode,)+ $($inline,)+ $($outlined,)+ }
 
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
-        mod definitions {
+        pub(super) mod definitions {
             use super::*;
+            #[cfg(threaded)]
+            use dispatch::handlers::{Called, Inlined, Unspecialized};
+
+            /// Each instruction, as what chooses its handlers.
+            #[cfg(threaded)]
+            #[allow(dead_code)]
+            pub mod kinds {
+                use super::*;
+                $(pub type $opcode = Unspecialized<super::$opcode>;)+
+                $(pub type $inline = Inlined<super::$inline>;)+
+                $(pub type $outlined = Called<super::$outlined>;)+
+            }
+
             $(
                 pub struct $opcode;
                 impl Generic for $opcode {
@@ -39,8 +55,9 @@ macro_rules! instructions {
                 pub struct $inline;
                 impl Inline for $inline {
                     type Generic = $inline_family;
-                    type Fallback = first!($($fallback)? $inline);
-                    const HAS_FALLBACK: bool = Op::$inline.fallback().is_some();
+                    const OP: Op = Op::$inline;
+                    #[cfg(threaded)]
+                    type Fallback = first!($($fallback)? $inline_family);
                     #[inline(always)]
                     fn run(cx: Cx, thread: &mut Thread) -> Option<Flow> { $inline_action(cx, thread) }
                 }
@@ -75,6 +92,26 @@ macro_rules! instructions {
                 }
             }
 
+            pub const fn name(self) -> &'static str {
+                [$(stringify!($opcode),)+ $(stringify!($inline),)+ $(stringify!($outlined),)+][self as usize]
+            }
+
+            pub const fn is_generic(self) -> bool {
+                matches!(self, $(Op::$opcode)|+)
+            }
+
+            /// Whether it can be a part of a superinstruction.
+            pub const fn is_inline(self) -> bool {
+                matches!(self, $(Op::$inline)|+)
+            }
+
+            pub(super) const fn variants(self) -> [Variant; 3] {
+                match self {
+                    $(Op::$inline => [Variant::$a, Variant::$b, Variant::$c],)+
+                    _ => [Variant::Plain; 3],
+                }
+            }
+
             pub const fn family(self) -> Opcode {
                 match self {
                     $(Op::$opcode => Opcode::$opcode,)+
@@ -85,11 +122,13 @@ macro_rules! instructions {
 
             #[cfg(threaded)]
             pub(super) fn handler(self, accesses: u8) -> Handler {
-                use dispatch::handlers::*;
+                use super::variant::types::*;
+                use definitions::kinds;
+                use dispatch::handlers::choose;
                 match self {
                     $(Op::$opcode => dispatch::handlers::generic::<definitions::$opcode>,)+
-                    $(Op::$inline => choose::<Inlined<definitions::$inline>, $a, $b, $c>(accesses),)+
-                    $(Op::$outlined => choose::<Called<definitions::$outlined>, $x, $y, $z>(accesses),)+
+                    $(Op::$inline => choose::<kinds::$inline, $a, $b, $c>(accesses),)+
+                    $(Op::$outlined => choose::<kinds::$outlined, $x, $y, $z>(accesses),)+
                 }
             }
 
@@ -97,7 +136,7 @@ macro_rules! instructions {
             pub(super) fn handler(self, _accesses: u8) -> Handler { Handler }
 
             #[cfg(not(threaded))]
-            pub(super) fn step(self, at: super::context::At, thread: &mut Thread) -> super::context::At {
+            pub(super) fn step(self, at: super::flow::At, thread: &mut Thread) -> super::flow::At {
                 use dispatch::Dynamic;
                 match self {
                     $(Op::$opcode => dispatch::run_generic::<definitions::$opcode>(at.ip, at.frame, thread),)+
@@ -170,9 +209,9 @@ instructions! {
         DICT_MERGE => generic::calls::merge_keywords,
         FORMAT_VALUE => generic::containers::format_value,
         UNPACK_PAIR as UNPACK_PAIR_SEQUENCE => generic::iteration::unpack_pair,
-        UNPACK_SEQUENCE as UNPACK_SEQUENCE_FAST => generic::iteration::unpack,
+        UNPACK_SEQUENCE as UNPACK_SEQUENCE_NUMBERS => generic::iteration::unpack,
         UNPACK_EX => generic::iteration::unpack_starred,
-        GET_ITER as GET_ITER_NATIVE => generic::iteration::get_iterator,
+        GET_ITER as GET_ITER_SEQUENCE => generic::iteration::get_iterator,
         FOR_ITER => generic::iteration::advance,
         GET_AITER => generic::generators::get_async_iterator,
         GET_ANEXT => generic::generators::get_next_awaitable,
@@ -188,7 +227,7 @@ instructions! {
         MAKE_FUNCTION => generic::control::make_function,
         SET_FUNCTION_ATTRIBUTE => generic::control::set_function_part,
         RETURN_GENERATOR as RETURN_GENERATOR_FAST => generic::generators::make_generator,
-        YIELD_VALUE as YIELD_VALUE_FAST => generic::generators::yield_value,
+        YIELD_VALUE => generic::generators::yield_value,
         YIELD_FROM as YIELD_FROM_NEW => generic::generators::yield_from,
         RAISE_VARARGS => generic::exceptions::raise,
         RERAISE => generic::exceptions::reraise,
@@ -202,52 +241,55 @@ instructions! {
     inline {
         SKIP(NOP: Plain, Plain, Plain) => typed::control::skip,
         JUMP_FAST(JUMP: Plain, Plain, Marks) => typed::control::jump,
-        RETURN_VALUE_FAST(RETURN_VALUE: Source, Plain, Plain) else RETURN_VALUE_FREEING => typed::control::return_without_freeing,
-        RETURN_VALUE_FREEING(RETURN_VALUE: Source, Plain, Plain) else RETURN_FROM_GENERATOR => typed::control::return_value,
+        RETURN_VALUE_FAST(RETURN_VALUE: Source, Plain, Plain) => typed::control::return_value,
+        RETURN_NONE(RETURN_VALUE: Unboxed, Plain, Plain) => typed::control::return_none::<false>,
+        RETURN_FROM_INIT(RETURN_VALUE: Unboxed, Plain, Plain) => typed::control::return_none::<true>,
         RETURN_FROM_GENERATOR(RETURN_VALUE: Source, Plain, Plain) => typed::control::return_from_generator,
         RETURN_GENERATOR_FAST(RETURN_GENERATOR: Plain, Plain, Plain) => typed::control::make_generator,
         GET_AWAITABLE_COROUTINE(GET_AWAITABLE: Marks, Source, Plain) => typed::control::await_coroutine,
         YIELD_FROM_NEW(YIELD_FROM: Plain, Plain, Plain) => typed::control::start_delegating,
-        YIELD_VALUE_FAST(YIELD_VALUE: Plain, Source, Plain) => typed::control::yield_value,
+        YIELD_VALUE_FAST(YIELD_VALUE: Marks, Source, Plain) => typed::control::yield_value,
+        YIELD_TO_SINK(YIELD_VALUE: Marks, Source, Plain) else YIELD_VALUE_FAST => typed::control::yield_to_sink,
+        YIELD_THROUGH(YIELD_VALUE: Marks, Source, Plain) else YIELD_VALUE_FAST => typed::control::yield_through,
 
-        MOVE_FAST(MOVE: Marks, Plain, Source) => typed::variables::copy,
+        MOVE_FAST(MOVE: Lends, Plain, Source) => typed::variables::copy,
         CLEAR_FAST(CLEAR: Plain, Plain, Plain) => typed::variables::clear,
         CHECK_BOUND_FAST(CHECK_BOUND: Plain, Plain, Plain) => typed::variables::check_bound,
         COPY_FREE_VARS_FAST(COPY_FREE_VARS: Plain, Plain, Plain) => typed::variables::copy_free_variables,
-        LOAD_DEREF_FAST(LOAD_DEREF: Marks, Plain, Plain) => typed::variables::load_cell,
+        LOAD_DEREF_FAST(LOAD_DEREF: Lends, Plain, Plain) => typed::variables::load_cell,
         STORE_DEREF_FAST(STORE_DEREF: Source, Plain, Plain) => typed::variables::store_cell,
-        LOAD_GLOBAL_MODULE(LOAD_GLOBAL: Marks, Plain, Plain) => typed::variables::load_global,
-        LOAD_GLOBAL_BUILTIN(LOAD_GLOBAL: Marks, Plain, Plain) => typed::variables::load_builtin,
+        LOAD_GLOBAL_MODULE(LOAD_GLOBAL: Lends, Plain, Plain) => typed::variables::load_global,
+        LOAD_GLOBAL_BUILTIN(LOAD_GLOBAL: Lends, Plain, Plain) => typed::variables::load_builtin,
         STORE_GLOBAL_MODULE(STORE_GLOBAL: Source, Plain, Plain) => typed::variables::store_global,
-        LOAD_NAME_MODULE(LOAD_NAME: Marks, Plain, Plain) => typed::variables::at_top_level(typed::variables::load_global),
-        LOAD_NAME_BUILTIN(LOAD_NAME: Marks, Plain, Plain) => typed::variables::at_top_level(typed::variables::load_builtin),
+        LOAD_NAME_MODULE(LOAD_NAME: Lends, Plain, Plain) => typed::variables::at_top_level(typed::variables::load_global),
+        LOAD_NAME_BUILTIN(LOAD_NAME: Lends, Plain, Plain) => typed::variables::at_top_level(typed::variables::load_builtin),
         STORE_NAME_MODULE(STORE_NAME: Source, Plain, Plain) => typed::variables::at_top_level(typed::variables::store_global),
 
-        ADD_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::Add>,
-        SUBTRACT_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::Subtract>,
-        MULTIPLY_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::Multiply>,
-        DIVIDE_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::TrueDivide>,
-        FLOOR_DIVIDE_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::FloorDivide>,
-        REMAINDER_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::Remainder>,
-        SHIFT_LEFT_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::ShiftLeft>,
-        SHIFT_RIGHT_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::ShiftRight>,
-        AND_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::And>,
-        OR_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::Or>,
-        XOR_INT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_ints::<operator::Xor>,
-        ADD_FLOAT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_floats::<operator::Add>,
-        SUBTRACT_FLOAT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_floats::<operator::Subtract>,
-        MULTIPLY_FLOAT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_floats::<operator::Multiply>,
-        DIVIDE_FLOAT(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_floats::<operator::TrueDivide>,
-        ADD_NUMBER(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_numbers::<operator::Add>,
-        SUBTRACT_NUMBER(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_numbers::<operator::Subtract>,
-        MULTIPLY_NUMBER(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_numbers::<operator::Multiply>,
-        DIVIDE_NUMBER(BINARY_OP: Marks, Unboxed, Unboxed) => math::on_numbers::<operator::TrueDivide>,
-        BINARY_OP_PY(BINARY_OP: Plain, Any, Any) => typed::calls::binary_method,
-        UNARY_OP_PLAIN(UNARY_OP: Marks, Source, Plain) => math::unary,
+        ADD_INT(BINARY_OP: Lends, Unboxed, Unboxed) => math::on_ints::<operator::Add>,
+        SUBTRACT_INT(BINARY_OP: Lends, Unboxed, Unboxed) => math::on_ints::<operator::Subtract>,
+        MULTIPLY_INT(BINARY_OP: Lends, Unboxed, Unboxed) => math::on_ints::<operator::Multiply>,
+        DIVIDE_INT(BINARY_OP: Lends, Unboxed, Unboxed) => math::on_ints::<operator::TrueDivide>,
+        FLOOR_DIVIDE_INT(BINARY_OP: Lends, Unboxed, Unboxed) => math::on_ints::<operator::FloorDivide>,
+        REMAINDER_INT(BINARY_OP: Lends, Unboxed, Unboxed) => math::on_ints::<operator::Remainder>,
+        SHIFT_LEFT_INT(BINARY_OP: Lends, Unboxed, Unboxed) => math::on_ints::<operator::ShiftLeft>,
+        SHIFT_RIGHT_INT(BINARY_OP: Lends, Unboxed, Unboxed) => math::on_ints::<operator::ShiftRight>,
+        AND_INT(BINARY_OP: Lends, Unboxed, Unboxed) => math::on_ints::<operator::And>,
+        OR_INT(BINARY_OP: Lends, Unboxed, Unboxed) => math::on_ints::<operator::Or>,
+        XOR_INT(BINARY_OP: Lends, Unboxed, Unboxed) => math::on_ints::<operator::Xor>,
+        ADD_FLOAT(BINARY_OP: Lends, Number, Number) => math::on_floats::<operator::Add>,
+        SUBTRACT_FLOAT(BINARY_OP: Lends, Number, Number) => math::on_floats::<operator::Subtract>,
+        MULTIPLY_FLOAT(BINARY_OP: Lends, Number, Number) => math::on_floats::<operator::Multiply>,
+        DIVIDE_FLOAT(BINARY_OP: Lends, Number, Number) => math::on_floats::<operator::TrueDivide>,
+        ADD_NUMBER(BINARY_OP: Lends, Number, Number) => math::on_numbers::<operator::Add>,
+        SUBTRACT_NUMBER(BINARY_OP: Lends, Number, Number) => math::on_numbers::<operator::Subtract>,
+        MULTIPLY_NUMBER(BINARY_OP: Lends, Number, Number) => math::on_numbers::<operator::Multiply>,
+        DIVIDE_NUMBER(BINARY_OP: Lends, Number, Number) => math::on_numbers::<operator::TrueDivide>,
+        BINARY_OP_PY(BINARY_OP: Plain, Kept, Kept) => typed::calls::binary_method,
+        UNARY_OP_PLAIN(UNARY_OP: Lends, Source, Plain) => math::unary,
 
         IS_OP_FAST(IS_OP: Plain, Any, Any) => typed::conditions::is,
         COMPARE_EQ_OBJECT(COMPARE_OP: Plain, Source, Source) => typed::conditions::compare_for_equality,
-        COMPARE_NUMBER(COMPARE_OP: Marks, Unboxed, Unboxed) => typed::conditions::compare_numbers,
+        COMPARE_NUMBER(COMPARE_OP: Lends, Unboxed, Unboxed) => typed::conditions::compare_numbers,
         JUMP_IF_TRUE_SCALAR(JUMP_IF_TRUE: Unboxed, Marks, Marks) => typed::conditions::jump_if_scalar_true,
         JUMP_IF_TRUE_OBJECT(JUMP_IF_TRUE: Source, Marks, Marks) => typed::conditions::jump_if_object_true,
         JUMP_IF_NONE_FAST(JUMP_IF_NONE: Source, Marks, Marks) => typed::conditions::jump_if_none,
@@ -258,68 +300,92 @@ instructions! {
         JUMP_IF_NE_INT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_ints(PartialEq::ne),
         JUMP_IF_GT_INT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_ints(PartialOrd::gt),
         JUMP_IF_GE_INT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_ints(PartialOrd::ge),
-        JUMP_IF_LT_FLOAT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_floats(PartialOrd::lt),
-        JUMP_IF_LE_FLOAT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_floats(PartialOrd::le),
-        JUMP_IF_GT_FLOAT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_floats(PartialOrd::gt),
-        JUMP_IF_GE_FLOAT(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_floats(PartialOrd::ge),
+        JUMP_IF_LT_FLOAT(JUMP_IF_COMPARE: Number, Number, Marks) => typed::conditions::jump_on_floats(PartialOrd::lt),
+        JUMP_IF_LE_FLOAT(JUMP_IF_COMPARE: Number, Number, Marks) => typed::conditions::jump_on_floats(PartialOrd::le),
+        JUMP_IF_GT_FLOAT(JUMP_IF_COMPARE: Number, Number, Marks) => typed::conditions::jump_on_floats(PartialOrd::gt),
+        JUMP_IF_GE_FLOAT(JUMP_IF_COMPARE: Number, Number, Marks) => typed::conditions::jump_on_floats(PartialOrd::ge),
         JUMP_IF_COMPARE_NUMBER(JUMP_IF_COMPARE: Unboxed, Unboxed, Marks) => typed::conditions::jump_on_numbers,
         JUMP_IF_EQ_OBJECT(JUMP_IF_COMPARE: Source, Source, Marks) => typed::conditions::jump_on_equality,
 
-        LOAD_ATTR_INSTANCE(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_inline,
-        LOAD_ATTR_SLOT(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_slot,
-        LOAD_ATTR_CLASS(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_from_class,
-        LOAD_ATTR_MODULE(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_from_module,
-        LOAD_ATTR_POLY(LOAD_ATTR: Marks, Source, Plain) else LOAD_ATTR_CACHED => typed::attributes::load_polymorphic,
-        LOAD_ATTR_CACHED(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_cached,
-        LOAD_METHOD_NO_DICT(LOAD_METHOD: Plain, Source, Plain) => typed::attributes::load_method_without_dict,
-        LOAD_METHOD_INSTANCE(LOAD_METHOD: Plain, Source, Plain) => typed::attributes::load_method_of_instance,
-        LOAD_METHOD_POLY(LOAD_METHOD: Plain, Source, Plain) else LOAD_METHOD_CACHED => typed::attributes::load_method_polymorphic,
-        LOAD_METHOD_CACHED(LOAD_METHOD: Plain, Source, Plain) => typed::attributes::load_method_cached,
-        LOAD_SUPER_METHOD_CACHED(LOAD_SUPER_METHOD: Plain, Plain, Plain) => typed::attributes::load_super_method,
-        STORE_ATTR_INSTANCE(STORE_ATTR: Source, Source, Plain) => typed::attributes::store_inline,
-        STORE_ATTR_SLOT(STORE_ATTR: Source, Source, Plain) => typed::attributes::store_slot,
-        STORE_ATTR_POLY(STORE_ATTR: Source, Source, Plain) else STORE_ATTR_CACHED => typed::attributes::store_polymorphic,
+        LOAD_ATTR_FIELD(LOAD_ATTR: Lends, Source, Plain) else LOAD_ATTR_CALLED => typed::attributes::load_field,
+        LOAD_ATTR_ITEM(LOAD_ATTR: Lends, Source, Plain) => typed::attributes::load_item,
+        LOAD_ATTR_PROPERTY(LOAD_ATTR: Plain, Source, Plain) => typed::attributes::load_property,
+        LOAD_ATTR_CLASS(LOAD_ATTR: Lends, Source, Plain) => typed::attributes::load_from_class,
+        LOAD_ATTR_MODULE(LOAD_ATTR: Lends, Source, Plain) => typed::attributes::load_from_module,
+        LOAD_ATTR_CACHED(LOAD_ATTR: Lends, Source, Plain) else LOAD_ATTR_CALLED => typed::attributes::load_cached,
+        LOAD_ATTR_CALLED(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_or_call,
+        LOAD_METHOD_NO_DICT(LOAD_METHOD: LendsTwo, Source, Plain) => typed::attributes::load_method_without_dict,
+        LOAD_METHOD_INSTANCE(LOAD_METHOD: LendsTwo, Source, Plain) else LOAD_METHOD_CACHED => typed::attributes::load_method_of_instance,
+        LOAD_METHOD_CACHED(LOAD_METHOD: LendsTwo, Source, Plain) => typed::attributes::load_method_cached,
+        LOAD_SUPER_METHOD_CACHED(LOAD_SUPER_METHOD: LendsTwo, Items, Plain) => typed::attributes::load_super_method,
+        STORE_ATTR_INSTANCE(STORE_ATTR: Source, Source, Plain) else STORE_ATTR_CACHED => typed::attributes::store_inline,
+        STORE_ATTR_SLOT(STORE_ATTR: Source, Source, Plain) else STORE_ATTR_CACHED => typed::attributes::store_slot,
         STORE_ATTR_CACHED(STORE_ATTR: Source, Source, Plain) => typed::attributes::store_cached,
 
-        LOAD_SUBSCR_LIST(LOAD_SUBSCR: Marks, Source, Unboxed) => typed::containers::load_from_list,
-        LOAD_SUBSCR_TUPLE(LOAD_SUBSCR: Marks, Source, Unboxed) => typed::containers::load_from_tuple,
-        LOAD_SUBSCR_STR(LOAD_SUBSCR: Marks, Source, Unboxed) => typed::containers::load_from_str,
-        LOAD_SUBSCR_BYTES(LOAD_SUBSCR: Marks, Source, Unboxed) => typed::containers::load_from_bytes,
-        LOAD_SUBSCR_DICT_SAME(LOAD_SUBSCR: Marks, Source, Source) => typed::containers::load_same_key,
-        JUMP_IF_IN_DICT(JUMP_IF_CONTAINS: Source, Source, Marks) => typed::containers::jump_if_in_dict,
-        BUILD_PAIR(BUILD_TUPLE: Marks, Plain, Plain) => typed::containers::build_tuple::<2>,
-        BUILD_TRIPLE(BUILD_TUPLE: Marks, Plain, Plain) => typed::containers::build_tuple::<3>,
+        LOAD_SUBSCR_LIST(LOAD_SUBSCR: Lends, Source, Unboxed) => typed::containers::load_from_list,
+        LOAD_SUBSCR_TUPLE(LOAD_SUBSCR: Lends, Source, Unboxed) => typed::containers::load_from_tuple,
+        LOAD_SUBSCR_STR(LOAD_SUBSCR: Lends, Source, Unboxed) => typed::containers::load_from_str,
+        LOAD_SUBSCR_BYTES(LOAD_SUBSCR: Lends, Source, Unboxed) => typed::containers::load_from_bytes,
+        LOAD_SUBSCR_BYTEARRAY(LOAD_SUBSCR: Lends, Source, Unboxed) => typed::containers::load_from_byte_array,
+        LOAD_SUBSCR_DICT_SAME(LOAD_SUBSCR: Lends, Source, Source) else LOAD_SUBSCR_DICT => typed::containers::load_same_key,
+        JUMP_IF_IN_DICT(JUMP_IF_CONTAINS: Source, Source, Marks) else JUMP_IF_IN_ANY => typed::containers::jump_if_in_dict,
+        JUMP_IF_IN_SET(JUMP_IF_CONTAINS: Source, Source, Marks) else JUMP_IF_IN_ANY => typed::containers::jump_if_in_set,
+        JUMP_IF_IN_SEQUENCE(JUMP_IF_CONTAINS: Source, Source, Marks) else JUMP_IF_IN_ANY => typed::containers::jump_if_in_sequence,
+        BUILD_PAIR(BUILD_TUPLE: Marks, Items, Plain) => typed::containers::build_tuple::<2>,
+        BUILD_TUPLE_SMALL(BUILD_TUPLE: Marks, Items, Plain) => typed::containers::build_tuple::<0>,
+        BUILD_LIST_EMPTY(BUILD_LIST: Marks, Plain, Plain) => typed::containers::build_empty_list,
         LOAD_SUBSCR_PY(LOAD_SUBSCR: Plain, Any, Any) => typed::calls::get_item_method,
         STORE_SUBSCR_LIST(STORE_SUBSCR: Source, Source, Unboxed) => typed::containers::store_in_list,
+        STORE_SUBSCR_BYTEARRAY(STORE_SUBSCR: Unboxed, Source, Unboxed) => typed::containers::store_in_byte_array,
+        STORE_SUBSCR_DICT_SAME(STORE_SUBSCR: Source, Source, Source) else STORE_SUBSCR_DICT => typed::containers::store_same_key,
         STORE_SUBSCR_PY(STORE_SUBSCR: Any, Any, Any) => typed::calls::set_item_method,
-        LIST_APPEND_FAST(LIST_APPEND: Plain, Source, Plain) => typed::containers::append_to_list,
+        LIST_APPEND_FAST(LIST_APPEND: Plain, Source, Plain) else LIST_APPEND_GROWING => typed::containers::append_to_list,
         UNPACK_PAIR_SEQUENCE(UNPACK_PAIR: Marks, Marks, Source) => typed::containers::unpack_pair,
+        UNPACK_SEQUENCE_FRESH(UNPACK_SEQUENCE: Plain, Source, Plain) => typed::containers::unpack_fresh,
+        UNPACK_SEQUENCE_NUMBERS(UNPACK_SEQUENCE: Plain, Unlent, Plain) else UNPACK_SEQUENCE_FAST => typed::containers::unpack_numbers,
         UNPACK_SEQUENCE_FAST(UNPACK_SEQUENCE: Plain, Source, Plain) => typed::containers::unpack,
 
         FOR_ITER_LIST(FOR_ITER: Marks, Plain, Marks) => typed::iteration::over_list,
         FOR_ITER_TUPLE(FOR_ITER: Marks, Plain, Marks) => typed::iteration::over_tuple,
         FOR_ITER_RANGE(FOR_ITER: Marks, Plain, Marks) => typed::iteration::over_range,
-        FOR_ITER_GENERATOR(FOR_ITER: Plain, Plain, Marks) => typed::iteration::over_generator,
+        FOR_ITER_SET(FOR_ITER: Marks, Plain, Marks) else FOR_ITER_NATIVE => typed::iteration::over_set,
+        FOR_ITER_ENUMERATE(FOR_ITER: Plain, Plain, Marks) else FOR_ITER_PAIRS => typed::iteration::over_enumerated,
+        GET_ITER_SEQUENCE(GET_ITER: Marks, Source, Plain) else GET_ITER_NATIVE => typed::iteration::start_sequence_loop,
+        FOR_ITER_GENERATOR(FOR_ITER: Plain, Plain, Marks) else FOR_ITER_RESUMING => typed::iteration::over_generator,
+        GET_ITER_PY(GET_ITER: Plain, Source, Plain) else GET_ITER_SEQUENCE => typed::iteration::start_loop_by_method,
+        GET_YIELD_FROM_ITER_PY(GET_YIELD_FROM_ITER: Plain, Source, Plain) => typed::iteration::start_loop_by_method,
 
         // Once its callable is found, a method call is like any other, so these also stand for `CALL_METHOD`.
-        CALL_PY_0(CALL: Plain, Marks, Plain) else CALL_PY => typed::calls::python_with::<0>,
-        CALL_PY_1(CALL: Plain, Marks, Plain) else CALL_PY => typed::calls::python_with::<1>,
-        CALL_PY_2(CALL: Plain, Marks, Plain) else CALL_PY => typed::calls::python_with::<2>,
-        CALL_PY_3(CALL: Plain, Marks, Plain) else CALL_PY => typed::calls::python_with::<3>,
-        CALL_PY(CALL: Plain, Marks, Plain) => typed::calls::python,
-        CALL_BOUND_PY(CALL: Plain, Marks, Plain) => typed::calls::bound_python,
-        CALL_DICT_GET(CALL: Marks, Plain, Plain) => typed::calls::dict_get,
-        CALL_ISINSTANCE(CALL: Marks, Plain, Plain) => typed::calls::is_instance,
-        CALL_LEN(CALL: Marks, Plain, Plain) => typed::calls::len,
-        CALL_LIST_APPEND(CALL: Marks, Plain, Plain) => typed::calls::list_append,
+        CALL_PY_0(CALL: Plain, Arguments, Plain) => typed::calls::python_with::<0>,
+        CALL_PY_1(CALL: Plain, Arguments, Plain) => typed::calls::python_with::<1>,
+        CALL_PY_2(CALL: Plain, Arguments, Plain) => typed::calls::python_with::<2>,
+        CALL_PY_3(CALL: Plain, Arguments, Plain) => typed::calls::python_with::<3>,
+        CALL_PY(CALL: Plain, Arguments, Plain) => typed::calls::python,
+        CALL_PY_SHORT(CALL: Plain, Arguments, Plain) => typed::calls::python_short,
+        CALL_GENERATOR(CALL: Plain, Arguments, Plain) else CALL_PY => typed::calls::generator,
+        CALL_BOUND_PY(CALL: Plain, Arguments, Plain) => typed::calls::bound_python,
+        CALL_PLAIN_CLASS(CALL: Plain, Arguments, Plain) else CALL_CLASS => typed::calls::plain_class,
+        CALL_RANGE_LOOP(CALL: Plain, Items, Plain) => typed::iteration::start_range_loop,
+        CALL_LEN(CALL: Lends, Items, Plain) else CALL_NATIVE => typed::builtins::len,
+        CALL_ISINSTANCE(CALL: Lends, Items, Plain) else CALL_NATIVE => typed::builtins::is_instance,
+        CALL_TYPE(CALL: Lends, Items, Plain) => typed::builtins::class_of,
+        CALL_ORD(CALL: Lends, Items, Plain) => typed::builtins::code_point,
+        CALL_ABS(CALL: Lends, Items, Plain) else CALL_NATIVE => typed::builtins::absolute,
+        CALL_MIN_OR_MAX(CALL: Lends, Items, Plain) else CALL_NATIVE => typed::builtins::extreme,
+        CALL_INT(CALL: Lends, Items, Plain) else CALL_NATIVE_CLASS => typed::builtins::to_int,
+        CALL_FLOAT(CALL: Lends, Items, Plain) else CALL_NATIVE_CLASS => typed::builtins::to_float,
+        CALL_SQRT(CALL: Lends, Items, Plain) else CALL_NATIVE => typed::builtins::square_root,
+        CALL_DICT_GET(CALL: Lends, Items, Plain) else CALL_NATIVE => typed::builtins::dict_get,
+        CALL_LIST_APPEND(CALL: Marks, Items, Plain) else CALL_NATIVE => typed::builtins::list_append,
+        CALL_LIST_POP(CALL: Marks, Items, Plain) else CALL_NATIVE => typed::builtins::list_pop,
     }
     outlined {
         CALL_PY_DEFAULTS(CALL: Plain, Marks, Plain) => typed::calls::python_with_defaults,
         CALL_NATIVE(CALL: Plain, Marks, Plain) => typed::calls::native,
-        CALL_RANGE_LOOP(CALL: Plain, Plain, Plain) => typed::iteration::start_range_loop,
         CALL_NATIVE_CLASS(CALL: Plain, Marks, Plain) => typed::calls::native_class,
         CALL_CLASS(CALL: Plain, Marks, Plain) => typed::calls::class,
         CALL_KW_PY(CALL_KW: Plain, Marks, Marks) => typed::calls::python_with_keywords,
+        MAKE_FUNCTION_CACHED(MAKE_FUNCTION: Plain, Plain, Plain) => typed::control::make_function,
         SLICE_AT_ONCE(BUILD_SLICE: Plain, Unboxed, Unboxed) => typed::containers::slice_at_once,
         STEPPED_SLICE_AT_ONCE(CALL_INTRINSIC: Plain, Plain, Plain) => typed::containers::stepped_slice_at_once,
         JUMP_IF_COMPARE_NATIVE(JUMP_IF_COMPARE: Source, Source, Marks) => typed::containers::compare_natively,
@@ -334,5 +400,7 @@ instructions! {
         STORE_SUBSCR_NATIVE(STORE_SUBSCR: Any, Source, Source) => typed::containers::store_natively,
         FOR_ITER_NATIVE(FOR_ITER: Marks, Plain, Marks) => typed::iteration::over_native,
         FOR_ITER_PAIRS(FOR_ITER: Marks, Plain, Marks) => typed::iteration::over_pairs,
+        FOR_ITER_RESUMING(FOR_ITER: Plain, Plain, Marks) => typed::iteration::over_any_generator,
+        LIST_APPEND_GROWING(LIST_APPEND: Plain, Any, Plain) => typed::containers::grow_and_append,
     }
 }

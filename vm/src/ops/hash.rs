@@ -11,6 +11,7 @@ const XX_PRIME_5: u64 = 2_870_177_450_012_600_261;
 #[inline(always)]
 pub fn known_hash(value: &Value) -> Option<i64> {
     match value.as_small_int() {
+        Some(small) if (small as u64) < MODULUS => Some(small),
         Some(-1) => Some(-2),
         Some(small) => (small.unsigned_abs() < MODULUS).then_some(small),
         None => value.exact::<Str>()?.known_hash(),

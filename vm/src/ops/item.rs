@@ -5,11 +5,20 @@ use crate::prelude::*;
 /// The length of the most common built-in containers, which needs no call.
 #[inline(always)]
 pub fn plain_len(thread: &Thread, value: &Value) -> Option<usize> {
-    (value.exact::<List>().map(|list| list.items(thread).len()))
-        .or_else(|| value.exact::<Str>().map(|string| string.len()))
-        .or_else(|| value.exact::<Tuple>().map(|tuple| tuple.len()))
-        .or_else(|| value.exact::<Dict>().map(|dict| dict.len(thread)))
-        .or_else(|| value.exact::<Bytes>().map(|bytes| bytes.len()))
+    if let Some(list) = value.exact::<List>() {
+        Some(list.items(thread).len())
+    } else if let Some(string) = value.exact::<Str>() {
+        Some(string.len())
+    } else if let Some(tuple) = value.exact::<Tuple>() {
+        Some(tuple.len())
+    } else if let Some(dict) = value.exact::<Dict>() {
+        Some(dict.len(thread))
+    } else if let Some(bytes) = value.exact::<Bytes>() {
+        Some(bytes.len())
+    } else {
+        let set = value.downcast::<crate::types::Set>()?;
+        (!value.class().has(crate::class::TypeFlags::HEAP)).then_some(set.len(thread))
+    }
 }
 
 /// `len(value)`

@@ -105,6 +105,11 @@ impl Items {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn as_generator(&self) -> Option<&Obj<Generator>> {
+        if let Items::Native(iterator, _) = self { iterator.exact() } else { None }
+    }
+
     /// Also serves interrupts, so that a loop over an endless iterator can be stopped.
     #[inline(always)]
     pub fn next(&mut self, thread: &mut Thread) -> PyResult<Option<Value>> {
@@ -139,9 +144,12 @@ pub fn for_each(
 
 /// All the items of `iterable`.
 pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
+    if let Some(generator) = iterable.exact::<Generator>() {
+        return generator.collect(thread);
+    }
     let mut items = match Items::of(thread, iterable)? {
-        Items::List(list, _) => return Ok(list.items(thread).to_vec()),
-        Items::Tuple(tuple, _) => return Ok(tuple.to_vec()),
+        Items::List(list, _) => return Ok(Value::copy_all(list.items(thread))),
+        Items::Tuple(tuple, _) => return Ok(Value::copy_all(&tuple)),
         other => other,
     };
     let expected = ops::length_hint(thread, iterable)?.unwrap_or(0);

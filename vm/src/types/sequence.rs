@@ -142,7 +142,7 @@ pub(super) fn repeated(thread: &Thread, items: &[Value], count: usize) -> PyResu
         [item] => vec![item.clone(); count],
         _ => {
             let mut all = Vec::with_capacity(items.len() * count);
-            (0..count).for_each(|_| all.extend_from_slice(items));
+            (0..count).for_each(|_| Value::append_all(&mut all, items));
             all
         }
     })

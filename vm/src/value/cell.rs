@@ -34,6 +34,11 @@ impl<T> Guarded<T> {
         (!std::ptr::eq(self, other)).then(|| unsafe { (&mut *self.0.get(), &*other.0.get()) })
     }
 
+    pub fn into_inner(self) -> T {
+        self.0.into_inner()
+    }
+
+    #[inline(always)]
     pub fn get_mut(&mut self) -> &mut T {
         self.0.get_mut()
     }
@@ -117,5 +122,13 @@ impl<T: Reference + Trace> Trace for Field<T> {
 
     fn sever(&mut self) {
         self.0.get_mut().sever();
+    }
+}
+
+impl Field<super::Value> {
+    #[inline(always)]
+    pub(crate) fn small_int(&self) -> Option<super::SmallInt> {
+        // SAFETY: nothing changes the field meanwhile.
+        unsafe { self.peek() }.word().small_int()
     }
 }

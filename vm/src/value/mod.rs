@@ -3,6 +3,7 @@
 //! A value belongs to the VM that made it, and must not be used after that VM is gone or with another's thread.
 #![allow(unsafe_code)]
 
+mod bulk;
 mod cell;
 mod object;
 mod word;

@@ -8,6 +8,21 @@ use std::num::NonZeroU64;
 /// Moves the exponents of everyday floats, of zero and of infinity to where their top bits read as the tag.
 const FLOAT_BIAS: u64 = 5 << 59;
 
+/// The same, for a word whose tag has been subtracted, which is quicker to test.
+const UNTAGGED_BIAS: u64 = FLOAT_BIAS.wrapping_sub(2 << 60);
+
+/// Hides where `bits` came from. The optimizer would otherwise turn a test of it into a longer one.
+#[inline(always)]
+#[cfg_attr(not(threaded), expect(unused_mut))]
+fn opaque(mut bits: u64) -> u64 {
+    // SAFETY: there is no instruction.
+    #[cfg(threaded)]
+    unsafe {
+        std::arch::asm!("/* {} */", inout(reg) bits, options(pure, nomem, nostack, preserves_flags));
+    }
+    bits
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[repr(transparent)]
 pub struct Word(NonZeroU64);
@@ -51,15 +66,24 @@ impl Word {
     }
 
     #[inline(always)]
-    pub const fn from_float(value: f64) -> Option<Word> {
-        let bits = value.to_bits().wrapping_add(FLOAT_BIAS).rotate_left(4);
-        if bits.wrapping_sub(2) & 3 == 0 && !value.is_nan() { Some(Word::from_bits(bits)) } else { None }
+    pub fn from_float(value: f64) -> Option<Word> {
+        let untagged = opaque(value.to_bits().wrapping_add(UNTAGGED_BIAS).rotate_left(4));
+        if untagged & 3 != 0 {
+            std::hint::cold_path();
+            return None;
+        }
+        if value.is_nan() {
+            std::hint::cold_path();
+            return None;
+        }
+        Some(Word::from_bits(untagged | 2))
     }
 
     #[inline(always)]
-    pub const fn float(self) -> Option<f64> {
-        if self.bits().wrapping_sub(2) & 3 == 0 {
-            Some(f64::from_bits(self.bits().rotate_right(4).wrapping_sub(FLOAT_BIAS)))
+    pub fn float(self) -> Option<f64> {
+        let untagged = opaque(self.bits().wrapping_sub(2));
+        if untagged & 3 == 0 {
+            Some(f64::from_bits(untagged.rotate_right(4).wrapping_sub(UNTAGGED_BIAS)))
         } else {
             None
         }

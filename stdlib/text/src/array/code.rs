@@ -40,6 +40,33 @@ impl TypeCode {
         }
     }
 
+    /// The item at `index` among `bytes`, if it is there, is of a common type and needs no box.
+    #[inline(always)]
+    pub fn read_plainly(self, bytes: &[u8], index: i64) -> Option<Value> {
+        let index = index as usize;
+        match self.letter {
+            b'd' => Value::from_inline_float(f64::from_ne_bytes(*bytes.as_chunks().0.get(index)?)),
+            b'f' => Value::from_inline_float(f32::from_ne_bytes(*bytes.as_chunks().0.get(index)?).into()),
+            b'i' => Some(Value::from_i32(i32::from_ne_bytes(*bytes.as_chunks().0.get(index)?))),
+            b'B' => Some(Value::from_i32((*bytes.get(index)?).into())),
+            _ => None,
+        }
+    }
+
+    /// Stores an unboxed item that fits, where [`read_plainly`](Self::read_plainly) would find it.
+    #[inline(always)]
+    pub fn write_plainly(self, bytes: &mut [u8], index: i64, item: &Value) -> Option<()> {
+        let index = index as usize;
+        match self.letter {
+            b'd' => *bytes.as_chunks_mut().0.get_mut(index)? = item.word().float()?.to_ne_bytes(),
+            b'f' => *bytes.as_chunks_mut().0.get_mut(index)? = (item.word().float()? as f32).to_ne_bytes(),
+            b'i' => *bytes.as_chunks_mut().0.get_mut(index)? = i32::try_from(item.as_small_int()?).ok()?.to_ne_bytes(),
+            b'B' => *bytes.get_mut(index)? = item.as_small_int()?.try_into().ok()?,
+            _ => return None,
+        }
+        Some(())
+    }
+
     #[inline(always)]
     pub fn encode(self, thread: &mut Thread, item: &Value) -> PyResult<u64> {
         if !self.is_text() {

@@ -82,13 +82,9 @@ impl Array {
     }
 }
 
-#[methods]
 impl Array {
-    fn __len__(&self, thread: &mut Thread) -> usize {
-        self.len(thread)
-    }
-
-    fn __getitem__(&self, thread: &mut Thread, key: &Value) -> PyResult {
+    #[inline(never)]
+    fn get_any(&self, thread: &mut Thread, key: &Value) -> PyResult {
         let (subscript, bytes, size) = (subscript(thread, key)?, self.store.bytes(thread), self.code.size());
         let span = match subscript {
             Subscript::Index(index) => {
@@ -103,7 +99,8 @@ impl Array {
         Ok(self.like(thread, selected).into())
     }
 
-    fn __setitem__(&self, thread: &mut Thread, key: &Value, value: &Value) -> PyResult<()> {
+    #[inline(never)]
+    fn set_any(&self, thread: &mut Thread, key: &Value, value: &Value) -> PyResult<()> {
         match subscript(thread, key)? {
             Subscript::Index(index) => {
                 let (bits, position) =
@@ -113,6 +110,24 @@ impl Array {
             }
             Subscript::Slice(bounds) => self.assign(thread, bounds.within(self.len(thread)), value),
         }
+    }
+}
+
+#[methods]
+impl Array {
+    fn __len__(&self, thread: &mut Thread) -> usize {
+        self.len(thread)
+    }
+
+    fn __getitem__(&self, thread: &mut Thread, key: &Value) -> PyResult {
+        let plain = key.as_small_int().and_then(|index| self.code.read_plainly(self.store.bytes(thread), index));
+        plain.map_or_else(|| self.get_any(thread, key), Ok)
+    }
+
+    fn __setitem__(&self, thread: &mut Thread, key: &Value, value: &Value) -> PyResult<()> {
+        let plain =
+            key.as_small_int().and_then(|index| self.code.write_plainly(self.store.bytes_mut(thread), index, value));
+        plain.map_or_else(|| self.set_any(thread, key, value), Ok)
     }
 
     fn __delitem__(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {

@@ -23,12 +23,17 @@ pub fn return_value(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 
 #[inline(always)]
 pub fn make_function(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+    make_function_of(cx, thread, Function::module_for(thread, &cx.at.frame.function().globals))
+}
+
+#[inline(always)]
+pub fn make_function_of(cx: Cx, thread: &mut Thread, module: Value) -> PyResult<Flow> {
     let (code, frame) = (expect::<Code>(thread, cx.constant())?, cx.at.frame);
     let cells = code.captures.iter().map(|&register| frame.register(register.into()).get().unwrap_or_default());
     let closure = (!code.captures.is_empty()).then(|| Tuple::collect(thread, cells));
     let outer = frame.function();
-    Ok(cx.store(thread.make(Function::new(
-        thread,
+    Ok(cx.store(thread.make(Function::of_module(
+        module,
         code.clone(),
         outer.globals.clone(),
         outer.builtins.clone(),

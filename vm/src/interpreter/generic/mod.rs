@@ -13,7 +13,8 @@ pub mod operators;
 pub mod patterns;
 pub mod variables;
 
-use super::context::{Cx, Flow};
+use super::context::Cx;
+use super::flow::Flow;
 use super::frame::Then;
 use crate::prelude::*;
 use crate::types::Function;

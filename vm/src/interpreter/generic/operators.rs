@@ -1,7 +1,8 @@
 //! Operators, and the jumps that test them.
 
 use super::{Cx, Flow, Then, bad_bytecode, enter_special};
-use crate::interpreter::context::{At, Operand};
+use crate::interpreter::flow::At;
+use crate::interpreter::operand::Operand;
 use crate::interpreter::typed::conditions as quick;
 use crate::prelude::*;
 use pyvm_opcodes::{IN_PLACE, Opcode, UnaryOp};

@@ -1,7 +1,7 @@
 //! Locals, cells, globals and the names of a namespace.
 
 use super::{Cx, Flow, expect};
-use crate::interpreter::context::Operand;
+use crate::interpreter::operand::Operand;
 use crate::interpreter::typed::variables as quick;
 use crate::prelude::*;
 use crate::types::{CellObject, FrameObject};

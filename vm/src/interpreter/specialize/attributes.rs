@@ -1,12 +1,13 @@
 //! Specializing attributes and methods.
 
-use super::{Choice, Cx, Op, Refusal, Site, remember, variables, version_of};
+use super::{Choice, Cx, Op, Refusal, Site, remember, shortcuts, variables, version_of};
 use crate::class::{TypeFlags, instance};
 use crate::prelude::*;
 use crate::types::descriptor::{GetSet, Member};
 use crate::types::method::{ClassMethod, StaticMethod};
+use crate::types::tuple::TupleGetter;
 use crate::types::{Function, Generator, Property, Super};
-use crate::value::{Header, Word};
+use crate::value::Word;
 use pyvm_opcodes::Opcode;
 use std::cell::Cell;
 
@@ -28,6 +29,8 @@ pub enum Plan {
     Property,
     /// `__class__`.
     Class,
+    /// A field of a named tuple, whose position is the entry's offset.
+    Item,
 }
 
 /// How to reach one attribute on the objects of one class.
@@ -35,8 +38,7 @@ pub enum Plan {
 #[repr(align(32))]
 pub struct Entry {
     version: u32,
-    /// The version again if the entry is of the kind that a site's quickest form takes, and otherwise no class's.
-    plain_version: u32,
+
     pub plan: Plan,
     /// The place among the inline attributes. Beyond any capacity if there is none.
     pub key: u8,
@@ -53,7 +55,7 @@ pub struct Entry {
 impl Entry {
     const UNUSED: Entry = Entry {
         version: u32::MAX,
-        plain_version: u32::MAX,
+
         plan: Plan::Value,
         key: u8::MAX,
         offset: 0,
@@ -66,15 +68,6 @@ impl Entry {
     pub fn value(&self) -> Option<&Value> {
         // SAFETY: an entry is found only by a current version.
         self.value.as_ref().map(|word| unsafe { Value::view(word) })
-    }
-
-    /// Whether it is for an inline attribute, or for a method that none hides, of a class with no payload or slots.
-    fn is_plain(&self, opcode: Opcode) -> bool {
-        let (plan, needs_key) = if opcode == Opcode::LOAD_METHOD { (Plan::Method, false) } else { (Plan::Value, true) };
-        usize::from(self.offset) == size_of::<Header>()
-            && self.plan == plan
-            && (self.key != u8::MAX) == needs_key
-            && self.value_version == 0
     }
 
     fn with(self, plan: Plan, value: &Value) -> Entry {
@@ -110,25 +103,18 @@ impl Table {
 
     #[inline(always)]
     pub fn find(&self, version: u32) -> Option<&Entry> {
-        self.find_by(version, |entry| entry.version)
-    }
-
-    #[inline(always)]
-    fn find_by(&self, version: u32, key: impl Fn(&Entry) -> u32) -> Option<&Entry> {
         let [first, second] = self.places(version);
         // SAFETY: entries change only in the specializer, which no instruction that holds one can reach.
         let (first, second) = unsafe { (&*first.as_ptr(), &*second.as_ptr()) };
-        if key(first) == version {
+        if first.version == version {
             return Some(first);
         }
         std::hint::cold_path();
-        (key(second) == version).then_some(second)
+        (second.version == version).then_some(second)
     }
 
-    /// As [`find`](Self::find), among the entries for a plain instance's inline attribute or method.
-    #[inline(always)]
-    pub fn find_plain(&self, version: u32) -> Option<&Entry> {
-        self.find_by(version, |entry| entry.plain_version)
+    fn address(&self) -> u64 {
+        std::ptr::from_ref(self).expose_provenance() as u64
     }
 
     /// Says whether the entry is new and displaced no other.
@@ -150,12 +136,8 @@ fn add_to_table(cx: Cx, site: &Site, op: Op, entry: Entry) -> Choice {
         // There is room, so the next class need not wait.
         cx.slot().countdown.set(0);
     }
-    remember(
-        cx,
-        op,
-        site.plain_key.get().unwrap_or_default().into(),
-        std::ptr::from_ref(&**table).expose_provenance() as u64,
-    )
+    cx.slot().cache.set(table.address());
+    Ok(op)
 }
 
 /// The offset of the word `index` words into the object's extras.
@@ -186,6 +168,14 @@ fn instance_entry(cx: Cx, thread: &Thread, opcode: Opcode) -> Result<Entry, Refu
                 .get()
                 .filter(|accessor| accessor.class().is::<Function>());
             return Ok(entry.with(Plan::Property, &accessor.ok_or(Refusal::Descriptor)?));
+        } else if let Some(field) =
+            attribute.exact::<TupleGetter>().filter(|_| opcode == Opcode::LOAD_ATTR && class.has_payload::<Tuple>())
+        {
+            return Ok(Entry {
+                plan: Plan::Item,
+                offset: field.index.try_into().map_err(|_| Refusal::Descriptor)?,
+                ..entry
+            });
         } else if opcode == Opcode::LOAD_ATTR
             && attribute.exact::<GetSet>().is_some_and(|accessors| accessors.getter.info.name == "__class__")
         {
@@ -240,25 +230,14 @@ fn class_entry(cx: Cx, thread: &Thread, class: &Type, opcode: Opcode) -> Result<
 
 /// The instruction that needs no table for this entry, if there is one, and its cache.
 fn monomorphic(object: &Value, entry: Entry, opcode: Opcode) -> Option<(Op, u64)> {
-    let is_inline =
-        entry.is_plain(opcode) && object.attributes().is_some_and(|attributes| !attributes.dict().is_some());
-    let is_set = || {
-        object
-            .attributes()
-            .and_then(|attributes| attributes.inline().get(usize::from(entry.key)))
-            .is_some_and(|slot| slot.is_some())
-    };
     match (opcode, entry.plan) {
         (Opcode::LOAD_ATTR, Plan::Value) if object.class().is::<Type>() && entry.value_version == 0 => {
             Some((Op::LOAD_ATTR_CLASS, entry.value?.bits()))
         }
         _ if entry.version & Table::OF_CLASS != 0 => None,
-        (Opcode::LOAD_ATTR, Plan::Value) if is_inline && is_set() => Some((Op::LOAD_ATTR_INSTANCE, entry.key.into())),
-        (Opcode::STORE_ATTR, Plan::Value) if is_inline => Some((Op::STORE_ATTR_INSTANCE, entry.key.into())),
-        (Opcode::LOAD_ATTR, Plan::Slot) => Some((Op::LOAD_ATTR_SLOT, entry.offset.into())),
-        (Opcode::STORE_ATTR, Plan::Slot) => Some((Op::STORE_ATTR_SLOT, entry.offset.into())),
         (_, Plan::Method) if entry.offset == 0 => Some((Op::LOAD_METHOD_NO_DICT, entry.value?.bits())),
-        (_, Plan::Method) if is_inline => Some((Op::LOAD_METHOD_INSTANCE, entry.value?.bits())),
+        (Opcode::LOAD_ATTR, Plan::Item) => Some((Op::LOAD_ATTR_ITEM, entry.offset.into())),
+        (Opcode::LOAD_ATTR, Plan::Property) => Some((Op::LOAD_ATTR_PROPERTY, entry.value?.bits())),
         _ => None,
     }
 }
@@ -268,10 +247,22 @@ pub(super) fn attribute(cx: Cx, thread: &Thread, site: &Site, opcode: Opcode) ->
         Some(class) => class_entry(cx, thread, class, opcode)?,
         None => instance_entry(cx, thread, opcode)?,
     };
+    let is_varied = site.meets_several(cx.b.downcast::<Type>().map_or(cx.b.class(), |class| class));
+    if let Some(op) = shortcuts::take(cx, thread, entry, opcode) {
+        if is_varied && site.attempts.get() < 4 * PATIENCE {
+            // The next class need not wait.
+            cx.slot().countdown.set(0);
+        }
+        cx.slot().cache.set(site.table.get().map_or(0, |table| table.address()));
+        return Ok(op);
+    }
+    let current = cx.slot().op.get();
+    if shortcuts::is_taken_by(current) {
+        // That falls back on the table.
+        return add_to_table(cx, site, current, entry);
+    }
     let quickest = monomorphic(&cx.b, entry, opcode);
-    if !site.meets_several(cx.b.downcast::<Type>().map_or(cx.b.class(), |class| class))
-        && (site.table.get().is_none() || quickest.is_some() && site.attempts.get() < PATIENCE)
-    {
+    if !is_varied && (site.table.get().is_none() || quickest.is_some() && site.attempts.get() < PATIENCE) {
         if let Some((op, cache)) = quickest {
             return remember(cx, op, entry.version & !Table::OF_CLASS, cache);
         }
@@ -287,25 +278,13 @@ pub(super) fn attribute(cx: Cx, thread: &Thread, site: &Site, opcode: Opcode) ->
             );
         }
     }
-    let (plain, for_plain, for_any) = match opcode {
-        Opcode::LOAD_ATTR => (Op::LOAD_ATTR_INSTANCE, Op::LOAD_ATTR_POLY, Op::LOAD_ATTR_CACHED),
-        Opcode::LOAD_METHOD => (Op::LOAD_METHOD_INSTANCE, Op::LOAD_METHOD_POLY, Op::LOAD_METHOD_CACHED),
-        _ => (Op::STORE_ATTR_INSTANCE, Op::STORE_ATTR_POLY, Op::STORE_ATTR_CACHED),
+    let op = match opcode {
+        Opcode::LOAD_ATTR if entry.plan == Plan::Property || current == Op::LOAD_ATTR_CALLED => Op::LOAD_ATTR_CALLED,
+        Opcode::LOAD_ATTR => Op::LOAD_ATTR_CACHED,
+        Opcode::LOAD_METHOD => Op::LOAD_METHOD_CACHED,
+        _ => Op::STORE_ATTR_CACHED,
     };
-    // Plain entries all have one key, kept in the slot, so that a load need not wait for the table. Classes that
-    // inherit an attribute from one base usually do.
-    let key = site.plain_key.get().unwrap_or(entry.key);
-    if entry.is_plain(opcode) && key == entry.key {
-        site.plain_key.set(Some(key));
-        // One instance that has a dict says little about the others, unless it is the first.
-        let op = if quickest.is_some() || cx.slot().op.get() == plain || cx.slot().op.get() == for_plain {
-            for_plain
-        } else {
-            for_any
-        };
-        return add_to_table(cx, site, op, Entry { plain_version: entry.version, ..entry });
-    }
-    add_to_table(cx, site, if cx.slot().op.get() == for_plain { for_plain } else { for_any }, entry)
+    add_to_table(cx, site, op, entry)
 }
 
 pub(super) fn super_method(cx: Cx, thread: &Thread, site: &Site) -> Choice {

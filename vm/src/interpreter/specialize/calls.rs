@@ -28,71 +28,100 @@ fn is_only_iterated(cx: Cx) -> bool {
     next.opcode == Opcode::GET_ITER && next.access(Field::B) == Access::Take && usize::from(next.b) == cx.a.index
 }
 
+/// Whether all that the routine does when it is called is to copy its closure and return a generator.
+fn only_makes_generator(routine: &Routine) -> bool {
+    let mut opcodes = routine.body.instructions.iter().map(|instruction| instruction.opcode);
+    let first = opcodes.next();
+    let first = if first == Some(Opcode::COPY_FREE_VARS) { opcodes.next() } else { first };
+    first == Some(Opcode::RETURN_GENERATOR)
+}
+
+fn python(cx: Cx, function: &Function, count: usize) -> Choice {
+    let (routine, current) = (simple_routine(function)?, cx.slot().op.get());
+    let is_exact = function.routine_taking(count).is_some();
+    let by_count = [Op::CALL_PY_0, Op::CALL_PY_1, Op::CALL_PY_2, Op::CALL_PY_3];
+    let knew_another =
+        (by_count.contains(&current) || current == Op::CALL_PY_SHORT) && cx.slot().version.get() != routine.entry.id;
+    let is_varied = knew_another || routine.entry.id == 0;
+    let op = match current {
+        // A site that has had to fill in defaults may have to again.
+        Op::CALL_PY_DEFAULTS => return Ok(current),
+        Op::CALL_PY_SHORT if is_varied => return Ok(Op::CALL_PY_DEFAULTS),
+        _ if is_varied || current == Op::CALL_PY => {
+            return Ok(if is_exact { Op::CALL_PY } else { Op::CALL_PY_DEFAULTS });
+        }
+        _ if is_exact && only_makes_generator(routine) => Op::CALL_GENERATOR,
+        _ if is_exact && count >= by_count.len() => return Ok(Op::CALL_PY),
+        _ if is_exact => by_count[count],
+        _ if (count..u32::MAX as usize).contains(&(routine.entry.plain_parameters as usize)) => Op::CALL_PY_SHORT,
+        _ => return Ok(Op::CALL_PY_DEFAULTS),
+    };
+    remember(cx, op, routine.entry.id, std::ptr::from_ref(routine).expose_provenance() as u64)
+}
+
+/// The instruction for a call of this very built-in, which is immortal, and its version.
+fn built_in(cx: Cx, thread: &Thread, callable: &Value, args: &[Value]) -> Option<(Op, u32)> {
+    let is_unboxed = args.iter().all(|argument| !argument.word().is_pointer());
+    if let Some(class) = callable.exact::<Type>() {
+        let class: &Type = class;
+        let op = match args.len() {
+            1..=3 if class.is::<Range>() && is_unboxed && is_only_iterated(cx) => Op::CALL_RANGE_LOOP,
+            1 if class.is::<Type>() => Op::CALL_TYPE,
+            1 if class.is::<Int>() && is_unboxed => Op::CALL_INT,
+            1 if class.is::<Float>() && is_unboxed => Op::CALL_FLOAT,
+            _ => return None,
+        };
+        return Some((op, 0));
+    }
+    let info = callable.downcast::<Native>()?.info;
+    let owner = match info.home {
+        Home::Module(module) => module,
+        Home::Class(class) if class.is::<List>() => "list",
+        Home::Class(class) if class.is::<Dict>() => "dict",
+        Home::Class(_) => return None,
+    };
+    Some(match (owner, info.name, args) {
+        ("builtins", "len", [value]) if ops::plain_len(thread, value).is_some() => (Op::CALL_LEN, 0),
+        ("builtins", "isinstance", [object, class])
+            if class.exact::<Type>().is_some() && !ops::may_disguise_class(thread, object.class()) =>
+        {
+            (Op::CALL_ISINSTANCE, super::version_of(thread, object.class()).ok()?)
+        }
+        ("builtins", "ord", [text]) if text.class().is::<Str>() => (Op::CALL_ORD, 0),
+        ("builtins", "abs", [_]) if is_unboxed => (Op::CALL_ABS, 0),
+        ("builtins", "min" | "max", [_, _]) if is_unboxed => (Op::CALL_MIN_OR_MAX, (info.name == "max").into()),
+        ("math", "sqrt", [_]) if is_unboxed => (Op::CALL_SQRT, 0),
+        ("list", "append", [list, _]) if list.class().is::<List>() => (Op::CALL_LIST_APPEND, 0),
+        ("list", "pop", [list]) if list.class().is::<List>() => (Op::CALL_LIST_POP, 0),
+        ("dict", "get", [dict, key] | [dict, key, _]) if same_key(thread, dict, key).is_some() => {
+            (Op::CALL_DICT_GET, 0)
+        }
+        _ => return None,
+    })
+}
+
 pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
     let values = callable_and_arguments(cx, cx.c.index);
     let (callable, count) = (&values[0], values.len() - 1);
+    let is_settled = attempts < 3 && values.len() == cx.c.index && callable.reference_count().is_none();
     let choice = if let Some(function) = callable.exact::<Function>() {
-        simple_routine(function).and_then(|routine| {
-            // A site that has had to fill in defaults may have to again.
-            if function.routine_taking(count).is_none() || cx.slot().op.get() == Op::CALL_PY_DEFAULTS {
-                return Ok(Op::CALL_PY_DEFAULTS);
-            }
-            match [Op::CALL_PY_0, Op::CALL_PY_1, Op::CALL_PY_2, Op::CALL_PY_3]
-                .get(count)
-                .filter(|_| routine.entry.id != 0)
-            {
-                Some(&op) => remember(cx, op, routine.entry.id, std::ptr::from_ref(routine).expose_provenance() as u64),
-                None => Ok(Op::CALL_PY),
-            }
-        })
-    } else if let Some(native) = callable.downcast::<Native>() {
-        let is_whole_run = values.len() == cx.c.index && callable.reference_count().is_none();
-        match (native.info.home, native.info.name, &values[1..]) {
-            (Home::Module("builtins"), "len", [value])
-                if is_whole_run && attempts < 3 && ops::plain_len(thread, value).is_some() =>
-            {
-                remember(cx, Op::CALL_LEN, 0, callable.id())
-            }
-            (Home::Class(class), "append", [list, _])
-                if is_whole_run && class.is::<List>() && list.class().is::<List>() =>
-            {
-                remember(cx, Op::CALL_LIST_APPEND, 0, callable.id())
-            }
-            (Home::Class(_), "get", [dict, key] | [dict, key, _])
-                if is_whole_run
-                    && attempts < 3
-                    && native.info.owner() == Some(Dict::class())
-                    && same_key(thread, dict, key).is_some() =>
-            {
-                remember(cx, Op::CALL_DICT_GET, 0, callable.id())
-            }
-            (Home::Module("builtins"), "isinstance", [object, class])
-                if is_whole_run
-                    && attempts < 3
-                    && class.exact::<Type>().is_some()
-                    && !ops::may_disguise_class(thread, object.class()) =>
-            {
-                super::remember_method(cx, thread, Op::CALL_ISINSTANCE, object.class(), callable)
-            }
-            _ => Ok(Op::CALL_NATIVE),
-        }
+        python(cx, function, count)
+    } else if let Some((op, version)) = is_settled.then(|| built_in(cx, thread, callable, &values[1..])).flatten() {
+        remember(cx, op, version, callable.id())
+    } else if callable.downcast::<Native>().is_some() {
+        Ok(Op::CALL_NATIVE)
     } else if let Some(function) =
         callable.exact::<BoundMethod>().and_then(|method| method.function.exact::<Function>())
     {
         function.routine_taking(1 + count).map(|_| Op::CALL_BOUND_PY).ok_or(Refusal::Signature)
-    } else if callable.is(&Range::class().to_value())
-        && values.len() == cx.c.index
-        && attempts < 3
-        && is_only_iterated(cx)
-    {
-        remember(cx, Op::CALL_RANGE_LOOP, 0, callable.id())
     } else if callable.exact::<Type>().is_some_and(|class| !class.has(crate::class::TypeFlags::HEAP)) {
         Ok(Op::CALL_NATIVE_CLASS)
     } else {
         let class = callable.downcast::<Type>().ok_or(Refusal::Callable)?;
         let initializer = plain_initializer(thread, class).ok_or(Refusal::Callable)?;
-        simple_routine(&initializer)
-            .and_then(|_| super::remember_method(cx, thread, Op::CALL_CLASS, class, initializer.as_value()))
+        let is_plain = class.metaclass().is::<Type>() && initializer.routine_taking(1 + count).is_some();
+        let op = if is_plain { Op::CALL_PLAIN_CLASS } else { Op::CALL_CLASS };
+        simple_routine(&initializer).and_then(|_| super::remember_method(cx, thread, op, class, initializer.as_value()))
     };
     mark_receiver(cx, cx.c.index, choice)
 }

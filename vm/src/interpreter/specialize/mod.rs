@@ -6,9 +6,11 @@
 pub mod attributes;
 mod calls;
 mod operators;
+mod shortcuts;
 mod variables;
 
-use super::context::{At, Cx};
+use super::context::Cx;
+use super::flow::At;
 use super::table::Op;
 use crate::{Thread, Type, Value};
 use pyvm_opcodes::{Intrinsic, Opcode};
@@ -43,20 +45,24 @@ type Choice = Result<Op, Refusal>;
 #[derive(Default)]
 pub struct Site {
     attempts: Cell<u8>,
+    /// How many more times it runs before it may be fused.
+    pub settling: Cell<u8>,
     pub refusal: Cell<Option<Refusal>>,
     table: OnceCell<Box<attributes::Table>>,
-    /// The key that the table's plain entries share.
-    plain_key: Cell<Option<u8>>,
-    /// The address of the one class met so far: zero for none, and `SEVERAL` for more.
-    class: Cell<usize>,
+
+    /// Some bits of the address of the one class met so far: zero for none, and `SEVERAL` for more.
+    class: Cell<u32>,
 }
 
-const SEVERAL: usize = 1;
+const SEVERAL: u32 = 1;
+/// A site settles for this many runs for each that it warmed up for.
+#[cfg(threaded)]
+const SETTLING: u8 = 32;
 
 impl Site {
     /// Notes that the site has met `class`, and says whether it has met others. A class with a new version is not another.
     fn meets_several(&self, class: &Type) -> bool {
-        let address = std::ptr::from_ref(class).addr();
+        let address = std::ptr::from_ref(class).addr() as u32;
         self.class.update(|known| if known == 0 || known == address { address } else { SEVERAL });
         self.class.get() == SEVERAL
     }
@@ -90,6 +96,10 @@ pub const fn is_adaptive(opcode: Opcode) -> bool {
             | CALL_METHOD
             | CALL_KW
             | CALL_METHOD_KW
+            | YIELD_VALUE
+            | GET_ITER
+            | GET_YIELD_FROM_ITER
+            | MAKE_FUNCTION
     )
 }
 
@@ -98,10 +108,26 @@ pub const fn is_adaptive(opcode: Opcode) -> bool {
 #[inline(never)]
 pub fn site(thread: &Thread, at: At) {
     let (slot, routine) = (at.ip.slot(), at.frame.routine());
+    let counters = routine.counters.borrow();
+    let Some(counter) = counters.as_ref().map(|counters| &counters.sites[routine.index_of(at.ip)]) else {
+        return rewrite(thread, at);
+    };
+    counter.note_generic_run(slot.op.get());
+    match counter.countdown.get() {
+        0 => {
+            rewrite(thread, at);
+            counter.countdown.set(slot.countdown.replace(0));
+            counter.handler.set(slot.own_handler());
+        }
+        left => counter.countdown.set(left - 1),
+    }
+}
+
+fn rewrite(thread: &Thread, at: At) {
+    let (slot, routine) = (at.ip.slot(), at.frame.routine());
     let Some(warm_up) = thread.vm().options.warm_up else { return slot.countdown.set(u8::MAX) };
     let index = routine.index_of(at.ip);
-    let site =
-        &routine.sites.get_or_init(|| routine.body.instructions.iter().map(|_| Site::default()).collect())[index];
+    let (site, accesses) = (routine.site(index), slot.accesses.get());
     let opcode = routine.body.instructions[index].opcode;
     let cx = Cx::of(at, opcode);
     let attempts = site.attempts.replace(site.attempts.get().saturating_add(1));
@@ -117,11 +143,15 @@ pub fn site(thread: &Thread, at: At) {
         Opcode::COMPARE_OP => operators::comparison(cx, thread),
         Opcode::JUMP_IF_COMPARE => operators::comparing_jump(cx, thread, attempts),
         Opcode::JUMP_IF_TRUE => operators::truth(cx, thread),
-        Opcode::LOAD_SUBSCR => operators::load_item(cx, thread, attempts),
-        Opcode::JUMP_IF_CONTAINS => Ok(operators::membership(cx, thread, attempts)),
+        Opcode::LOAD_SUBSCR => operators::load_item(cx, thread),
+        Opcode::JUMP_IF_CONTAINS => Ok(operators::membership(cx, thread)),
         Opcode::BUILD_TUPLE if cx.c.index == 2 => Ok(Op::BUILD_PAIR),
-        Opcode::BUILD_TUPLE if cx.c.index == 3 => Ok(Op::BUILD_TRIPLE),
+        Opcode::BUILD_TUPLE if cx.c.index > 0 => Ok(Op::BUILD_TUPLE_SMALL),
         Opcode::STORE_SUBSCR => operators::store_item(cx, thread),
+        Opcode::GET_ITER => operators::iterable(cx, thread, Op::GET_ITER_PY),
+        Opcode::GET_YIELD_FROM_ITER => operators::iterable(cx, thread, Op::GET_YIELD_FROM_ITER_PY),
+        Opcode::YIELD_VALUE => operators::yielding(cx),
+        Opcode::MAKE_FUNCTION => variables::module_name(cx, thread),
         Opcode::BUILD_SLICE => operators::slice(cx, Op::SLICE_AT_ONCE),
         Opcode::CALL_INTRINSIC if cx.x() == Intrinsic::Slice as u8 && cx.c.index == 3 => {
             operators::slice(cx, Op::STEPPED_SLICE_AT_ONCE)
@@ -133,9 +163,15 @@ pub fn site(thread: &Thread, at: At) {
     };
     site.refusal.set(choice.err());
     // A refusal has changed no cache, so what the site was still serves the operands that it was made for.
-    if let Ok(op) = choice {
-        slot.install(op);
+    let Ok(op) = choice else { return };
+    if (slot.op.replace(op), accesses) == (op, slot.accesses.get()) || routine.is_counted() {
+        return;
     }
+    #[cfg(threaded)]
+    if thread.vm().options.fuses {
+        return super::fusion::install::unsettle(routine, index, warm_up.saturating_mul(SETTLING).max(1));
+    }
+    slot.reset_handler();
 }
 
 fn version_of(thread: &Thread, class: &Type) -> Result<u32, Refusal> {

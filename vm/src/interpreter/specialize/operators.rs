@@ -1,10 +1,13 @@
 //! Specializing operators, tests, subscripts and loops.
 
 use super::{Choice, Cx, Op, Refusal, remember, remember_method, version_of};
+use crate::interpreter::frame::Then;
 use crate::interpreter::generic::operators::{binary_operator, comparison as comparison_of, first_method};
-use crate::interpreter::typed::containers::same_key;
+use crate::interpreter::typed::containers::{plainly_holds, same_key};
 use crate::native::Native;
 use crate::prelude::*;
+use crate::types::set::SetIterator;
+use crate::types::{ByteArray, Set};
 use crate::types::{DictItemIterator, Enumerate, Function, Generator, ListIterator, RangeIterator, TupleIterator, Zip};
 use pyvm_opcodes::{Access, Field, Opcode};
 use std::cmp::Ordering;
@@ -117,14 +120,25 @@ pub(super) fn comparing_jump(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
     remember(cx, op, 0, outcomes(cx))
 }
 
-/// `op`, for an `==` or `!=` between strings, or between instances of a class that compares by identity.
+/// `op`, for an `==` or `!=` between strings, or between `None` and instances of classes that compare by identity.
 fn equality(cx: Cx, thread: &Thread, op: Op, lhs: &Value, rhs: &Value) -> Choice {
-    let class = lhs.class();
-    let by_identity = [Special::Eq, Special::Ne].iter().all(|&method| class.inherits(thread, method, Object::class()));
-    if !matches!(outcomes(cx), 0b010 | 0b101) || class != rhs.class() || !by_identity && !class.is::<Str>() {
+    // A static class has no shortcuts, so the site can know of only one.
+    let mut version = NO_CLASS;
+    let mut by_identity = |operand: &Value| {
+        let class = operand.class();
+        let inherits = [Special::Eq, Special::Ne].iter().all(|&method| class.inherits(thread, method, Object::class()));
+        match class.own_shortcuts(thread) {
+            _ if operand.is_none() || !inherits => return operand.is_none(),
+            Some(shortcuts) => shortcuts.compares_by_identity.set(true),
+            None => version = version_of(thread, class).unwrap_or(NO_CLASS),
+        }
+        true
+    };
+    let are_strings = lhs.class().is::<Str>() && rhs.class().is::<Str>();
+    if !matches!(outcomes(cx), 0b010 | 0b101) || !(are_strings || by_identity(lhs) && by_identity(rhs)) {
         return Err(Refusal::OperandTypes);
     }
-    remember(cx, op, if by_identity { version_of(thread, class)? } else { NO_CLASS }, outcomes(cx) >> 1 & 1)
+    remember(cx, op, version, outcomes(cx) >> 1 & 1)
 }
 
 /// `op`, for a native operator method on two instances of one built-in class that is not a number's.
@@ -139,6 +153,7 @@ fn natively(cx: Cx, thread: &Thread, op: Op, which: Special, lhs: &Value, rhs: &
 pub(super) fn truth(cx: Cx, thread: &Thread) -> Choice {
     let class = cx.a.class();
     if !class.has_special(thread, Special::Bool) && !class.has_special(thread, Special::Len) {
+        class.own_shortcuts(thread).into_iter().for_each(|shortcuts| shortcuts.is_always_true.set(true));
         return remember(cx, Op::JUMP_IF_TRUE_OBJECT, version_of(thread, class)?, 0);
     }
     ops::plain_truth(thread, &cx.a)
@@ -146,21 +161,39 @@ pub(super) fn truth(cx: Cx, thread: &Thread) -> Choice {
         .and_then(|_| remember(cx, Op::JUMP_IF_TRUE_OBJECT, NO_CLASS, 0))
 }
 
-pub(super) fn membership(cx: Cx, thread: &Thread, attempts: u8) -> Op {
-    if attempts < RESTLESS && same_key(thread, &cx.b, &cx.a).is_some() {
+pub(super) fn membership(cx: Cx, thread: &Thread) -> Op {
+    if same_key(thread, &cx.b, &cx.a).is_some() {
         Op::JUMP_IF_IN_DICT
+    } else if cx.b.downcast::<Set>().is_some_and(|set| set.holds_same(thread, &cx.a).is_some()) {
+        Op::JUMP_IF_IN_SET
+    } else if plainly_holds(thread, &cx.b, &cx.a).is_some() {
+        Op::JUMP_IF_IN_SEQUENCE
     } else {
         Op::JUMP_IF_IN_ANY
     }
 }
 
-pub(super) fn load_item(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
+pub(super) fn iterable(cx: Cx, thread: &Thread, op: Op) -> Choice {
+    special_method(cx, thread, Special::Iter, op, None)
+}
+
+pub(super) fn yielding(cx: Cx) -> Choice {
+    match cx.at.frame.then() {
+        Then::Drain if cx.x() == 0 => Ok(Op::YIELD_TO_SINK),
+        Then::Loop | Then::Suspend if cx.x() == 0 => Ok(Op::YIELD_VALUE_FAST),
+        Then::Delegate if cx.x() == 0 => Ok(Op::YIELD_THROUGH),
+        _ => Err(Refusal::OperandTypes),
+    }
+}
+
+pub(super) fn load_item(cx: Cx, thread: &Thread) -> Choice {
     match (cx.b.class(), cx.c.as_small_int().is_some()) {
         (class, true) if class.is::<List>() => Ok(Op::LOAD_SUBSCR_LIST),
         (class, true) if class.is::<Tuple>() => Ok(Op::LOAD_SUBSCR_TUPLE),
         (class, true) if class.is::<Str>() => Ok(Op::LOAD_SUBSCR_STR),
         (class, true) if class.is::<Bytes>() => Ok(Op::LOAD_SUBSCR_BYTES),
-        _ if attempts < RESTLESS && same_key(thread, &cx.b, &cx.c).flatten().is_some() => Ok(Op::LOAD_SUBSCR_DICT_SAME),
+        (class, true) if class.is::<ByteArray>() => Ok(Op::LOAD_SUBSCR_BYTEARRAY),
+        _ if same_key(thread, &cx.b, &cx.c).flatten().is_some() => Ok(Op::LOAD_SUBSCR_DICT_SAME),
         (class, _) if class.is::<Dict>() => Ok(Op::LOAD_SUBSCR_DICT),
         _ => special_method(cx, thread, Special::GetItem, Op::LOAD_SUBSCR_PY, Some(Op::LOAD_SUBSCR_NATIVE)),
     }
@@ -169,6 +202,8 @@ pub(super) fn load_item(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
 pub(super) fn store_item(cx: Cx, thread: &Thread) -> Choice {
     match cx.b.class() {
         class if class.is::<List>() && cx.c.as_small_int().is_some() => Ok(Op::STORE_SUBSCR_LIST),
+        class if class.is::<ByteArray>() && cx.c.as_small_int().is_some() => Ok(Op::STORE_SUBSCR_BYTEARRAY),
+        _ if same_key(thread, &cx.b, &cx.c).flatten().is_some() => Ok(Op::STORE_SUBSCR_DICT_SAME),
         class if class.is::<Dict>() => Ok(Op::STORE_SUBSCR_DICT),
         _ => special_method(cx, thread, Special::SetItem, Op::STORE_SUBSCR_PY, Some(Op::STORE_SUBSCR_NATIVE)),
     }
@@ -189,10 +224,14 @@ pub(super) fn iteration(cx: Cx, thread: &Thread) -> Choice {
         class if class.is::<TupleIterator>() => Ok(Op::FOR_ITER_TUPLE),
         class if class.is::<RangeIterator>() => Ok(Op::FOR_ITER_RANGE),
         class if class.is::<Generator>() => Ok(Op::FOR_ITER_GENERATOR),
+        _ if unpacks_item && cx.b.exact::<Enumerate>().is_some_and(|items| items.can_step()) => {
+            Ok(Op::FOR_ITER_ENUMERATE)
+        }
         class if unpacks_item && gives_pairs(class) => Ok(Op::FOR_ITER_PAIRS),
         class => {
             let next = class.special(thread, Special::Next).filter(|_| ops::native_next(thread, class).is_some());
-            remember_method(cx, thread, Op::FOR_ITER_NATIVE, class, &next.ok_or(Refusal::OperandTypes)?)
+            let op = if class.is::<SetIterator>() { Op::FOR_ITER_SET } else { Op::FOR_ITER_NATIVE };
+            remember_method(cx, thread, op, class, &next.ok_or(Refusal::OperandTypes)?)
         }
     }
 }
@@ -202,7 +241,6 @@ pub(super) fn slice(cx: Cx, op: Op) -> Choice {
     let routine = cx.at.frame.routine();
     let next = routine.body.instructions[routine.index_of(cx.at.ip) + 1];
     let is_subscript = matches!(next.opcode, Opcode::LOAD_SUBSCR | Opcode::STORE_SUBSCR);
-    (is_subscript && next.access(Field::C) == Access::Take && next.c as usize == cx.a.index)
-        .then_some(op)
-        .ok_or(Refusal::OperandTypes)
+    let takes_slice = next.access(Field::C) == Access::Take && next.c as usize == cx.a.index;
+    if is_subscript && takes_slice { remember(cx, op, 0, next.opcode as u64) } else { Err(Refusal::OperandTypes) }
 }

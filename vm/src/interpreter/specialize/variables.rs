@@ -38,3 +38,9 @@ pub(super) fn global(cx: Cx, thread: &Thread, opcode: Opcode) -> Choice {
     let (op, (position, _)) = in_builtins.zip(builtins.find_name(cx.name())).ok_or(Refusal::Missing)?;
     remember(cx, op, version, (position as u64) << 32 | u64::from(keys_version(thread, builtins)?))
 }
+
+pub(super) fn module_name(cx: Cx, thread: &Thread) -> Choice {
+    let globals = cx.at.frame.function().globals.table.get(thread);
+    let (_, value) = globals.find_name(name!(thread, "__name__")).ok_or(Refusal::Missing)?;
+    remember(cx, Op::MAKE_FUNCTION_CACHED, keys_version(thread, globals)?, address(value))
+}

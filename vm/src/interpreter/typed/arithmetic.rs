@@ -5,7 +5,7 @@ use crate::interpreter::generic::operators::binary_operator;
 use crate::prelude::*;
 use crate::types::int::small;
 use crate::value::{SmallInt, Word};
-use pyvm_opcodes::UnaryOp;
+use pyvm_opcodes::{Field, UnaryOp};
 
 pub trait OnInts {
     fn on_ints(lhs: SmallInt, rhs: SmallInt) -> Option<Word>;
@@ -43,7 +43,7 @@ pub mod operator {
         Add(lhs, rhs) => lhs.checked_add(rhs).map(SmallInt::word), Some(lhs + rhs);
         Subtract(lhs, rhs) => lhs.checked_sub(rhs).map(SmallInt::word), Some(lhs - rhs);
         Multiply(lhs, rhs) => lhs.checked_mul(rhs).map(SmallInt::word), Some(lhs * rhs);
-        TrueDivide(lhs, rhs) => Word::from_float(small::true_divide(lhs.get(), rhs.get())?), (rhs != 0.0).then(|| lhs / rhs);
+        TrueDivide(lhs, rhs) => Word::from_float(small::true_divide(lhs.get(), rhs.get())?), super::super::require(rhs != 0.0).map(|()| lhs / rhs);
         FloorDivide(lhs, rhs) => untagged(lhs, rhs, small::floor_divide);
         Remainder(lhs, rhs) => untagged(lhs, rhs, small::remainder);
         ShiftLeft(lhs, rhs) => untagged(lhs, rhs, small::shift_left);
@@ -67,16 +67,19 @@ pub fn on_ints<O: OnInts>(cx: Cx, _: &mut Thread) -> Option<Flow> {
 
 #[inline(always)]
 pub fn on_floats<O: OnFloats>(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    Some(cx.store_word(Word::from_float(O::on_floats(cx.b.word().float()?, cx.c.word().float()?)?)?))
+    cx.store_float(O::on_floats(cx.float(Field::B)?, cx.float(Field::C)?)?)
 }
 
 /// For ints and floats in any mixture.
 #[inline(always)]
 pub fn on_numbers<O: OnFloats>(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    if cx.b.as_small_int().is_some() && cx.c.as_small_int().is_some() {
-        return on_ints::<O>(cx, thread);
-    }
-    Some(cx.store_word(Word::from_float(O::on_floats(as_float(&cx.b)?, as_float(&cx.c)?)?)?))
+    let (lhs, rhs) = match (cx.b.as_small_int(), cx.c.as_small_int()) {
+        (None, None) => (cx.float(Field::B)?, cx.float(Field::C)?),
+        (Some(lhs), None) => (lhs as f64, cx.float(Field::C)?),
+        (None, Some(rhs)) => (cx.float(Field::B)?, rhs as f64),
+        (Some(_), Some(_)) => return on_ints::<O>(cx, thread),
+    };
+    cx.store_float(O::on_floats(lhs, rhs)?)
 }
 
 /// For any operator on exact ints and floats, boxed or not.

@@ -1,14 +1,15 @@
-//! Attributes and methods. A site that meets one class keeps what it knows in its slot, and any other in a table.
+//! Attributes and methods. The commonest go by the class's shortcuts. For the others, a site that meets one class
+//! keeps what it knows in its slot, and any other in a table.
 
-use super::{Cx, Flow, Then, cached, calls, require, unchanged};
-use crate::class::{Attributes, instance::Slot};
-use crate::interpreter::context::Operand;
+use super::{Cx, Flow, Then, cached, calls, contents, require, unchanged};
+use crate::class::instance::{FIRST_INLINE_WORD, Slot};
+use crate::class::{Attributes, shortcuts::Shortcuts};
 use crate::interpreter::frame::Register;
+use crate::interpreter::operand::Operand;
 use crate::interpreter::specialize::attributes::{Entry, Plan, Table};
 use crate::prelude::*;
 use crate::types::{Function, Super};
 use crate::value::Header;
-use std::ops::ControlFlow::Break;
 
 /// # Safety
 /// The object's class, whose version has been checked, puts a `T` at this offset.
@@ -18,42 +19,60 @@ unsafe fn part<'a, T>(object: &Value, offset: usize) -> &'a T {
     unsafe { &*object.word().address().byte_add(offset).cast() }
 }
 
-/// The attributes of an instance of the cached class, which has neither a payload nor slots before them.
+/// The field that the site stands for, if the class has its identifier in `table`.
 #[inline(always)]
-fn plain_attributes<'a>(cx: Cx) -> Option<&'a Attributes> {
+fn field<'a>(cx: Cx, table: impl FnOnce(&Shortcuts) -> &[std::cell::Cell<u32>]) -> Option<&'a Slot> {
+    let word = usize::from(cx.x());
+    // SAFETY: the specializer found this place in the table. An identifier there says that the word is a field.
+    unsafe {
+        require(table(cx.b.header()?.class().shortcuts()).get_unchecked(word).get() == cx.slot().version.get())?;
+        Some(part(&cx.b, word * size_of::<Value>()))
+    }
+}
+
+/// A slot or an inline attribute.
+#[inline(always)]
+pub fn load_field(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    Some(cx.store_copy(contents(field(cx, |shortcuts| &shortcuts.loads)?)?))
+}
+
+/// Where a dict of attributes has the instruction's name: `Some(None)` if nowhere, and a miss if that is hard to tell.
+#[inline(always)]
+fn place_in<'a>(cx: Cx, thread: &'a Thread, dict: &Dict) -> Option<Option<&'a Register>> {
+    let Some((_, value)) = dict.table.get(thread).find_same(cx.name().known_hash()?, cx.name().as_value())? else {
+        return Some(None);
+    };
+    // SAFETY: a dict's value is one owned word.
+    Some(Some(unsafe { &*std::ptr::from_ref(value).cast() }))
+}
+
+/// The cache holds the getter.
+#[inline(always)]
+pub fn load_property(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let start = calls::push_method(cx, thread, 1, Then::Store)?;
+    start.frame.register(0).init(cx.b.own());
+    Some(cx.enter_at(thread, start, Then::Store))
+}
+
+/// A field of a named tuple. The cache holds its position.
+#[inline(always)]
+pub fn load_item(cx: Cx, _: &mut Thread) -> Option<Flow> {
     unchanged(cx, cx.b.header()?.class())?;
-    // SAFETY: the specializer chooses these instructions only for such a class.
-    Some(unsafe { part(&cx.b, size_of::<Header>()) })
-}
-
-#[inline(always)]
-fn cached_slot<'a>(cx: Cx) -> Option<&'a Slot> {
-    unchanged(cx, cx.b.header()?.class())?;
-    // SAFETY: the cache holds the slot's offset.
-    Some(unsafe { part(&cx.b, cx.slot().cache.get() as usize) })
-}
-
-#[inline(always)]
-pub fn load_inline(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    Some(cx.store(plain_attributes(cx)?.inline().get(cx.slot().cache.get() as usize)?.get()?))
-}
-
-#[inline(always)]
-pub fn load_slot(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    Some(cx.store(cached_slot(cx)?.get()?))
+    // SAFETY: the specializer chooses this only for a class that derives from `tuple`.
+    Some(cx.store_copy(unsafe { cx.b.downcast_unchecked::<Tuple>() }.get(cx.slot().cache.get() as usize)?))
 }
 
 #[inline(always)]
 pub fn load_from_class(cx: Cx, _: &mut Thread) -> Option<Flow> {
     unchanged(cx, cx.b.exact::<Type>()?)?;
-    Some(cx.store(cached(cx).clone()))
+    Some(cx.store_copy(cached(cx)))
 }
 
 #[inline(always)]
 pub fn load_from_module(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     require(cx.b.exact::<Module>()?.dict.table.get(thread).version.get() == cx.slot().version.get())?;
     // SAFETY: the cache holds the address of the value, which stays good for as long as the version does.
-    Some(cx.store(unsafe { &*std::ptr::with_exposed_provenance::<Value>(cx.slot().cache.get() as usize) }.clone()))
+    Some(cx.store_copy(unsafe { &*std::ptr::with_exposed_provenance::<Value>(cx.slot().cache.get() as usize) }))
 }
 
 #[inline(always)]
@@ -65,71 +84,57 @@ fn store_at_key(mut cx: Cx, attributes: &Attributes, key: usize) -> Option<Flow>
     Some(cx.done_with(old))
 }
 
+/// For a class with neither a payload nor slots before its attributes.
 #[inline(always)]
-pub fn store_inline(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    store_at_key(cx, plain_attributes(cx)?, cx.slot().cache.get() as usize)
-}
-
-#[inline(always)]
-pub fn store_slot(mut cx: Cx, _: &mut Thread) -> Option<Flow> {
-    let old = cached_slot(cx)?.replace(Some(cx.a.own()));
+pub fn store_inline(mut cx: Cx, _: &mut Thread) -> Option<Flow> {
+    let field = field(cx, |shortcuts| &shortcuts.stores)?;
+    if !field.is_some() {
+        // SAFETY: the identifier is one for such a class.
+        let attributes: &Attributes = unsafe { part(&cx.b, size_of::<Header>()) };
+        require(!attributes.dict().is_some())?;
+        attributes.note_added(cx.x() - FIRST_INLINE_WORD);
+    }
+    let old = field.replace(Some(cx.a.own()));
     Some(cx.done_with(old))
 }
 
 #[inline(always)]
-fn bind_cached(mut cx: Cx, method: &Value) -> Flow {
-    let receiver = cx.b.own();
-    cx.store_method(method.clone(), Some(receiver))
+pub fn store_slot(mut cx: Cx, _: &mut Thread) -> Option<Flow> {
+    let old = field(cx, |shortcuts| &shortcuts.stores)?.replace(Some(cx.a.own()));
+    Some(cx.done_with(old))
 }
 
 #[inline(always)]
 pub fn load_method_without_dict(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    unchanged(cx, cx.b.class()).map(|()| bind_cached(cx, cached(cx)))
+    unchanged(cx, cx.b.class())?;
+    Some(cx.bind_method(cached(cx)))
 }
 
-/// The class's version says that the name is not among its instances' keys.
 #[inline(always)]
 pub fn load_method_of_instance(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    require(!plain_attributes(cx)?.dict().is_some()).map(|()| bind_cached(cx, cached(cx)))
+    // SAFETY: the specializer found this place in the table. An entry there has an offset within the instance, and
+    // a callable that the class keeps alive.
+    unsafe {
+        let method = &*cx.b.header()?.class().shortcuts().methods.get_unchecked(usize::from(cx.x())).as_ptr();
+        require(method.id == cx.slot().version.get())?;
+        require(*part::<u32>(&cx.b, method.dict_offset as usize) == 0)?;
+        std::hint::assert_unchecked(method.callable.is_pointer());
+        Some(cx.bind_method(Value::view(&method.callable)))
+    }
 }
 
 #[inline(always)]
-fn table<'a>(cx: Cx) -> &'a Table {
-    // SAFETY: the cache holds the address of the site's table, which the routine owns.
-    unsafe { &*std::ptr::with_exposed_provenance(cx.slot().cache.get() as usize) }
-}
-
-/// The site's entry for a plain instance, and that instance's attributes. The slot's version is their key.
-#[inline(always)]
-fn plain_entry<'a>(cx: Cx) -> Option<(&'a Entry, &'a Attributes)> {
-    let entry = table(cx).find_plain(cx.b.header()?.class().version())?;
-    // SAFETY: a plain entry is for a class that has neither a payload nor slots before its attributes.
-    Some((entry, unsafe { part(&cx.b, size_of::<Header>()) }))
-}
-
-#[inline(always)]
-pub fn load_polymorphic(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    Some(cx.store(plain_entry(cx)?.1.inline().get(cx.slot().version.get() as usize)?.get()?))
-}
-
-#[inline(always)]
-pub fn store_polymorphic(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    store_at_key(cx, plain_entry(cx)?.1, cx.slot().version.get() as usize)
-}
-
-#[inline(always)]
-pub fn load_method_polymorphic(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    let (entry, attributes) = plain_entry(cx)?;
-    require(!attributes.dict().is_some())?;
-    Some(bind_cached(cx, entry.value()?))
+fn table<'a>(cx: Cx) -> Option<&'a Table> {
+    // SAFETY: the cache holds zero, or the address of the site's table, which the routine owns.
+    unsafe { std::ptr::with_exposed_provenance::<Table>(cx.slot().cache.get() as usize).as_ref() }
 }
 
 /// What the site knows about `object`, which may itself be a class.
 #[inline(always)]
 fn entry_for<'a>(cx: Cx, object: &Value) -> Option<&'a Entry> {
     let class = object.class();
-    let entry = table(cx).find(class.version()).or_else(|| {
-        table(cx)
+    let entry = table(cx)?.find(class.version()).or_else(|| {
+        table(cx)?
             .find(object.downcast::<Type>()?.version() | Table::OF_CLASS)
             .filter(|entry| entry.metaclass_version == class.version())
     })?;
@@ -149,10 +154,7 @@ fn own_attribute<'a>(cx: Cx, thread: &'a Thread, object: Operand, entry: &Entry)
             let slot = attributes.inline().get(usize::from(entry.key)).filter(|slot| slot.is_some());
             return Some(slot.map(|slot| &*std::ptr::from_ref(slot).cast()));
         };
-        let name = cx.name();
-        let found =
-            dict.table.get(thread).probe(name.known_hash()?, |_, key, value| Break(name.is(key).then_some(value)));
-        found.map_or(Some(None), |value| Some(Some(&*std::ptr::from_ref(value?).cast())))
+        place_in(cx, thread, dict)
     }
 }
 
@@ -162,24 +164,40 @@ fn function_of(entry: &Entry) -> Option<&Obj<Function>> {
 }
 
 #[inline(always)]
-pub fn load_cached(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let entry = entry_for(cx, &cx.b)?;
-    let value = if entry.plan == Plan::Value {
+fn load_by(cx: Cx, thread: &Thread, entry: &Entry) -> Option<Flow> {
+    let class = cx.b.class().word();
+    Some(cx.store_copy(if entry.plan == Plan::Value {
         match own_attribute(cx, thread, cx.b, entry)? {
-            Some(own) => own.get()?,
-            None => entry.value()?.clone(),
+            Some(own) => own.as_value(),
+            None => entry.value()?,
         }
     } else if entry.plan == Plan::Slot {
         // SAFETY: the entry has the slot's offset.
-        unsafe { part::<Slot>(&cx.b, entry.offset.into()) }.get()?
-    } else if entry.plan == Plan::Property {
-        let frame = calls::push_borrowed(thread, function_of(entry)?, 1, Then::Store)?;
-        frame.register(0).init(cx.b.own());
-        return Some(cx.enter(thread, frame, Then::Store));
+        contents(unsafe { part::<Slot>(&cx.b, entry.offset.into()) })?
+    } else if entry.plan == Plan::Item {
+        cx.b.downcast::<Tuple>()?.get(usize::from(entry.offset))?
     } else {
-        require(entry.plan == Plan::Class).map(|()| cx.b.class().to_value())?
-    };
-    Some(cx.store(value))
+        require(entry.plan == Plan::Class)?;
+        // SAFETY: the object keeps its class alive.
+        unsafe { Value::view(&class) }
+    }))
+}
+
+#[inline(always)]
+pub fn load_cached(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    load_by(cx, thread, entry_for(cx, &cx.b)?)
+}
+
+/// As [`load_cached`], for properties too.
+#[inline(always)]
+pub fn load_or_call(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let entry = entry_for(cx, &cx.b)?;
+    if entry.plan != Plan::Property {
+        return load_by(cx, thread, entry);
+    }
+    let start = calls::push_borrowed(thread, function_of(entry)?, 1, Then::Store)?;
+    start.frame.register(0).init(cx.b.own());
+    Some(cx.enter_at(thread, start, Then::Store))
 }
 
 #[inline(always)]
@@ -187,15 +205,13 @@ pub fn load_method_cached(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let entry = entry_for(cx, &cx.b)?;
     if entry.plan == Plan::Slot {
         // SAFETY: the entry has the slot's offset.
-        return Some(cx.store_method(unsafe { part::<Slot>(&cx.b, entry.offset.into()) }.get()?, None));
+        return Some(cx.copy_method(contents(unsafe { part::<Slot>(&cx.b, entry.offset.into()) })?, None));
     }
     Some(match own_attribute(cx, thread, cx.b, entry)? {
-        Some(own) => cx.store_method(own.get()?, None),
-        None if entry.plan == Plan::Method => bind_cached(cx, entry.value()?),
-        None if entry.plan == Plan::ClassMethod => {
-            cx.store_method(entry.value()?.clone(), Some(cx.b.class().to_value()))
-        }
-        None => cx.store_method(entry.value()?.clone(), None),
+        Some(own) => cx.copy_method(own.as_value(), None),
+        None if entry.plan == Plan::Method => cx.bind_method(entry.value()?),
+        None if entry.plan == Plan::ClassMethod => cx.copy_method(entry.value()?, Some(cx.b.class().word())),
+        None => cx.copy_method(entry.value()?, None),
     })
 }
 
@@ -213,10 +229,10 @@ pub fn store_cached(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
         // SAFETY: the entry has the slot's offset.
         unsafe { part::<Slot>(&cx.b, entry.offset.into()) }.replace(Some(cx.a.own()))
     } else {
-        let frame = calls::push_borrowed(thread, function_of(entry)?, 2, Then::Discard)?;
-        frame.register(0).init(cx.b.own());
-        frame.register(1).init(cx.a.own());
-        return Some(cx.enter(thread, frame, Then::Discard));
+        let start = calls::push_borrowed(thread, function_of(entry)?, 2, Then::Discard)?;
+        start.frame.register(0).init(cx.b.own());
+        start.frame.register(1).init(cx.a.own());
+        return Some(cx.enter_at(thread, start, Then::Discard));
     };
     Some(cx.done_with(old))
 }
@@ -224,14 +240,11 @@ pub fn store_cached(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
 /// The entry is for the receiver's class, and also has the version of the class that the search starts after.
 #[inline(always)]
 pub fn load_super_method(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    let [maker, after, receiver] = cx.b.values(3) else { return None };
-    let entry = table(cx).find(receiver.header()?.class().version())?;
-    require(
-        maker.id() == Super::class().object().addr() as u64
-            && after.downcast::<Type>()?.version() == entry.metaclass_version,
-    )?;
-    let method = entry.value()?.clone();
-    let (after, receiver) = (cx.b.registers(3)[1].take().into_word(), cx.b.registers(3)[2].take());
-    let Flow::Go(at, [_, second, third]) = cx.store_method(method, Some(receiver)) else { unreachable!() };
-    Some(Flow::Go(at, [after, second, third]))
+    let (maker, mut after, mut receiver) = (cx.item(0), cx.item(1), cx.item(2));
+    let entry = table(cx)?.find(receiver.header()?.class().version())?;
+    require(maker.word() == Super::class().word() && after.downcast::<Type>()?.version() == entry.metaclass_version)?;
+    let (method, object) = (entry.value()?, receiver.word());
+    // The results may go where the run is, so that is vacated first.
+    let spent = [after.spend(), receiver.spend()];
+    Some(cx.copy_method(method, Some(object)).spending(spent))
 }

@@ -2,87 +2,163 @@
 //!
 //! The guards of a call read the function itself, so a site stays right when that function's code or defaults change.
 
-use super::{Cx, Flow, Then, cached, containers, require, unchanged};
-use crate::interpreter::bind;
-use crate::interpreter::context::At;
+use super::{Cx, Flow, Then, cached, require, unchanged};
+use crate::interpreter::flow::At;
 use crate::interpreter::frame::{Frame, Register};
 use crate::interpreter::generic::calls::{keyword_call_width, plain_initializer};
+use crate::interpreter::operand::Operand;
 use crate::interpreter::routine::Routine;
+use crate::interpreter::{Op, bind};
 use crate::native::Native;
 use crate::prelude::*;
-use crate::types::{BoundMethod, Function};
+use crate::types::{BoundMethod, Function, Generator, Set};
+use crate::value::Word;
 
-/// The callable and the arguments, in a run of `width`.
+/// The position of the callable in the run. The arguments follow it.
+#[inline(always)]
+fn callable_position(cx: Cx, thread: &Thread) -> Option<usize> {
+    require(!thread.heap().is_interrupted())?;
+    require(!cx.b.marked || cx.item(0).word() == Word::UNBOUND)?;
+    Some(usize::from(cx.b.marked))
+}
+
+/// The callable and the arguments, in a run of `width`, for an instruction that is never fused.
 #[inline(always)]
 fn run<'a>(cx: Cx, thread: &Thread, width: usize) -> Option<(&'a Register, &'a [Register])> {
-    require(!thread.heap().is_interrupted() && (!cx.b.marked || cx.b.register().is_unbound()))?;
-    let first = cx.b.index + usize::from(cx.b.marked);
-    Some((cx.at.frame.register(first), cx.at.frame.registers(first + 1, width - 1 - usize::from(cx.b.marked))))
+    let first = callable_position(cx, thread)?;
+    Some((cx.at.frame.register(cx.b.index + first), cx.at.frame.registers(cx.b.index + first + 1, width - 1 - first)))
 }
 
+/// Moves the arguments, in a run of `width`, into the parameters from `first` on.
 #[inline(always)]
-fn value(register: &Register) -> &Value {
-    &Register::as_values(std::slice::from_ref(register))[0]
+fn move_arguments(cx: Cx, width: usize, frame: Frame, first: usize) {
+    cx.move_items(
+        1 + usize::from(cx.b.marked),
+        width,
+        #[inline(always)]
+        |index, argument| frame.register(first + index).init(argument),
+    );
 }
 
+/// The function's routine, if it is the one that the site met, whose identifier is the version. Taking its address
+/// from the cache lets the processor start on the callee before the function has been loaded.
 #[inline(always)]
-fn move_arguments(args: &[Register], frame: Frame, first: usize) {
-    for (index, argument) in args.iter().enumerate() {
-        frame.register(first + index).init(argument.take());
-        super::super::dispatch::keep_apart();
-    }
-}
-
-#[inline(always)]
-fn call_python(
-    cx: Cx,
-    thread: &mut Thread,
-    width: usize,
-    routine_of: impl FnOnce(&Function, usize) -> Option<*const Routine>,
-) -> Option<Flow> {
-    let (callable, args) = run(cx, thread, width)?;
+fn known_routine<'a>(cx: Cx, function: &Function) -> Option<&'a Routine> {
+    require(function.entry().id == cx.slot().version.get())?;
     // SAFETY: the function keeps its routine alive.
-    let routine = unsafe { &*routine_of(value(callable).exact::<Function>()?, args.len())? };
-    let frame = thread.stack.try_push(callable.word(), routine, Then::Store)?;
-    std::mem::forget(callable.take());
-    move_arguments(args, frame, 0);
-    Some(cx.enter_at(thread, At { ip: routine.entry.start, frame }, Then::Store))
+    Some(unsafe { &*std::ptr::with_exposed_provenance(cx.slot().cache.get() as usize) })
 }
 
-/// For the routine that the site met, whose identifier is the version. Taking its address from the cache lets the
-/// processor start on the callee before the function has been loaded.
+/// Pushes a frame that takes over `callable`, whose routine this is.
+#[inline(always)]
+fn push_taking(thread: &mut Thread, mut callable: Operand, routine: &Routine) -> Option<At> {
+    let frame = thread.stack.try_push(callable.word(), routine, Then::Store)?;
+    std::mem::forget(callable.own());
+    Some(At { ip: routine.entry.start, frame })
+}
+
+/// For the routine that the site met, which takes `COUNT` arguments.
 #[inline(always)]
 pub fn python_with<const COUNT: usize>(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    call_python(cx, thread, 1 + COUNT + usize::from(cx.b.marked), |function, _| {
-        (function.entry().id == cx.slot().version.get())
-            .then(|| std::ptr::with_exposed_provenance(cx.slot().cache.get() as usize))
-    })
+    let first = callable_position(cx, thread)?;
+    let callable = cx.item(first);
+    let start = push_taking(thread, callable, known_routine(cx, callable.exact::<Function>()?)?)?;
+    for index in 0..COUNT {
+        start.frame.register(index).init(cx.item(first + 1 + index).own());
+    }
+    Some(cx.enter_at(thread, start, Then::Store))
 }
 
 /// For any function that takes exactly these arguments.
 #[inline(always)]
 pub fn python(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    call_python(cx, thread, cx.c.index, |function, count| function.routine_taking(count).map(std::ptr::from_ref))
+    let first = callable_position(cx, thread)?;
+    let callable = cx.item(first);
+    let start = push_taking(thread, callable, callable.exact::<Function>()?.routine_taking(cx.width() - 1 - first)?)?;
+    move_arguments(cx, cx.width(), start.frame, 0);
+    Some(cx.enter_at(thread, start, Then::Store))
+}
+
+/// For the routine that the site met, which has only positional parameters, and more of them than there are arguments.
+#[inline(always)]
+pub fn python_short(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let first = callable_position(cx, thread)?;
+    let (callable, given) = (cx.item(first), cx.width() - 1 - first);
+    let function = callable.exact::<Function>()?;
+    let routine = known_routine(cx, function)?;
+    // SAFETY: nothing here can replace the defaults.
+    let defaults = unsafe { function.defaults.peek() }.as_ref()?.items();
+    let needed = defaults.get(defaults.len().checked_sub(routine.entry.plain_parameters as usize - given)?..)?;
+    let start = push_taking(thread, callable, routine)?;
+    move_arguments(cx, cx.width(), start.frame, 0);
+    for (index, default) in needed.iter().enumerate() {
+        start.frame.register(given + index).init(default.clone());
+    }
+    Some(cx.enter_at(thread, start, Then::Store))
+}
+
+/// For the routine that the site met, which does nothing but copy its closure before it returns a generator.
+/// The frame is made in the generator.
+#[inline(always)]
+pub fn generator(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let mut callable = cx.item(callable_position(cx, thread)?);
+    let function = callable;
+    let function = function.exact::<Function>()?;
+    let routine = known_routine(cx, function)?;
+    require(thread.stack.depth_left > 0)?;
+    // SAFETY: the frame is given its reference to the function next.
+    let generator = unsafe { Generator::try_start(thread, function, routine)? };
+    std::mem::forget(callable.own());
+    let (frame, mut start) = (generator.frame(), routine.entry.start);
+    move_arguments(cx, cx.width(), frame, 0);
+    if start.slot().op.get() == Op::COPY_FREE_VARS_FAST {
+        let _ = frame.copy_closure(function, routine.entry.local_count as usize);
+        start = start.next();
+    }
+    frame.ip.set(start);
+    Some(cx.store(generator))
 }
 
 /// A frame for a function that something else owns, and that takes exactly `count` arguments.
 #[inline(always)]
-pub fn push_borrowed(thread: &mut Thread, function: &Obj<Function>, count: usize, then: Then) -> Option<Frame> {
+pub fn push_borrowed(thread: &mut Thread, function: &Obj<Function>, count: usize, then: Then) -> Option<At> {
     require(!thread.heap().is_interrupted())?;
-    let frame = thread.stack.try_push(function.as_value().word(), function.routine_taking(count)?, then)?;
+    let routine = function.routine_taking(count)?;
+    let frame = thread.stack.try_push(function.as_value().word(), routine, then)?;
     std::mem::forget(function.clone());
-    Some(frame)
+    Some(At { ip: routine.entry.start, frame })
 }
 
 #[inline(always)]
 pub fn bound_python(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let (callable, args) = run(cx, thread, cx.c.index)?;
-    let method = value(callable).exact::<BoundMethod>()?;
-    let frame = push_borrowed(thread, method.function.exact()?, 1 + args.len(), Then::Store)?;
-    frame.register(0).init(method.receiver.clone());
-    move_arguments(args, frame, 1);
-    let Flow::Go(at, [_, second, third]) = cx.enter(thread, frame, Then::Store) else { unreachable!() };
-    Some(Flow::Go(at, [callable.take().into_word(), second, third]))
+    let first = callable_position(cx, thread)?;
+    let mut callable = cx.item(first);
+    let method = callable.exact::<BoundMethod>()?;
+    let start = push_borrowed(thread, method.function.exact()?, cx.width() - first, Then::Store)?;
+    start.frame.register(0).init(method.receiver.clone());
+    move_arguments(cx, cx.width(), start.frame, 1);
+    Some(cx.enter_at(thread, start, Then::Store).spending([callable.spend(), Word::VACANT]))
+}
+
+/// For a class with no metaclass, whose cached `__init__` takes exactly these arguments.
+#[inline(always)]
+pub fn plain_class(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let first = callable_position(cx, thread)?;
+    let mut callable = cx.item(first);
+    let class = callable.exact::<Type>()?;
+    unchanged(cx, class)?;
+    // SAFETY: the specializer cached a function.
+    let initializer = unsafe { cached(cx).downcast_unchecked::<Function>() };
+    let routine = initializer.routine_taking(cx.width() - first)?;
+    let room = thread.stack.room_for(routine)?;
+    // SAFETY: the class has no payload, and the instance is given its reference to the class next.
+    let instance = unsafe { thread.try_make_instance(class)? };
+    std::mem::forget(callable.own());
+    let frame = thread.stack.push(room, initializer.to_value().into_word(), routine, Then::Construct);
+    frame.register(0).init(instance.clone());
+    move_arguments(cx, cx.width(), frame, 1);
+    cx.b.register().init(instance);
+    Some(cx.enter_at(thread, At { ip: routine.entry.start, frame }, Then::Construct))
 }
 
 /// The routine of a function that has run before, and that has no `*` or `**` parameter but room for `count` more.
@@ -108,10 +184,10 @@ fn enter_with_defaults(cx: Cx, thread: &mut Thread, frame: Frame, given: usize, 
 #[inline(always)]
 pub fn python_with_defaults(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let (callable, args) = run(cx, thread, cx.c.index)?;
-    let routine = routine_with_room(value(callable).exact::<Function>()?, args.len())?;
+    let routine = routine_with_room(callable.as_value().exact::<Function>()?, args.len())?;
     let frame = thread.stack.try_push(callable.word(), routine, Then::Store)?;
     std::mem::forget(callable.take());
-    move_arguments(args, frame, 0);
+    move_arguments(cx, cx.c.index, frame, 0);
     Some(enter_with_defaults(cx, thread, frame, args.len(), Then::Store))
 }
 
@@ -119,7 +195,8 @@ pub fn python_with_defaults(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow
 #[inline(always)]
 pub fn python_with_keywords(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let (callable, args) = run(cx, thread, keyword_call_width(cx))?;
-    let routine = value(callable)
+    let routine = callable
+        .as_value()
         .exact::<Function>()?
         .linked_routine()
         .filter(|routine| routine.entry.id == cx.slot().version.get())?;
@@ -134,7 +211,7 @@ pub fn python_with_keywords(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow
 #[inline(always)]
 pub fn class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let (callable, args) = run(cx, thread, cx.c.index)?;
-    let class = value(callable).downcast::<Type>()?;
+    let class = callable.as_value().downcast::<Type>()?;
     // The version is that of a class with no metaclass, whose `__init__` is cached.
     let is_known = class.version() == cx.slot().version.get() && class.metaclass().is::<Type>();
     let initializer =
@@ -144,7 +221,7 @@ pub fn class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     std::mem::forget(initializer);
     let instance = Value::from(thread.make_as(class, Object));
     frame.register(0).init(instance.clone());
-    move_arguments(args, frame, 1);
+    move_arguments(cx, cx.c.index, frame, 1);
     drop(callable.take());
     cx.b.register().init(instance);
     Some(enter_with_defaults(cx, thread, frame, 1 + args.len(), Then::Construct))
@@ -154,15 +231,22 @@ pub fn class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
 #[inline(always)]
 pub fn native_class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let (callable, _) = run(cx, thread, cx.c.index)?;
-    let class = value(callable).exact::<Type>().filter(|class| !class.has(crate::class::TypeFlags::HEAP))?;
+    let class: &Type = callable.as_value().exact::<Type>().filter(|class| !class.has(crate::class::TypeFlags::HEAP))?;
     let args = Args::new(&cx.b.values(cx.c.index)[usize::from(cx.b.marked)..], None);
-    Some(class.instantiate(thread, args).map(|instance| cx.store_after_run(cx.c.index, instance)))
+    let instance = match args.values {
+        // What these make of an iterable needs neither `__new__` nor `__init__`.
+        [_, items] if class.is::<List>() => ops::collect(thread, items).map(|items| List::new(thread, items).into()),
+        [_, items] if class.is::<Tuple>() => ops::to_tuple(thread, items).map(Value::from),
+        [_, items] if class.is::<Set>() => Set::collect(thread, class, items).map(Value::from),
+        _ => class.instantiate(thread, args),
+    };
+    Some(instance.map(|instance| cx.store_after_run(cx.c.index, instance)))
 }
 
 #[inline(always)]
 pub fn native(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let (callable, args) = run(cx, thread, cx.c.index)?;
-    let native = value(callable).downcast::<Native>()?;
+    let native = callable.as_value().downcast::<Native>()?;
     let result = match &native.receiver {
         None => (native.function)(thread, Register::as_values(args), None),
         // The receiver takes the callable's place, in front of the arguments.
@@ -175,56 +259,9 @@ pub fn native(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     Some(result.map(|result| cx.store_after_run(cx.c.index, result)))
 }
 
-#[inline(always)]
-pub fn len(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let [callable, argument] = cx.b.registers(2) else { return None };
-    require(callable.word().bits() == cx.slot().cache.get())?;
-    let len = crate::value::SmallInt::wrapping(ops::plain_len(thread, value(argument))? as i64);
-    // The callable is immortal, so it can stay where it is.
-    let spent = argument.take().into_word();
-    Some(Flow::Go(cx.at.next(), [spent, cx.a.write(Value::from_small_int(len)), crate::value::Word::VACANT]))
-}
-
-#[inline(always)]
-pub fn list_append(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let [method, list, item] = cx.b.registers(3) else { return None };
-    require(method.word().bits() == cx.slot().cache.get())?;
-    containers::push(thread, value(list), || item.take())?;
-    let spent = list.take().into_word();
-    Some(Flow::Go(cx.at.next(), [spent, cx.a.write(Value::default()), crate::value::Word::VACANT]))
-}
-
-/// For a class with no metaclass. The version is that of a class whose instances are known not to pose as others.
-#[inline(always)]
-pub fn is_instance(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    let [callable, object, class] = cx.b.registers(3) else { return None };
-    require(callable.word().bits() == cx.slot().cache.get())?;
-    let answer = value(object).class().is_subtype(value(class).exact::<Type>()?);
-    require(answer || value(object).class().version() == cx.slot().version.get())?;
-    let (object, class) = (object.take().into_word(), class.take().into_word());
-    Some(Flow::Go(cx.at.next(), [object, class, cx.a.write(Value::from_bool(answer))]))
-}
-
-/// `dict.get`, with or without a default.
-#[inline(always)]
-pub fn dict_get(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let [method, dict, key, default @ ..] = cx.b.registers(cx.c.index) else { return None };
-    require(
-        method.word().bits() == cx.slot().cache.get()
-            && default.iter().all(|default| value(default).reference_count().is_none()),
-    )?;
-    let result = containers::same_key(thread, value(dict), value(key))?
-        .or(default.first().map(value))
-        .unwrap_or(Value::none())
-        .clone();
-    // The method and the default are immortal, so they can stay where they are.
-    let (dict, key) = (dict.take().into_word(), key.take().into_word());
-    Some(Flow::Go(cx.at.next(), [dict, key, cx.a.write(result)]))
-}
-
 /// A frame for the cached method of `b`'s class.
 #[inline(always)]
-fn push_method(cx: Cx, thread: &mut Thread, count: usize, then: Then) -> Option<Frame> {
+pub fn push_method(cx: Cx, thread: &mut Thread, count: usize, then: Then) -> Option<At> {
     unchanged(cx, cx.b.header()?.class())?;
     // SAFETY: the specializer cached a function.
     push_borrowed(thread, unsafe { cached(cx).downcast_unchecked() }, count, then)
@@ -232,27 +269,27 @@ fn push_method(cx: Cx, thread: &mut Thread, count: usize, then: Then) -> Option<
 
 #[inline(always)]
 pub fn get_item_method(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let frame = push_method(cx, thread, 2, Then::Store)?;
-    frame.register(0).init(cx.b.own());
-    frame.register(1).init(cx.c.own());
-    Some(cx.enter(thread, frame, Then::Store))
+    let start = push_method(cx, thread, 2, Then::Store)?;
+    start.frame.register(0).init(cx.b.own());
+    start.frame.register(1).init(cx.c.own());
+    Some(cx.enter_at(thread, start, Then::Store))
 }
 
 #[inline(always)]
 pub fn set_item_method(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let frame = push_method(cx, thread, 3, Then::Discard)?;
-    frame.register(0).init(cx.b.own());
-    frame.register(1).init(cx.c.own());
-    frame.register(2).init(cx.a.own());
-    Some(cx.enter(thread, frame, Then::Discard))
+    let start = push_method(cx, thread, 3, Then::Discard)?;
+    start.frame.register(0).init(cx.b.own());
+    start.frame.register(1).init(cx.c.own());
+    start.frame.register(2).init(cx.a.own());
+    Some(cx.enter_at(thread, start, Then::Discard))
 }
 
 /// For a right operand that cannot go first: one of the same class, or of a built-in one.
 #[inline(always)]
 pub fn binary_method(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     require(cx.c.class() == cx.b.class() || !cx.c.class().has(crate::class::TypeFlags::HEAP))?;
-    let frame = push_method(cx, thread, 2, Then::Operate)?;
-    frame.register(0).init(Value::clone(&cx.b));
-    frame.register(1).init(Value::clone(&cx.c));
-    Some(cx.enter(thread, frame, Then::Operate))
+    let start = push_method(cx, thread, 2, Then::Operate)?;
+    start.frame.register(0).init(Value::clone(&cx.b));
+    start.frame.register(1).init(Value::clone(&cx.c));
+    Some(cx.enter_at(thread, start, Then::Operate))
 }

@@ -2,10 +2,11 @@
 //!
 //! Unboxed numbers are never NaN, so the specializer folds a negated comparison into the opposite one.
 
-use super::{Cx, Flow, require, unchanged};
+use super::{Cx, Flow, require};
 use crate::prelude::*;
 use crate::types::int::small;
 use crate::value::SmallInt;
+use pyvm_opcodes::Field;
 
 #[inline(always)]
 pub fn jump_on_ints(holds: impl Fn(&SmallInt, &SmallInt) -> bool) -> impl Fn(Cx, &mut Thread) -> Option<Flow> {
@@ -16,17 +17,27 @@ pub fn jump_on_ints(holds: impl Fn(&SmallInt, &SmallInt) -> bool) -> impl Fn(Cx,
 #[inline(always)]
 pub fn jump_on_floats(holds: impl Fn(&f64, &f64) -> bool) -> impl Fn(Cx, &mut Thread) -> Option<Flow> {
     #[inline(always)]
-    move |cx, _| Some(cx.branch(holds(&cx.a.word().float()?, &cx.b.word().float()?)))
+    move |cx, _| {
+        let (lhs, rhs) = (cx.float(Field::A)?, cx.float(Field::B)?);
+        require(!cx.has_float_on_loan() || lhs.partial_cmp(&rhs).is_some())?;
+        Some(cx.branch(holds(&lhs, &rhs)))
+    }
 }
 
-/// Compares ints and floats in any mixture. The cache has a bit for less, equal and greater, set where that is true.
+/// `lhs > rhs` and `lhs >= rhs`, for ints and floats in any mixture.
 #[inline(always)]
-fn test_numbers(cx: Cx, lhs: &Value, rhs: &Value) -> Option<bool> {
+pub fn order_numbers(lhs: &Value, rhs: &Value) -> Option<(bool, bool)> {
     let exactly = |value: &Value| value.as_small_int().map_or_else(|| value.word().float(), small::exact_float);
-    let (above, not_below) = match (lhs.word().small_int(), rhs.word().small_int()) {
+    Some(match (lhs.word().small_int(), rhs.word().small_int()) {
         (Some(lhs), Some(rhs)) => (lhs > rhs, lhs >= rhs),
         _ => (exactly(lhs)? > exactly(rhs)?, exactly(lhs)? >= exactly(rhs)?),
-    };
+    })
+}
+
+/// The cache has a bit for less, equal and greater, set where the test passes.
+#[inline(always)]
+fn test_numbers(cx: Cx, lhs: &Value, rhs: &Value) -> Option<bool> {
+    let (above, not_below) = order_numbers(lhs, rhs)?;
     Some(cx.slot().cache.get() >> (u8::from(above) + u8::from(not_below)) & 1 != 0)
 }
 
@@ -40,19 +51,30 @@ pub fn compare_numbers(cx: Cx, _: &mut Thread) -> Option<Flow> {
     Some(cx.store(Value::from_bool(test_numbers(cx, &cx.b, &cx.c)?)))
 }
 
-/// `==` and `!=` where identity decides: for instances of one class that compares so, and for most strings.
+/// Whether two different string objects can be seen at a glance to be unequal.
+#[inline(always)]
+pub fn plainly_differ(lhs: &Str, rhs: &Str) -> bool {
+    lhs.len() != rhs.len() || lhs.is_interned() && rhs.is_interned() || lhs.text().get(0) != rhs.text().get(0)
+}
+
+#[inline(always)]
+fn compares_by_identity(cx: Cx, value: &Value) -> Option<bool> {
+    let class = value.header()?.class();
+    Some(class.shortcuts().compares_by_identity.get() || class.version() == cx.slot().version.get() || value.is_none())
+}
+
+/// `==` and `!=` where identity decides: for instances of classes that compare so, and for most strings.
 /// The cache is 1 if the test passes on equality.
 #[inline(always)]
 fn test_equality(cx: Cx, first: &Value, second: &Value) -> Option<bool> {
     let is_same = first.is(second);
-    match (first.exact::<Str>(), second.exact::<Str>()) {
-        (Some(lhs), Some(rhs)) => require(
-            is_same
-                || lhs.len() != rhs.len()
-                || lhs.is_interned() && rhs.is_interned()
-                || lhs.text().get(0) != rhs.text().get(0),
-        )?,
-        _ => unchanged(cx, first.header()?.class()).and(unchanged(cx, second.header()?.class()))?,
+    if let Some(lhs) = first.exact::<Str>() {
+        let (lhs, rhs): (&Str, &Str) = (lhs, second.exact::<Str>()?);
+        require(is_same || plainly_differ(lhs, rhs))?;
+    } else {
+        require(compares_by_identity(cx, first)?)?;
+        crate::interpreter::keep_apart();
+        require(compares_by_identity(cx, second)?)?;
     }
     Some(u64::from(is_same) == cx.slot().cache.get())
 }
@@ -77,11 +99,20 @@ pub fn jump_if_scalar_true(cx: Cx, _: &mut Thread) -> Option<Flow> {
     Some(cx.branch(truth != cx.b.marked))
 }
 
-/// Also for built-in containers, and for instances of one class that defines no truth of its own.
+/// Also for built-in containers, and for instances of classes that define no truth of its own.
 #[inline(always)]
 pub fn jump_if_object_true(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let is_always_true = || unchanged(cx, cx.a.header()?.class()).map(|()| true);
-    let truth = is_always_true().or_else(|| ops::plain_truth(thread, &cx.a)).or_else(|| cx.a.as_bool())?;
+    let is_always_true =
+        |class: &Type| class.shortcuts().is_always_true.get() || class.version() == cx.slot().version.get();
+    let truth = if cx.a.is_none() {
+        false
+    } else if cx.a.header().is_some_and(|header| is_always_true(header.class())) {
+        true
+    } else if let Some(truth) = ops::plain_truth(thread, &cx.a) {
+        truth
+    } else {
+        cx.a.as_bool()?
+    };
     Some(cx.branch(truth != cx.b.marked))
 }
 

@@ -4,35 +4,52 @@ use super::{Cx, Flow, cached, require, unchanged};
 use crate::native::Native;
 use crate::prelude::*;
 use crate::types::slice::{Bounds, position};
+use crate::types::{ByteArray, Set};
 use crate::value::Word;
 use pyvm_opcodes::Opcode;
-use std::ops::ControlFlow::Break;
 
 /// The position that the subscript in `c` means among `len` items.
 #[inline(always)]
 fn subscript(cx: Cx, len: usize) -> Option<usize> {
     let index = cx.c.as_small_int()? as isize;
-    position(index, len)
+    if (index as usize) < len {
+        Some(index as usize)
+    } else {
+        std::hint::cold_path();
+        position(index, len)
+    }
 }
 
 #[inline(always)]
-fn item<T: Clone>(cx: Cx, items: &[T]) -> Option<T> {
-    Some(items.get(subscript(cx, items.len())?)?.clone())
+fn item<T>(cx: Cx, items: &[T]) -> Option<&T> {
+    items.get(subscript(cx, items.len())?)
 }
 
 #[inline(always)]
 pub fn load_from_list(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    Some(cx.store(item(cx, cx.b.exact::<List>()?.items(thread))?))
+    Some(cx.store_copy(item(cx, cx.b.exact::<List>()?.items(thread))?))
 }
 
 #[inline(always)]
 pub fn load_from_tuple(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    Some(cx.store(item(cx, cx.b.exact::<Tuple>()?)?))
+    Some(cx.store_copy(item(cx, cx.b.exact::<Tuple>()?)?))
 }
 
 #[inline(always)]
 pub fn load_from_bytes(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    Some(cx.store(Value::from_i32(item(cx, cx.b.exact::<Bytes>()?)?.into())))
+    Some(cx.store(Value::from_i32((*item(cx, cx.b.exact::<Bytes>()?)?).into())))
+}
+
+#[inline(always)]
+pub fn load_from_byte_array(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    Some(cx.store(Value::from_i32((*item(cx, cx.b.exact::<ByteArray>()?.bytes(thread))?).into())))
+}
+
+#[inline(always)]
+pub fn store_in_byte_array(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let bytes = cx.b.exact::<ByteArray>()?.store.bytes_mut(thread);
+    *bytes.get_mut(subscript(cx, bytes.len())?)? = cx.a.as_small_int()?.try_into().ok()?;
+    Some(cx.done())
 }
 
 #[inline(always)]
@@ -73,29 +90,54 @@ pub fn unpack_pair(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let [first, second] = sequence(thread, &cx.c)? else { return None };
     let (first, second) = (first.clone(), second.clone());
     let pair = if cx.c.is_taken() { cx.c.own().into_word() } else { Word::VACANT };
-    Some(Flow::Go(cx.at.next(), [pair, cx.a.write(first), cx.b.write(second)]))
+    Some(Flow::Next(cx.at.next(), [pair, cx.a.write(first), cx.b.write(second)]))
+}
+
+/// Into temporaries, which are vacant.
+#[inline(always)]
+pub fn unpack_fresh(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let source = cx.b;
+    let items = sequence(thread, &source).filter(|items| items.len() == cx.c.index)?;
+    // The sequence may be where its first item goes.
+    let flow = cx.done();
+    for (index, item) in items.iter().enumerate() {
+        cx.at.frame.register(cx.a.index + index).init(item.clone());
+        crate::interpreter::keep_apart();
+    }
+    Some(flow)
+}
+
+/// Into locals, where numbers replace numbers, which needs no counting. What it has stored before a miss, the
+/// fallback stores again.
+#[inline(always)]
+pub fn unpack_numbers(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let items = sequence(thread, &cx.b).filter(|items| items.len() == cx.c.index)?;
+    let targets = cx.a.registers(items.len());
+    let ((pairs, last), (target_pairs, last_target)) = (items.as_chunks::<2>(), targets.as_chunks::<2>());
+    let mut index = 0;
+    while index < pairs.len() {
+        let ([first, second], [one, other]) = (&pairs[index], &target_pairs[index]);
+        let (first, second) = (first.word(), second.word());
+        require(first.bits() & second.bits() & one.word().bits() & other.word().bits() & 3 != 0)?;
+        one.swap(first);
+        other.swap(second);
+        index += 1;
+    }
+    if let ([item], [target]) = (last, last_target) {
+        require(!item.word().is_pointer() && !target.word().is_pointer())?;
+        target.swap(item.word());
+    }
+    Some(cx.done())
 }
 
 #[inline(always)]
 pub fn unpack(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let source = cx.b;
     let items = sequence(thread, &source).filter(|items| items.len() == cx.c.index)?;
-    let (frame, first) = (cx.at.frame, cx.a.index);
-    let target = |index: usize| frame.register(first + index);
-    // Numbers that replace numbers need no counting.
-    let mut next = 0;
-    while next < items.len() && !items[next].word().is_pointer() && !target(next).word().is_pointer() {
-        target(next).swap(items[next].word());
-        next += 1;
-    }
-    if next == items.len() {
-        return Some(cx.done());
-    }
     // One of the targets may be all that holds the sequence.
     let kept = cx.b.own().into_word();
-    while next < items.len() {
-        drop(target(next).replace(items[next].clone()));
-        next += 1;
+    for (index, item) in items.iter().enumerate() {
+        drop(cx.at.frame.register(cx.a.index + index).replace(item.clone()));
     }
     Some(Flow::GoAfterFreeing(cx.at.next(), [kept, Word::VACANT, Word::VACANT]))
 }
@@ -171,16 +213,19 @@ pub fn store_natively(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
 }
 
 /// Applies `bounds` by the instruction that follows, which is a subscript by the slice that this one would make.
-/// Plain bounds own nothing, so there is nothing of this one's to release.
+/// The cache holds its opcode. Plain bounds own nothing, so there is nothing of this one's to release.
 #[inline(always)]
 fn subscript_next(cx: Cx, thread: &mut Thread, bounds: Bounds) -> Option<PyResult<Flow>> {
     let at = cx.at.next();
-    let flow = if at.ip.slot().op.get().family() == Opcode::LOAD_SUBSCR {
+    let flow = if cx.slot().cache.get() == Opcode::LOAD_SUBSCR as u64 {
         let next = Cx::of(at, Opcode::LOAD_SUBSCR);
         let part: Value = if let Some(list) = next.b.exact::<List>() {
             list.get_slice(thread, bounds).into()
         } else if let Some(tuple) = next.b.exact::<Tuple>() {
             tuple.get_slice(thread, bounds).into()
+        } else if let Some(bytes) = next.b.exact::<Bytes>() {
+            let range = bounds.within(bytes.len()).contiguous().filter(|range| range.len() < bytes.len())?;
+            Bytes::new(thread, &bytes[range]).into()
         } else {
             let string = next.b.exact::<Str>()?;
             string.substring(thread, bounds.within(string.len()).contiguous()?).into()
@@ -194,7 +239,7 @@ fn subscript_next(cx: Cx, thread: &mut Thread, bounds: Bounds) -> Option<PyResul
         }
         next.done()
     };
-    Some(Ok(flow))
+    Some(Ok(flow.elsewhere()))
 }
 
 #[inline(always)]
@@ -211,17 +256,59 @@ pub fn stepped_slice_at_once(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flo
 /// What the dict has for a key whose hash is known: `Some(None)` if nothing, and a miss unless identity tells.
 #[inline(always)]
 pub fn same_key<'a>(thread: &'a Thread, dict: &'a Value, key: &Value) -> Option<Option<&'a Value>> {
-    let found = dict
-        .exact::<Dict>()?
-        .table
-        .get(thread)
-        .probe(ops::known_hash(key)?, |_, other, value| Break(other.is(key).then_some(value)));
-    found.map_or(Some(None), |value| Some(Some(value?)))
+    Some(match dict.exact::<Dict>()?.table.get(thread).find_same(ops::known_hash(key)?, key)? {
+        Some((_, value)) => Some(value),
+        None => None,
+    })
 }
 
 #[inline(always)]
 pub fn load_same_key(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    Some(cx.store(same_key(thread, &cx.b, &cx.c)??.clone()))
+    Some(cx.store_copy(same_key(thread, &cx.b, &cx.c)??))
+}
+
+/// For a key that the dict has already.
+#[inline(always)]
+pub fn store_same_key(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let (dict, key) = (cx.b, cx.c);
+    let table = dict.exact::<Dict>()?.table.edit(thread);
+    let (position, _) = table.find_same(ops::known_hash(&key)?, &key)??;
+    let old = std::mem::replace(table.value_mut(position), cx.a.own());
+    Some(cx.done_with(Some(old)))
+}
+
+#[inline(always)]
+pub fn jump_if_in_set(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let set = cx.b.downcast::<Set>().filter(|_| !cx.b.class().has(crate::class::TypeFlags::HEAP))?;
+    Some(cx.branch(set.holds_same(thread, &cx.a)? != cx.is_negated()))
+}
+
+/// Whether the list or tuple has `item`, where that is a small int among others, or a string among others.
+#[inline(always)]
+pub fn plainly_holds(thread: &Thread, container: &Value, item: &Value) -> Option<bool> {
+    let items = sequence(thread, container)?;
+    if item.as_small_int().is_some() {
+        for other in items {
+            if other.is(item) {
+                return Some(true);
+            }
+            other.as_small_int()?;
+        }
+    } else {
+        let string = item.exact::<Str>()?;
+        for other in items {
+            if other.is(item) {
+                return Some(true);
+            }
+            require(super::conditions::plainly_differ(string, other.exact::<Str>()?))?;
+        }
+    }
+    Some(false)
+}
+
+#[inline(always)]
+pub fn jump_if_in_sequence(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    Some(cx.branch(plainly_holds(thread, &cx.b, &cx.a)? != cx.is_negated()))
 }
 
 #[inline(always)]
@@ -234,7 +321,47 @@ pub fn jump_if_in(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     Some(crate::interpreter::generic::operators::jump_if_contains(cx, thread))
 }
 
+/// `LEN` is zero for any length but that.
 #[inline(always)]
 pub fn build_tuple<const LEN: usize>(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    Some(cx.store(Tuple::try_from_fn::<LEN>(thread, |index| cx.at.frame.register(cx.b.index + index).take())?))
+    let len = if LEN == 0 { cx.width() } else { LEN };
+    // SAFETY: the run has that many items.
+    let tuple = unsafe {
+        Tuple::try_filled(
+            thread,
+            len,
+            #[inline(always)]
+            |items| match LEN {
+                0 => cx.move_items(
+                    0,
+                    len,
+                    #[inline(always)]
+                    |index, item| items.add(index).write(item),
+                ),
+                _ => {
+                    for index in 0..LEN {
+                        items.add(index).write(cx.item(index).own());
+                    }
+                }
+            },
+        )?
+    };
+    Some(cx.store(tuple))
+}
+
+#[inline(always)]
+pub fn build_empty_list(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    Some(cx.store(thread.try_make(|| List::from(Vec::new()))?))
+}
+
+/// A comprehension's list starts with more room than others, since it is seldom short.
+#[inline(always)]
+pub fn grow_and_append(mut cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    let list = cx.a;
+    let mut items = list.exact::<List>()?.edit(thread);
+    if items.capacity() == 0 {
+        *items = Vec::with_capacity(8);
+    }
+    items.push(cx.b.own());
+    Some(Ok(cx.done()))
 }

@@ -1,8 +1,8 @@
 //! Jumping, returning and yielding.
 
 use super::{Cx, Flow, Then, require};
-use crate::interpreter::context::At;
-use crate::interpreter::frame::{Ending, Frame};
+use crate::interpreter::flow::At;
+use crate::interpreter::frame::Ending;
 use crate::interpreter::resume;
 use crate::prelude::*;
 use crate::types::generator::{Coroutine, Generator, State};
@@ -19,45 +19,67 @@ pub fn jump(cx: Cx, _: &mut Thread) -> Option<Flow> {
     Some(At { ip: cx.at.ip.target(), ..cx.at }.into())
 }
 
-/// For an ordinary call's frame, as long as no local holds a last reference. It makes no call, so it saves no
-/// registers. If it misses it has released some locals, as whatever it falls back to will.
+/// It goes the whole way for an ordinary call's frame, as long as no local holds a last reference. So it makes no
+/// call, and saves no registers.
 #[inline(always)]
-pub fn return_without_freeing(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+pub fn return_value(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let frame = cx.at.frame;
-    require(frame.ending.get() == Ending::plain(Then::Store))?;
-    let result = if cx.a.marked { cx.a.word() } else { cx.a.register().swap(Word::VACANT) };
-    if !frame.release_locals_unless_last() {
-        if !cx.a.marked {
-            cx.a.register().swap(result);
-        }
-        return None;
+    if frame.ending.get() != Ending::plain(Then::Store) {
+        return Some(Flow::Return(cx.at, cx.a.own().into_word()));
     }
-    let result = if cx.a.marked { Value::clone(&cx.a).into_word() } else { result };
+    // The frame is ending, so even a local gives up its reference.
+    let result = if cx.a.marked { Value::clone(&cx.a) } else { cx.a.register().take() }.into_word();
+    if !frame.release_locals_unless_last(cx.c.index) {
+        return Some(Flow::Return(cx.at, result));
+    }
     thread.stack.unlink(frame);
     thread.stack.pop_within_chunk(frame);
-    Some(deliver(frame.caller(), result))
+    Some(deliver(At::saved_in(frame.caller()), result))
 }
 
-/// Stores a result for the instruction that `caller` waits in.
+/// As [`return_value`], for `None`. If the caller would only clear that, it skips the instruction that does so.
 #[inline(always)]
-fn deliver(caller: Frame, result: Word) -> Flow {
-    let at = At::saved_in(caller);
-    Flow::Go(at.next(), [caller.register(at.ip.slot().a.into()).swap(result), Word::VACANT, Word::VACANT])
+pub fn return_none<const MAY_CONSTRUCT: bool>(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let (frame, none) = (cx.at.frame, Value::none().word());
+    let constructs = MAY_CONSTRUCT && frame.ending.get() == Ending::plain(Then::Construct);
+    if !constructs && frame.ending.get() != Ending::plain(Then::Store) || !frame.release_locals_unless_last(cx.c.index)
+    {
+        return Some(Flow::Return(cx.at, none));
+    }
+    thread.stack.unlink(frame);
+    thread.stack.pop_within_chunk(frame);
+    let at = At::saved_in(frame.caller());
+    Some(if constructs {
+        deliver(at, at.take_waiting())
+    } else if at.ip.slot().is_discarded() {
+        at.next().next().into()
+    } else {
+        deliver(at, none)
+    })
 }
 
-/// For a generator or coroutine that a loop or another of its kind resumed.
+#[inline(always)]
+fn deliver(at: At, result: Word) -> Flow {
+    Flow::Go(at.next(), [at.store_result(result), Word::VACANT, Word::VACANT])
+}
+
 #[inline(always)]
 pub fn return_from_generator(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let frame = cx.at.frame;
-    let delegated = frame.ending.get() == Ending::plain(Then::Delegate);
-    require(delegated || frame.ending.get() == Ending::plain(Then::Loop))?;
-    let (result, at) = (cx.a.own().into_word(), At::saved_in(frame.caller()));
+    let (frame, result) = (cx.at.frame, cx.a.own().into_word());
+    let then = frame.then();
+    if !then.is_generators() || frame.ending.get() != Ending::plain(then) {
+        return Some(Flow::Return(cx.at, result));
+    }
     thread.stack.unlink(frame);
     Generator::of(frame).state.set(State::Done);
     // SAFETY: the state says that the frame is gone, and a returning frame holds no temporaries.
     unsafe { frame.release_locals() };
-    let generator = at.frame.register(at.ip.slot().b.into()).swap(Word::VACANT);
-    let spent = if delegated { at.frame.register(at.ip.slot().a.into()).swap(result) } else { result };
+    if then.is_native() {
+        return Some(Flow::Exit(result));
+    }
+    let at = At::saved_in(frame.caller());
+    let generator = at.take_waiting();
+    let spent = if then == Then::Delegate { at.store_result(result) } else { result };
     Some(Flow::GoAfterFreeing(at.next(), [generator, spent, Word::VACANT]))
 }
 
@@ -71,7 +93,7 @@ pub fn make_generator(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     thread.stack.pop_within_chunk(frame);
     // SAFETY: the frame is popped, and nothing overwrites it before this is done.
     let generator = unsafe { Generator::adopt(thread, frame) };
-    Some(deliver(frame.caller(), Value::from(generator).into_word()))
+    Some(deliver(At::saved_in(frame.caller()), Value::from(generator).into_word()))
 }
 
 #[inline(always)]
@@ -91,45 +113,39 @@ pub fn start_delegating(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     Some(resume::link(thread, inner, Then::Delegate).1.next().into())
 }
 
-/// For a frame that nothing has looked at, and whose result needs no second look.
-#[inline(always)]
-pub fn return_value(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let frame = cx.at.frame;
-    let ends = |then| frame.ending.get() == Ending::plain(then);
-    let (stores, exits) = (ends(Then::Store), ends(Then::Exit));
-    let operates = || {
-        ends(Then::Operate)
-            && !cx.a.is_not_implemented()
-            && frame.caller().ip.get().slot().op.get() == super::super::Op::BINARY_OP_PY
-    };
-    let constructs = || ends(Then::Construct) && cx.a.is_none();
-    require(stores || exits || constructs() || operates() || ends(Then::Discard))?;
-    let then = frame.then();
-    // The frame is ending, so even a local gives up its reference.
-    let result = if cx.a.marked { Value::clone(&cx.a) } else { cx.a.register().take() }.into_word();
-    thread.stack.unlink(frame);
-    thread.stack.pop_within_chunk(frame);
-    let caller = frame.previous.get();
-    // SAFETY: the frame is popped, and nothing overwrites it before this is done.
-    unsafe { frame.release_locals() };
-    if exits {
-        return Some(Flow::Exit(result));
-    }
-    // SAFETY: an instruction of the caller linked the frame.
-    let at = At::saved_in(unsafe { caller.unwrap_unchecked() });
-    let local = |index: u16| at.frame.register(index.into());
-    let spent = match then {
-        Then::Store => local(at.ip.slot().a).swap(result),
-        Then::Construct => local(at.ip.slot().a).swap(local(at.ip.slot().b).swap(Word::VACANT)),
-        Then::Operate => return Some(Cx::of(at, pyvm_opcodes::Opcode::BINARY_OP).store_word(result).after_freeing()),
-        _ => result,
-    };
-    Some(Flow::GoAfterFreeing(at.next(), [spent, Word::VACANT, Word::VACANT]))
-}
-
 #[inline(always)]
 pub fn yield_value(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    require(cx.x() == 0 && cx.at.frame.then() != Then::Delegate)?;
+    require(matches!(cx.at.frame.then(), Then::Loop | Then::Suspend))?;
     cx.at.frame.ip.set(cx.at.ip);
     Some(resume::hand_over(thread, cx.at.frame, State::Yielded, cx.b.own()))
+}
+
+/// Yields without suspending, and receives `None`.
+#[inline(always)]
+pub fn yield_to_sink(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    require(cx.at.frame.then() == Then::Drain)?;
+    let item = cx.b;
+    if thread.stack.sink.take(&item, || cx.b.own()).is_some() {
+        return Some(cx.store(Value::default()));
+    }
+    cx.at.frame.ip.set(cx.at.ip);
+    Some(resume::hand_over(thread, cx.at.frame, State::Yielded, cx.b.own()))
+}
+
+/// For a generator that another delegates to.
+#[inline(always)]
+pub fn yield_through(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    require(cx.at.frame.then() == Then::Delegate)?;
+    let (outermost, depth) = resume::plain_delegators(cx.at.frame)?;
+    cx.at.frame.ip.set(cx.at.ip);
+    thread.stack.depth_left += depth;
+    Generator::of(cx.at.frame).state.set(State::Yielded);
+    Some(resume::hand_over(thread, outermost, State::Delegating, cx.b.own()))
+}
+
+/// The version and the cache are those of the global `__name__`.
+#[inline(always)]
+pub fn make_function(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    let module = super::variables::global_value(cx, thread)?.clone();
+    Some(crate::interpreter::generic::control::make_function_of(cx, thread, module))
 }

@@ -1,36 +1,73 @@
 //! Loops.
 
 use super::{Cx, Flow, Then, cached, require, unchanged};
-use crate::interpreter::context::{At, DYNAMIC};
+
+use crate::interpreter::flow::At;
 use crate::interpreter::resume;
 use crate::native::Native;
 use crate::prelude::*;
 use crate::types::Generator;
+use crate::types::set::SetIterator;
 use crate::types::{DictItemIterator, Enumerate, ListIterator, RangeIterator, TupleIterator, Zip};
-use pyvm_opcodes::{Opcode, Role};
+use crate::value::{Payload, Word};
+use pyvm_opcodes::Role;
 
-/// An iterator that nothing else can see may end without being told so.
+/// An iterator that nothing else can see may end without being told so. `source` takes it apart.
 #[inline(always)]
-fn step_or_end(cx: Cx, item: Option<Value>) -> Option<Flow> {
-    match item {
-        Some(item) => Some(cx.loop_with(item)),
-        None => require(cx.b.reference_count() == Some(1)).map(|()| cx.end_loop()),
+fn step_or_end<T: Payload>(cx: Cx, item: Option<Value>, source: impl FnOnce(T) -> Word) -> Option<Flow> {
+    if let Some(item) = item {
+        return Some(cx.loop_with(item));
+    }
+    require(cx.b.reference_count() == Some(1))?;
+    // SAFETY: the iterator is of the class `T`, and its one reference is given up.
+    let Some(iterator) = (unsafe { crate::heap::try_unwrap::<T>(cx.b.word().address()) }) else {
+        return Some(cx.end_loop());
+    };
+    cx.b.register().swap(Word::VACANT);
+    Some(Flow::Go(cx.at.next(), [source(iterator), Word::VACANT, Word::VACANT]))
+}
+
+#[inline(always)]
+fn word_of<T>(source: Option<Obj<T>>) -> Word {
+    match source {
+        Some(source) => Value::from(source).into_word(),
+        None => Word::VACANT,
     }
 }
 
 #[inline(always)]
 pub fn over_list(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    step_or_end(cx, cx.b.exact::<ListIterator>()?.step(thread))
+    step_or_end(cx, cx.b.exact::<ListIterator>()?.step(thread), |iterator: ListIterator| word_of(iterator.into_list()))
 }
 
 #[inline(always)]
 pub fn over_tuple(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    step_or_end(cx, cx.b.exact::<TupleIterator>()?.step(thread))
+    step_or_end(cx, cx.b.exact::<TupleIterator>()?.step(thread), |iterator: TupleIterator| {
+        word_of(iterator.into_tuple())
+    })
 }
 
 #[inline(always)]
 pub fn over_range(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    step_or_end(cx, cx.b.exact::<RangeIterator>()?.step(thread))
+    step_or_end(cx, cx.b.exact::<RangeIterator>()?.step(thread), |_: RangeIterator| Word::VACANT)
+}
+
+#[inline(always)]
+pub fn over_set(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    Some(cx.loop_with(cx.b.exact::<SetIterator>()?.step(thread)?))
+}
+
+/// Does the `UNPACK_PAIR` that starts the loop's body, and goes on after it.
+#[inline(always)]
+fn loop_with_pair(cx: Cx, (first, second): (Value, Value)) -> Flow {
+    let unpack = Cx::new(At { ip: cx.at.ip.target(), ..cx.at }, [Role::Dest, Role::Dest, Role::Unused], [0; 3]);
+    Flow::Go(unpack.at.next(), [unpack.a.write(first), unpack.b.write(second), Word::VACANT])
+}
+
+/// As [`over_pairs`], for an `enumerate` of a list, a tuple or a range.
+#[inline(always)]
+pub fn over_enumerated(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    Some(loop_with_pair(cx, cx.b.exact::<Enumerate>()?.step(thread)?))
 }
 
 #[inline(always)]
@@ -38,6 +75,21 @@ pub fn over_generator(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let generator = cx.b.exact::<Generator>().filter(|generator| resume::is_plainly_suspended(thread, generator))?;
     cx.at.frame.ip.set(cx.at.ip);
     Some(resume::resume_plainly(thread, generator, Then::Loop, Value::default()).into())
+}
+
+/// For a generator that has not started, or that is delegating.
+#[inline(always)]
+pub fn over_any_generator(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    let generator = cx.b.exact::<Generator>().filter(|generator| generator.accepts(Value::none()))?;
+    Some(Ok(resume::resume(thread, generator, Then::Loop, Value::default()).into()))
+}
+
+/// For an `__iter__` written in Python.
+#[inline(always)]
+pub fn start_loop_by_method(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let start = super::calls::push_method(cx, thread, 1, Then::Iterate)?;
+    start.frame.register(0).init(cx.b.own());
+    Some(cx.enter_at(thread, start, Then::Iterate))
 }
 
 #[inline(always)]
@@ -63,11 +115,24 @@ pub fn over_pairs(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     } else {
         cx.b.exact::<Zip>().filter(|zip| zip.width() == 2)?.next_pair(thread)
     };
-    Some(until_stopped(thread, pair).map(|pair| {
-        let Some((first, second)) = pair else { return cx.end_loop() };
-        let unpack = Cx::of(At { ip: cx.at.ip.target(), ..cx.at }, Opcode::UNPACK_PAIR);
-        Flow::Go(unpack.at.next(), [unpack.a.write(first), unpack.b.write(second), crate::value::Word::VACANT])
-    }))
+    Some(until_stopped(thread, pair).map(|pair| pair.map_or_else(|| cx.end_loop(), |pair| loop_with_pair(cx, pair))))
+}
+
+#[inline(always)]
+pub fn start_sequence_loop(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let class = cx.b.header()?.class();
+    // SAFETY: each class is checked.
+    let iterator: Value = unsafe {
+        if class.is::<List>() {
+            thread.try_make(|| ListIterator::over(Obj::from_value(cx.b.own())))?.into()
+        } else if class.is::<Tuple>() {
+            thread.try_make(|| TupleIterator::over(Obj::from_value(cx.b.own())))?.into()
+        } else {
+            require(class.is::<Generator>() || class.is::<ListIterator>() || class.is::<RangeIterator>())?;
+            cx.b.own()
+        }
+    };
+    Some(cx.store(iterator))
 }
 
 /// For an instance of a built-in class, whose `__iter__` cannot be written in Python.
@@ -79,17 +144,15 @@ pub fn start_loop(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
 
 /// For a call of `range` whose result the next instruction only iterates over. It does both, and makes no range.
 #[inline(always)]
-pub fn start_range_loop(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
-    let (start, stop, step) = match cx.b.values(cx.c.index) {
-        [class, ..] if class.id() != cx.slot().cache.get() => return None,
-        [_, stop] => (0, stop.as_small_int()?, 1),
-        [_, start, stop] => (start.as_small_int()?, stop.as_small_int()?, 1),
-        [_, start, stop, step] => {
-            (start.as_small_int()?, stop.as_small_int()?, step.as_small_int().filter(|&step| step != 0)?)
-        }
-        _ => return None,
+pub fn start_range_loop(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    require(cx.item(0).id() == cx.slot().cache.get())?;
+    let first = cx.item(1).as_small_int()?;
+    let (start, stop, step) = match cx.width() {
+        2 => (0, first, 1),
+        3 => (first, cx.item(2).as_small_int()?, 1),
+        _ => (first, cx.item(2).as_small_int()?, cx.item(3).as_small_int().filter(|&step| step != 0)?),
     };
     // The run owns nothing, and neither does the temporary that the range would have gone through.
-    let next = Cx::new(cx.at.next(), [Role::Dest, Role::Unused, Role::Unused], [DYNAMIC; 3]);
-    Some(Ok(next.store(thread.make(RangeIterator::new(start, stop, step)))))
+    let next = Cx::new(cx.at.next(), [Role::Dest, Role::Unused, Role::Unused], [0; 3]);
+    Some(next.store(thread.try_make(|| RangeIterator::new(start, stop, step))?).elsewhere())
 }

@@ -2,6 +2,7 @@
 
 pub mod arithmetic;
 pub mod attributes;
+pub mod builtins;
 pub mod calls;
 pub mod conditions;
 pub mod containers;
@@ -9,15 +10,20 @@ pub mod control;
 pub mod iteration;
 pub mod variables;
 
-use super::context::{Cx, Flow};
+use super::context::Cx;
+use super::flow::Flow;
 use super::frame::Then;
 use crate::value::Word;
-use crate::{Type, Value};
+use crate::{Field, Type, Value};
 
 /// The guard for a plain condition.
 #[inline(always)]
 fn require(condition: bool) -> Option<()> {
-    condition.then_some(())
+    if !condition {
+        std::hint::cold_path();
+        return None;
+    }
+    Some(())
 }
 
 /// The guard that `class` is as it was when the site was specialized.
@@ -31,4 +37,11 @@ fn unchanged(cx: Cx, class: &Type) -> Option<()> {
 fn cached<'a>(cx: Cx) -> &'a Value {
     // SAFETY: the specializer put a word there, which is alive for as long as the guard holds.
     unsafe { Value::view(&*cx.slot().cache.as_ptr().cast::<Word>()) }
+}
+
+/// The value in a field, which must be copied before anything is written.
+#[inline(always)]
+fn contents(field: &Field<Option<Value>>) -> Option<&Value> {
+    // SAFETY: as above.
+    unsafe { field.peek() }.as_ref()
 }

@@ -8,13 +8,16 @@ use crate::value::Word;
 
 #[inline(always)]
 pub fn copy(mut cx: Cx, _: &mut Thread) -> Option<Flow> {
+    if !cx.c.is_taken() {
+        return Some(cx.store_copy(&cx.c));
+    }
     let value = cx.c.own();
     Some(cx.store(value))
 }
 
 #[inline(always)]
 pub fn clear(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    Some(Flow::Go(cx.at.next(), [cx.a.register().swap(Word::UNBOUND), Word::VACANT, Word::VACANT]))
+    Some(Flow::Next(cx.at.next(), [cx.a.register().swap(Word::UNBOUND), Word::VACANT, Word::VACANT]))
 }
 
 #[inline(always)]
@@ -24,17 +27,13 @@ pub fn check_bound(cx: Cx, _: &mut Thread) -> Option<Flow> {
 
 #[inline(always)]
 pub fn copy_free_variables(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    let cells = cx.at.frame.function().closure.as_ref().map_or(&[][..], |closure| closure.items());
-    let first = cx.at.frame.locals().len().checked_sub(cells.len())?;
-    for (index, cell) in cells.iter().enumerate() {
-        cx.at.frame.register(first + index).init(cell.clone());
-    }
+    cx.at.frame.copy_closure(cx.at.frame.function(), cx.at.frame.locals().len())?;
     Some(cx.done())
 }
 
 #[inline(always)]
 pub fn load_cell(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    Some(cx.store(cx.b.exact::<CellObject>()?.contents.get()?))
+    Some(cx.store_copy(super::contents(&cx.b.exact::<CellObject>()?.contents)?))
 }
 
 #[inline(always)]
@@ -52,8 +51,13 @@ fn global<'a>(cx: Cx, thread: &Thread) -> Option<&'a Register> {
 }
 
 #[inline(always)]
+pub fn global_value<'a>(cx: Cx, thread: &Thread) -> Option<&'a Value> {
+    Some(global(cx, thread)?.as_value())
+}
+
+#[inline(always)]
 pub fn load_global(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    Some(cx.store(Register::as_values(std::slice::from_ref(global(cx, thread)?))[0].clone()))
+    Some(cx.store_copy(global_value(cx, thread)?))
 }
 
 #[inline(always)]
@@ -72,7 +76,7 @@ pub fn load_builtin(cx: Cx, thread: &mut Thread) -> Option<Flow> {
             && builtins.version.get() == cache as u32,
     )?;
     // SAFETY: the entries are as they were when the position was found.
-    Some(cx.store(unsafe { builtins.entries().get_unchecked((cache >> 32) as usize) }.value.clone()))
+    Some(cx.store_copy(&unsafe { builtins.entries().get_unchecked((cache >> 32) as usize) }.value))
 }
 
 /// An instruction for globals, as one for names, which are the same in a module's body.

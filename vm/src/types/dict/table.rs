@@ -40,15 +40,30 @@ fn tag(hash: i64) -> u64 {
 }
 
 /// The places of the index where a hash may be, in the order in which to try them.
+struct Places {
+    place: usize,
+    perturbation: usize,
+}
+
+impl Places {
+    #[inline(always)]
+    fn new(hash: i64) -> Places {
+        Places { place: hash as usize, perturbation: hash as usize }
+    }
+
+    #[inline(always)]
+    fn next(&mut self, index_len: usize) -> usize {
+        let current = self.place & (index_len - 1);
+        self.perturbation >>= 5;
+        self.place = current.wrapping_mul(5).wrapping_add(self.perturbation).wrapping_add(1);
+        current
+    }
+}
+
 #[inline(always)]
 fn places(hash: i64, index_len: usize) -> impl Iterator<Item = usize> {
-    let (mut place, mut perturbation) = (hash as usize, hash as usize);
-    std::iter::repeat_with(move || {
-        let current = place & (index_len - 1);
-        perturbation >>= 5;
-        place = current.wrapping_mul(5).wrapping_add(perturbation).wrapping_add(1);
-        current
-    })
+    let mut places = Places::new(hash);
+    std::iter::repeat_with(move || places.next(index_len))
 }
 
 impl Table {
@@ -93,6 +108,44 @@ impl Table {
         }
     }
 
+    /// The position of this very key: `Some(None)` if there is no such key, and `None` if only comparing can tell.
+    #[inline(always)]
+    pub fn find_same(&self, hash: i64, key: &Value) -> Option<Option<(usize, &Value)>> {
+        macro_rules! consider {
+            ($position:expr) => {
+                match self.entries.get($position) {
+                    Some(Entry { key: Some(other), value, .. }) if other.is(key) => {
+                        return Some(Some(($position, value)))
+                    }
+                    Some(entry) if entry.hash == hash => return None,
+                    _ => {}
+                }
+            };
+        }
+        if self.index.is_empty() {
+            let mut matches = self.matching_tags(hash);
+            while matches != 0 {
+                consider!(matches.trailing_zeros() as usize / 8);
+                matches &= matches - 1;
+            }
+            return Some(None);
+        }
+        let mut places = Places::new(hash);
+        loop {
+            match *self.index.get(places.next(self.index.len()))? {
+                FREE => return Some(None),
+                position => consider!(position as usize),
+            }
+        }
+    }
+
+    /// For a small table, a set bit in the byte of each entry that may have this hash.
+    #[inline(always)]
+    fn matching_tags(&self, hash: i64) -> u64 {
+        let differences = self.tags ^ (tag(hash) * ONES);
+        differences.wrapping_sub(ONES) & !differences & (ONES << 7)
+    }
+
     /// Shows `decide` the position, key and value of each entry with this hash, until it breaks.
     #[inline(always)]
     pub fn probe<'a, T>(
@@ -105,8 +158,7 @@ impl Table {
             decide(position, entry.key.as_ref()?, &entry.value).break_value()
         };
         if self.index.is_empty() {
-            let differences = self.tags ^ (tag(hash) * ONES);
-            let mut matches = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+            let mut matches = self.matching_tags(hash);
             while matches != 0 {
                 if let Some(decision) = consider(matches.trailing_zeros() as usize / 8) {
                     return Some(decision);

@@ -51,9 +51,25 @@ impl Function {
         builtins: Value,
         closure: Option<Obj<Tuple>>,
     ) -> Function {
+        Function::of_module(Function::module_for(thread, &globals), code, globals, builtins, closure)
+    }
+
+    /// The `__module__` of a function that is defined in `globals`.
+    pub(crate) fn module_for(thread: &Thread, globals: &Dict) -> Value {
+        globals.get_name(thread, name!(thread, "__name__")).cloned().unwrap_or_default()
+    }
+
+    #[inline(always)]
+    pub(crate) fn of_module(
+        module: Value,
+        code: Obj<Code>,
+        globals: Obj<Dict>,
+        builtins: Value,
+        closure: Option<Obj<Tuple>>,
+    ) -> Function {
         Function {
             routine: Cell::new(code.linked().map_or(Routine::UNLINKED, std::ptr::from_ref)),
-            module: Field::new(globals.get_name(thread, name!(thread, "__name__")).cloned().unwrap_or_default()),
+            module: Field::new(module),
             globals,
             builtins,
             closure,
@@ -83,7 +99,7 @@ impl Function {
     }
 
     /// The name that was assigned to the function, if any.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn assigned_names(&self) -> (Option<Obj<Str>>, Option<Obj<Str>>) {
         self.details.get().map_or((None, None), |details| (details.name.get(), details.qualname.get()))
     }

@@ -10,9 +10,10 @@ pub use coroutine::{Coroutine, OriginDepth, awaitable_iterator};
 pub use protocol::Step;
 
 use crate::Visitor;
+use crate::interpreter::Routine;
 use crate::interpreter::frame::{Frame, Register, Then};
 use crate::prelude::*;
-use crate::types::Code;
+use crate::types::{Code, Function};
 use crate::value::{Header, Word};
 use pyvm_opcodes::CodeFlags;
 use std::{cell::Cell, ptr};
@@ -52,33 +53,72 @@ impl Generator {
     /// `frame` is not used again, other than to pop it.
     #[inline]
     pub(crate) unsafe fn adopt(thread: &Thread, frame: Frame) -> Obj<Generator> {
-        let (code, registers) = (frame.routine().code_object(), frame.routine().entry.register_count);
-        let class = match code.flags {
+        let routine = frame.routine();
+        let (payload, registers) = (Generator::unstarted(frame.function(), routine), routine.entry.register_count);
+        let class = Generator::class_for(routine);
+        if Generator::has_origin(class) {
+            payload.finalizer.set(coroutine::origin(thread, frame.previous.get()));
+        }
+        // SAFETY: the frame fills the room asked for.
+        unsafe {
+            let generator = thread.make_with_items(class, payload, routine.entry.frame_size as usize);
+            frame.move_to(generator.frame().memory(), registers as usize).set_then(Then::Suspend);
+            generator
+        }
+    }
+
+    /// As [`adopt`](Self::adopt), with a new frame whose registers are unbound, if the heap has a block at hand.
+    ///
+    /// # Safety
+    /// `routine` is the function's. The caller gives the frame a reference to `function`, and sets its `ip`.
+    #[inline(always)]
+    pub(crate) unsafe fn try_start(
+        thread: &Thread,
+        function: &Obj<Function>,
+        routine: &Routine,
+    ) -> Option<Obj<Generator>> {
+        let (class, size) = (Generator::class_for(routine), routine.entry.frame_size as usize);
+        if Generator::has_origin(class) {
+            return None;
+        }
+        // SAFETY: the frame fills the room asked for.
+        unsafe {
+            let generator = thread.try_make_with_items(class, size, || Generator::unstarted(function, routine))?;
+            let frame = Frame::start(generator.frame().memory(), function.as_value().word(), routine, Then::Suspend);
+            for register in frame.registers(0, routine.entry.register_count as usize) {
+                register.swap(Word::UNBOUND);
+                crate::interpreter::keep_apart();
+            }
+            Some(generator)
+        }
+    }
+
+    #[inline(always)]
+    fn has_origin(class: &Type) -> bool {
+        coroutine::TRACKS_ORIGINS.load(std::sync::atomic::Ordering::Relaxed) && class.is::<Coroutine>()
+    }
+
+    #[inline(always)]
+    fn class_for(routine: &Routine) -> &'static Type {
+        match routine.code().flags {
             flags if flags.contains(CodeFlags::COROUTINE) => Coroutine::class(),
             flags if flags.contains(CodeFlags::ASYNC_GENERATOR) => AsyncGenerator::class(),
             _ => <Generator as Class>::class(),
-        };
-        let (name, qualname) = frame.function().assigned_names();
-        let is_tracked =
-            class.is::<Coroutine>() && coroutine::TRACKS_ORIGINS.load(std::sync::atomic::Ordering::Relaxed);
-        let origin = if is_tracked { coroutine::origin(thread, frame.previous.get()) } else { None };
-        let (name, qualname, finalizer) = (Field::new(name), Field::new(qualname), Field::new(origin));
-        let payload = Generator {
+        }
+    }
+
+    #[inline(always)]
+    fn unstarted(function: &Function, routine: &Routine) -> Generator {
+        let (name, qualname) = function.assigned_names();
+        Generator {
             state: Cell::new(State::Created),
             asynchronous: Default::default(),
-            registers,
+            registers: routine.entry.register_count,
             inner: Cell::new(None),
-            code,
-            name,
-            qualname,
-            finalizer,
-        };
-        let size = payload.trailing_size();
-        // SAFETY: the frame fills the room asked for.
-        unsafe {
-            let generator = thread.make_with_items(class, payload, size);
-            frame.move_to(generator.frame().memory(), registers as usize).set_then(Then::Suspend);
-            generator
+            code: routine.code_object(),
+            name: Field::new(name),
+            qualname: Field::new(qualname),
+            finalizer: Field::default(),
         }
     }
 

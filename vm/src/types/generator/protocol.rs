@@ -136,7 +136,7 @@ impl Generator {
     }
 
     #[inline(always)]
-    pub(super) fn advance(&self, thread: &mut Thread, sent: Value) -> PyResult<Step> {
+    pub(crate) fn advance(&self, thread: &mut Thread, sent: Value) -> PyResult<Step> {
         if self.accepts(&sent) {
             resume::send(thread, self, sent)
         } else {
@@ -163,7 +163,7 @@ impl Generator {
             self.refuse(thread)?;
             return Err(thread.restore(exception));
         }
-        let is_handling = self.frame().ip.get().slot().x != 0;
+        let is_handling = self.frame().ip.get().slot().x.get() != 0;
         resume::interject(thread, self, |thread, delegate| {
             let step = match delegate {
                 Some(delegate) => throw_into(thread, delegate, exception, closes),

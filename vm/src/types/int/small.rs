@@ -50,3 +50,8 @@ pub fn shift_right(lhs: i64, rhs: i64) -> Option<i64> {
 pub fn power(base: i64, exponent: i64) -> Option<i64> {
     base.checked_pow(u32::try_from(exponent).ok()?)
 }
+
+#[inline(always)]
+pub fn truncate(value: f64) -> Option<i64> {
+    (value.abs() < (1u64 << 62) as f64).then_some(value as i64)
+}

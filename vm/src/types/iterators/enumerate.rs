@@ -2,6 +2,8 @@
 
 use super::advance;
 use crate::prelude::*;
+use crate::types::{ListIterator, RangeIterator, TupleIterator};
+use crate::value::SmallInt;
 
 /// Pairs each item of an iterable with a count, which begins at start.
 #[class(name = "enumerate", subclassable)]
@@ -11,6 +13,22 @@ pub struct Enumerate {
 }
 
 impl Enumerate {
+    /// Whether [`step`](Self::step) can advance the iterator.
+    pub(crate) fn can_step(&self) -> bool {
+        let class = self.iterator.class();
+        class.is::<ListIterator>() || class.is::<TupleIterator>() || class.is::<RangeIterator>()
+    }
+
+    /// As [`next_pair`](Self::next_pair), where that takes no call. Otherwise it changes nothing.
+    #[inline(always)]
+    pub(crate) fn step(&self, thread: &Thread) -> Option<(Value, Value)> {
+        let count = self.count.small_int()?;
+        let next = count.checked_add(SmallInt::wrapping(1))?;
+        let item = super::step(thread, &self.iterator)?;
+        std::mem::forget(self.count.replace(Value::from_small_int(next)));
+        Some((Value::from_small_int(count), item))
+    }
+
     /// The next count and item, with no tuple around them.
     #[inline]
     pub fn next_pair(&self, thread: &mut Thread) -> PyResult<Option<(Value, Value)>> {

@@ -20,10 +20,19 @@ use crate::prelude::*;
 /// As [`ops::next`], with no call for the most common iterators.
 #[inline]
 pub fn advance(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
-    let item = (iterator.exact::<ListIterator>().and_then(|list| list.step(thread)))
-        .or_else(|| iterator.exact::<RangeIterator>()?.step(thread))
-        .or_else(|| iterator.exact::<TupleIterator>()?.step(thread));
-    if item.is_some() { Ok(item) } else { ops::next(thread, iterator) }
+    step(thread, iterator).map_or_else(|| ops::next(thread, iterator), |item| Ok(Some(item)))
+}
+
+/// The next item of an iterator over a list, a range or a tuple. Makes no call, and otherwise changes nothing.
+#[inline(always)]
+fn step(thread: &Thread, iterator: &Value) -> Option<Value> {
+    if let Some(list) = iterator.exact::<ListIterator>() {
+        list.step(thread)
+    } else if let Some(range) = iterator.exact::<RangeIterator>() {
+        range.step(thread)
+    } else {
+        iterator.exact::<TupleIterator>()?.step(thread)
+    }
 }
 
 /// An iterator's `__reduce__`: the built-in `function`, with the argument and the state that `describe` gives.

@@ -25,6 +25,11 @@ impl ListIterator {
         Some(item.clone())
     }
 
+    #[inline(always)]
+    pub(crate) fn into_list(self) -> Option<Obj<List>> {
+        self.list.into_inner()
+    }
+
     fn list_len(&self, thread: &Thread) -> usize {
         self.list.get(thread).as_ref().map_or(0, |list| list.items(thread).len())
     }

@@ -18,13 +18,13 @@ impl List {
     /// `list.extend`
     pub fn extend_from(&self, thread: &mut Thread, iterable: &Value) -> PyResult<()> {
         if let Some(tuple) = iterable.exact::<Tuple>() {
-            self.edit(thread).extend_from_slice(tuple);
+            Value::append_all(&mut self.edit(thread), tuple);
         } else if let Some(other) = iterable.downcast::<List>()
             && (iterable.class().is::<List>() || std::ptr::eq(self, &**other))
         {
             self.reserve(thread, other.length(thread))?;
             match self.0.edit_with(&other.0, thread) {
-                Some((items, more)) => items.edit().extend_from_slice(more.as_slice()),
+                Some((items, more)) => Value::append_all(&mut items.edit(), more.as_slice()),
                 None => self.edit(thread).extend_from_within(..),
             }
         } else {
@@ -44,17 +44,21 @@ impl List {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get_slice(&self, thread: &Thread, bounds: Bounds) -> Obj<List> {
         let items = self.items(thread);
         let span = bounds.within(items.len());
         let selected = match span.contiguous() {
-            Some(range) => items[range].to_vec(),
+            Some(range) => Value::copy_all(&items[range]),
+            None if span.step == -1 && span.len > 0 => {
+                items[span.start + 1 - span.len..=span.start].iter().rev().cloned().collect()
+            }
             None => span.positions().map(|position| items[position].clone()).collect(),
         };
         List::new(thread, selected)
     }
 
+    #[inline(always)]
     pub fn set_slice(&self, thread: &mut Thread, bounds: Bounds, source: &Value) -> PyResult<()> {
         if bounds.step == 1
             && let Some(other) = source.exact::<List>()
@@ -62,13 +66,13 @@ impl List {
         {
             let (mut items, more) = (storage.edit(), more.as_slice());
             let Span { start, len, .. } = bounds.within(items.len());
-            if len == more.len() {
-                items[start..start + len].clone_from_slice(more);
-            } else {
-                items.splice(start..start + len, more.iter().cloned());
-            }
+            Value::splice_all(&mut items, start..start + len, more);
             return Ok(());
         }
+        self.set_slice_from_any(thread, bounds, source)
+    }
+
+    fn set_slice_from_any(&self, thread: &mut Thread, bounds: Bounds, source: &Value) -> PyResult<()> {
         if !ops::is_iterable(thread, source) {
             bail!(thread, TypeError, "must assign iterable to extended slice");
         }
@@ -120,7 +124,7 @@ impl List {
 
 #[inline(always)]
 fn release_spare_room(items: &mut Vec<Value>) {
-    if items.capacity() > 256 && items.len() < items.capacity() / 4 {
+    if super::storage::is_too_roomy(items.len(), items.capacity()) {
         items.shrink_to(items.len() * 2);
     }
 }
@@ -201,7 +205,9 @@ impl List {
             bail!(thread, TypeError, "can only concatenate list (not \"{}\") to list", value.class());
         };
         thread.check_size(self.length(thread) + other.length(thread), size_of::<Value>())?;
-        Ok([self.items(thread), other.items(thread)].concat())
+        let mut both = Vec::with_capacity(self.length(thread) + other.length(thread));
+        [self, other].iter().for_each(|part| Value::append_all(&mut both, part.items(thread)));
+        Ok(both)
     }
 
     fn __iadd__(this: Obj<List>, thread: &mut Thread, value: &Value) -> PyResult<Obj<List>> {
@@ -278,7 +284,7 @@ impl List {
 
     /// A new list of the same items.
     fn copy(&self, thread: &mut Thread) -> Vec<Value> {
-        self.items(thread).to_vec()
+        Value::copy_all(self.items(thread))
     }
 
     /// How many items are equal to value.

@@ -18,6 +18,11 @@ pub struct ItemsMut<'a> {
     home: &'a mut ListStorage,
 }
 
+#[inline(always)]
+pub(super) fn is_too_roomy(len: usize, capacity: usize) -> bool {
+    capacity > 256 && len < capacity / 4
+}
+
 impl ListStorage {
     #[inline(always)]
     pub fn as_slice(&self) -> &[Value] {
@@ -46,6 +51,14 @@ impl ListStorage {
         self.len += 1;
     }
 
+    /// Removes the last item, unless that would leave the list with much room to give back.
+    #[inline(always)]
+    pub fn pop_in_place(&mut self) -> Option<Value> {
+        self.len = self.len.checked_sub(1).filter(|&len| !is_too_roomy(len, self.capacity))?;
+        // SAFETY: the item was the last, and is no longer the list's.
+        Some(unsafe { self.items.add(self.len).read() })
+    }
+
     #[inline(always)]
     pub fn edit(&mut self) -> ItemsMut<'_> {
         let parts = ManuallyDrop::new(std::mem::replace(self, Vec::new().into()));
@@ -66,7 +79,10 @@ impl Drop for ListStorage {
     #[inline]
     fn drop(&mut self) {
         // SAFETY: these are the parts of a `Vec`.
-        drop(unsafe { Vec::from_raw_parts(self.items, self.len, self.capacity) });
+        unsafe {
+            Value::release_all(self.as_slice());
+            drop(Vec::from_raw_parts(self.items, 0, self.capacity));
+        }
     }
 }
 

@@ -11,6 +11,11 @@ impl Set {
             Some(set) if set.len(thread) > self.len(thread) => (&**set, Keys::Set(self, 0)),
             _ => (self, Keys::of(thread, other, ROLE)?),
         };
+        if let Keys::Set(walked, _) = keys
+            && let Some(table) = walked.table.get(thread).plainly_filtered(container.table.get(thread), true)
+        {
+            return Ok(Set::with_table(thread, class, table));
+        }
         let result = thread.make_as(class, Set::default());
         while let Some((hash, key)) = keys.next(thread)? {
             if container.contains_hashed(thread, &key, hash)? {
@@ -30,6 +35,9 @@ impl Set {
         if other_len.is_none_or(|len| this.len(thread) / 4 > len) {
             let result = Set::collect(thread, class, this.as_value())?;
             return result.remove_all(thread, other).map(|()| result);
+        }
+        if let Some(table) = set.and_then(|set| this.table.get(thread).plainly_filtered(set.table.get(thread), false)) {
+            return Ok(Set::with_table(thread, class, table));
         }
         let (result, mut position) = (thread.make_as(class, Set::default()), 0);
         while let Some((hash, key)) = this.next_hashed(thread, &mut position) {
@@ -103,6 +111,7 @@ impl Set {
         Ok(true)
     }
 
+    #[inline(always)]
     pub(super) fn is_subset(&self, thread: &mut Thread, other: &Set) -> PyResult<bool> {
         if self.len(thread) > other.len(thread) {
             return Ok(false);
@@ -111,6 +120,7 @@ impl Set {
         plainly.map_or_else(|| other.holds_each(thread, Keys::Set(self, 0), true), Ok)
     }
 
+    #[inline(always)]
     pub(super) fn compare(thread: &mut Thread, op: CompareOp, this: &Set, other: &Value) -> PyResult {
         let Some(other) = other.downcast::<Set>() else { return Ok(Value::not_implemented().clone()) };
         let lengths = this.len(thread).cmp(&other.len(thread));

@@ -53,25 +53,36 @@ impl SetIterator {
             remaining: len,
         })
     }
+
+    /// The next element, unless the set has changed size. Makes no call, and otherwise changes nothing.
+    #[inline(always)]
+    pub(crate) fn step(&self, thread: &Thread) -> Option<Value> {
+        let table = self.set.get(thread).as_ref()?.table.get(thread);
+        let mut position = self.position.get();
+        if table.len != self.expected_len.get() {
+            return None;
+        }
+        let key = table.next_entry(&mut position)?.1.clone();
+        self.position.set(position);
+        self.remaining.update(|remaining| remaining.saturating_sub(1));
+        Some(key)
+    }
 }
 
 #[methods]
 impl SetIterator {
     #[next]
     fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        if let Some(key) = self.step(thread) {
+            return Ok(Some(key));
+        }
         let Some(set) = self.set.get(thread) else { return Ok(None) };
         if set.len(thread) != self.expected_len.get() {
             self.expected_len.set(usize::MAX);
             bail!(thread, RuntimeError, "Set changed size during iteration");
         }
-        let mut position = self.position.get();
-        let entry = set.next_hashed(thread, &mut position);
-        self.position.set(position);
-        self.remaining.update(|remaining| remaining.saturating_sub(1));
-        if entry.is_none() {
-            *self.set.edit(thread) = None;
-        }
-        Ok(entry.map(|(_, key)| key))
+        *self.set.edit(thread) = None;
+        Ok(None)
     }
 
     fn __length_hint__(&self, thread: &mut Thread) -> usize {

@@ -1,6 +1,6 @@
 //! The methods of `set` and `frozenset`. They share a payload, so each takes `this`, whose class is checked.
 
-use super::{FrozenSet, Keys, ROLE, Set, SetIterator, table::Entry};
+use super::{FrozenSet, Keys, ROLE, Set, SetIterator};
 use crate::prelude::*;
 use crate::types::sequence::Sequence;
 use pyvm_text::TextBuf;
@@ -108,7 +108,7 @@ macro_rules! queries {
             }
 
             fn __sizeof__(this: &Set, thread: &mut Thread) -> usize {
-                size_of::<crate::value::Static<Set>>() + this.table.get(thread).entries.len() * size_of::<Entry>()
+                size_of::<crate::value::Static<Set>>() + this.table.get(thread).allocated_size()
             }
 
             #[classmethod]

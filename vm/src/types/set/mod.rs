@@ -8,7 +8,9 @@ mod table;
 pub(crate) use iterator::Keys;
 pub use iterator::SetIterator;
 
+use crate::interpreter::ReadAhead;
 use crate::prelude::*;
+use crate::types::Generator;
 use std::cell::Cell;
 use table::{Probe, Probed, Table};
 
@@ -41,7 +43,25 @@ impl Set {
     /// An instance of `class` with the items of `iterable`.
     pub fn collect(thread: &mut Thread, class: &Type, iterable: &Value) -> PyResult<Obj<Set>> {
         let set = thread.make_as(class, Set::default());
-        set.update(thread, iterable).map(|()| set)
+        if !iterable.class().is::<Generator>() {
+            return set.update(thread, iterable).map(|()| set);
+        }
+        let mut items = ReadAhead::new(ops::Items::of(thread, iterable)?, true);
+        while let Some(item) = items.next(thread)? {
+            set.add(thread, item)?;
+        }
+        Ok(set)
+    }
+
+    #[inline]
+    fn with_table(thread: &Thread, class: &Type, table: Table) -> Obj<Set> {
+        thread.make_as(class, Set { table: Guarded::new(table), hash: Cell::new(0) })
+    }
+
+    /// Whether `key` is an element, if its hash is known and identity tells. Makes no call.
+    #[inline(always)]
+    pub(crate) fn holds_same(&self, thread: &Thread, key: &Value) -> Option<bool> {
+        self.table.get(thread).holds_same(ops::known_hash(key)?, key)
     }
 
     #[inline]
@@ -50,7 +70,7 @@ impl Set {
     }
 
     pub fn iter<'a>(&'a self, thread: &'a Thread) -> impl Iterator<Item = &'a Value> {
-        self.table.get(thread).entries.iter().filter_map(|entry| entry.key.as_ref())
+        self.table.get(thread).iter().map(|(_, key)| key)
     }
 
     /// The hash and element at or after `*position`, which starts at zero. Safe to call while the set changes.
@@ -104,7 +124,7 @@ impl Set {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn add(&self, thread: &mut Thread, key: Value) -> PyResult<()> {
         let hash = ops::hash_for(thread, &key, ROLE)?;
         self.add_hashed(thread, key, hash)
@@ -171,8 +191,7 @@ impl Set {
     fn hash_elements(&self, thread: &Thread) -> i64 {
         let table = self.table.get(thread);
         let shuffle = |hash: u64| (hash ^ 89_869_747 ^ hash << 16).wrapping_mul(3_644_798_167);
-        let elements = table.entries.iter().filter(|entry| entry.key.is_some());
-        let mut hash = elements.fold(0, |hash, entry| hash ^ shuffle(entry.hash as u64));
+        let mut hash = table.iter().fold(0, |all, (hash, _)| all ^ shuffle(hash as u64));
         hash ^= (table.len as u64 + 1).wrapping_mul(1_927_868_237);
         hash ^= hash >> 11 ^ hash >> 25;
         match hash.wrapping_mul(69_069).wrapping_add(907_133_923) as i64 {

@@ -1,27 +1,54 @@
 //! The open-addressed table behind sets. Its probing and growth are CPython's, so that it iterates in the same order.
 
 use crate::{Trace, Value, Visitor};
+use std::mem::ManuallyDrop;
 
 const MINIMUM_SIZE: usize = 8;
+const BITS: usize = u64::BITS as usize;
 const LINEAR_PROBES: usize = 9;
 /// The hash of a place whose key was removed. No value hashes to it.
 const REMOVED: i64 = -1;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Entry {
-    pub key: Option<Value>,
-    pub hash: i64,
+    /// The table drops its keys itself, so that it need not look at the places that have none.
+    key: ManuallyDrop<Option<Value>>,
+    hash: i64,
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Table {
     /// Its length is a power of two. Empty stands for the minimum size.
-    pub entries: Box<[Entry]>,
+    entries: Box<[Entry]>,
+    /// A bit for each place, set where there is a key. Which those are cannot be predicted, so walks go by the bits.
+    first_used: u64,
+    more_used: Box<[u64]>,
     pub len: usize,
     /// The keys, and the places from which one was removed.
     filled: usize,
     /// Where `pop` looks first.
     finger: usize,
+}
+
+/// A walk over the places that have a key.
+struct Places<'a> {
+    base: usize,
+    bits: u64,
+    more: std::slice::Iter<'a, u64>,
+}
+
+impl Iterator for Places<'_> {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        while self.bits == 0 {
+            (self.base, self.bits) = (self.base + BITS, *self.more.next()?);
+        }
+        let place = self.base + self.bits.trailing_zeros() as usize;
+        self.bits &= self.bits - 1;
+        Some(place)
+    }
 }
 
 /// A walk over the places where a hash may be.
@@ -63,10 +90,10 @@ impl Probe {
     pub fn next<'a>(&mut self, table: &'a Table) -> Probed<'a> {
         loop {
             let place = self.next_place(table.mask());
-            match table.entries.get(place) {
-                Some(Entry { key: Some(key), hash }) if *hash == self.hash => return Probed::Candidate(place, key),
-                Some(Entry { key: Some(_), .. }) => {}
-                Some(Entry { hash: REMOVED, .. }) => self.last_removed = Some(place),
+            match table.entries.get(place).map(|entry| (&*entry.key, entry.hash)) {
+                Some((Some(key), hash)) if hash == self.hash => return Probed::Candidate(place, key),
+                Some((Some(_), _)) => {}
+                Some((None, REMOVED)) => self.last_removed = Some(place),
                 _ => return Probed::Vacant(self.last_removed.unwrap_or(place)),
             }
         }
@@ -79,46 +106,96 @@ impl Table {
         self.entries.len().max(MINIMUM_SIZE) - 1
     }
 
+    pub fn allocated_size(&self) -> usize {
+        size_of_val(&*self.entries) + size_of_val(&*self.more_used)
+    }
+
+    #[inline(always)]
+    fn places(&self) -> Places<'_> {
+        Places { base: 0, bits: self.first_used, more: self.more_used.iter() }
+    }
+
+    /// The hashes and keys.
+    #[inline(always)]
+    pub fn iter(&self) -> impl Iterator<Item = (i64, &Value)> {
+        self.places().filter_map(|place| self.entry(place))
+    }
+
+    #[inline(always)]
+    fn entry(&self, place: usize) -> Option<(i64, &Value)> {
+        let entry = self.entries.get(place)?;
+        Some((entry.hash, entry.key.as_ref()?))
+    }
+
     /// The hash and key at or after `*position`, which is moved past it.
     #[inline(always)]
     pub fn next_entry(&self, position: &mut usize) -> Option<(i64, &Value)> {
-        // Which places are in use cannot be predicted, so several are tested before each branch.
-        while let Some(batch) = self.entries.get(*position..).and_then(<[Entry]>::first_chunk::<4>) {
-            let used = (0..batch.len()).fold(0u32, |used, index| used | u32::from(batch[index].key.is_some()) << index);
-            if used != 0 {
-                *position += used.trailing_zeros() as usize;
-                break;
-            }
-            *position += batch.len();
+        let word = *position / BITS;
+        let bits = if word == 0 { self.first_used } else { *self.more_used.get(word - 1)? };
+        let place = Places {
+            base: *position - *position % BITS,
+            bits: bits & u64::MAX << (*position % BITS),
+            more: self.more_used.get(word..)?.iter(),
         }
-        loop {
-            let entry = self.entries.get(*position)?;
-            *position += 1;
-            if let Some(key) = &entry.key {
-                return Some((entry.hash, key));
-            }
+        .next()?;
+        *position = place + 1;
+        self.entry(place)
+    }
+
+    #[inline(always)]
+    fn flip_used(&mut self, place: usize) {
+        *if place < BITS { &mut self.first_used } else { &mut self.more_used[place / BITS - 1] } ^= 1 << (place % BITS);
+    }
+
+    /// Whether there is such a key, if identity tells. Makes no call.
+    #[inline(always)]
+    pub fn holds_same(&self, hash: i64, key: &Value) -> Option<bool> {
+        match Probe::new(hash).next(self) {
+            Probed::Vacant(_) => Some(false),
+            Probed::Candidate(_, found) => found.is(key).then_some(true),
+        }
+    }
+
+    /// Whether there is such a key, if that can be told without running Python.
+    #[inline(always)]
+    fn plainly_holds(&self, hash: i64, key: &Value) -> Option<bool> {
+        match Probe::new(hash).next(self) {
+            Probed::Vacant(_) => Some(false),
+            Probed::Candidate(_, found) => crate::ops::plain_equal(found, key).filter(|&equal| equal),
         }
     }
 
     /// Whether `other` has every key of this table, if that can be told without running Python.
+    #[inline]
     pub fn is_plainly_within(&self, other: &Table) -> Option<bool> {
-        let mut position = 0;
-        while let Some((hash, key)) = self.next_entry(&mut position) {
-            match Probe::new(hash).next(other) {
-                Probed::Vacant(_) => return Some(false),
-                Probed::Candidate(_, found) => crate::ops::plain_equal(found, key).filter(|&equal| equal)?,
-            };
+        for (hash, key) in self.iter() {
+            if !other.plainly_holds(hash, key)? {
+                return Some(false);
+            }
         }
         Some(true)
     }
 
+    /// A table of the keys that `other` has, or of those that it lacks, if that can be told without running Python.
+    pub fn plainly_filtered(&self, other: &Table, keeps_shared: bool) -> Option<Table> {
+        let mut kept = Table::default();
+        for (hash, key) in self.iter() {
+            if other.plainly_holds(hash, key)? == keeps_shared {
+                let Probed::Vacant(place) = Probe::new(hash).next(&kept) else { return None };
+                kept.insert_at(place, hash, key.clone());
+            }
+        }
+        Some(kept)
+    }
+
     /// Puts a new key in the place that a probe found vacant.
-    #[inline]
+    #[inline(always)]
     pub fn insert_at(&mut self, place: usize, hash: i64, key: Value) {
         if self.entries.is_empty() {
             self.resize(0);
         }
-        let was_removed = std::mem::replace(&mut self.entries[place], Entry { key: Some(key), hash }).hash == REMOVED;
+        let was_removed = self.entries[place].hash == REMOVED;
+        self.put(place, hash, key);
         self.len += 1;
         self.filled += usize::from(!was_removed);
         if !was_removed && self.filled * 5 >= self.mask() * 3 {
@@ -126,23 +203,45 @@ impl Table {
         }
     }
 
+    #[inline(always)]
+    fn put(&mut self, place: usize, hash: i64, key: Value) {
+        self.entries[place] = Entry { key: ManuallyDrop::new(Some(key)), hash };
+        self.flip_used(place);
+    }
+
     pub fn remove_at(&mut self, place: usize) -> Option<Value> {
         let entry = self.entries.get_mut(place)?;
         let key = entry.key.take()?;
         entry.hash = REMOVED;
+        self.flip_used(place);
         self.len -= 1;
         Some(key)
     }
 
+    /// Hands each hash and key to `action`, and leaves the table fit only to be dropped.
+    #[inline(always)]
+    fn drain(&mut self, mut action: impl FnMut(i64, Value)) {
+        let more_used = std::mem::take(&mut self.more_used);
+        for place in (Places { base: 0, bits: std::mem::take(&mut self.first_used), more: more_used.iter() }) {
+            let entry = &mut self.entries[place];
+            entry.key.take().into_iter().for_each(|key| action(entry.hash, key));
+        }
+    }
+
     pub fn pop(&mut self) -> Option<Value> {
-        let (start, size) = (self.finger & self.mask(), self.entries.len());
-        let place = (start..size).chain(0..start.min(size)).find(|&place| self.entries[place].key.is_some())?;
-        self.finger = place + 1;
-        self.remove_at(place)
+        let mut position = self.finger & self.mask();
+        if self.next_entry(&mut position).is_none() {
+            position = 0;
+            self.next_entry(&mut position)?;
+        }
+        self.finger = position;
+        self.remove_at(position - 1)
     }
 
     pub fn clear(&mut self) {
-        *self = Table { finger: self.finger, ..Table::default() };
+        let finger = self.finger;
+        *self = Table::default();
+        self.finger = finger;
     }
 
     fn fit(&mut self) {
@@ -166,23 +265,20 @@ impl Table {
     #[inline(never)]
     fn resize(&mut self, size: usize) {
         let size = (size + 1).next_power_of_two().max(MINIMUM_SIZE);
-        let old = std::mem::replace(&mut self.entries, std::iter::repeat_with(Entry::default).take(size).collect());
-        self.filled = self.len;
-        for entry in old {
-            if entry.key.is_some() {
-                self.place_distinct(entry);
-            }
-        }
+        let entries = std::iter::repeat_with(Entry::default).take(size).collect();
+        let more_used = vec![0; (size - 1) / BITS].into();
+        let empty = Table { entries, first_used: 0, more_used, len: self.len, filled: self.len, finger: self.finger };
+        std::mem::replace(self, empty).drain(|hash, key| self.place_distinct(hash, key));
     }
 
     /// Places a key that differs from all others, in a table from which nothing was removed.
     #[inline(always)]
-    fn place_distinct(&mut self, entry: Entry) {
-        let mut probe = Probe::new(entry.hash);
+    fn place_distinct(&mut self, hash: i64, key: Value) {
+        let mut probe = Probe::new(hash);
         loop {
-            let place = &mut self.entries[probe.next_place(self.mask())];
-            if place.key.is_none() {
-                return *place = entry;
+            let place = probe.next_place(self.mask());
+            if self.entries[place].key.is_none() {
+                return self.put(place, hash, key);
             }
         }
     }
@@ -193,20 +289,22 @@ impl Table {
         if self.filled > 0 {
             return false;
         }
-        if self.mask() == other.mask() && other.filled == other.len {
-            self.entries.clone_from(&other.entries);
-        } else {
-            if self.entries.is_empty() {
-                self.resize(0);
-            }
-            other
-                .entries
-                .iter()
-                .filter(|entry| entry.key.is_some())
-                .for_each(|entry| self.place_distinct(entry.clone()));
+        if self.entries.is_empty() {
+            self.resize(0);
+        }
+        let keeps_places = self.mask() == other.mask() && other.filled == other.len;
+        for (place, (hash, key)) in other.places().filter_map(|place| Some((place, other.entry(place)?))) {
+            if keeps_places { self.put(place, hash, key.clone()) } else { self.place_distinct(hash, key.clone()) }
         }
         (self.len, self.filled) = (other.len, other.len);
         true
+    }
+}
+
+impl Drop for Table {
+    #[inline]
+    fn drop(&mut self) {
+        self.drain(|_, key| drop(key));
     }
 }
 
@@ -214,7 +312,7 @@ impl Trace for Table {
     const HOLDS_VALUES: bool = true;
 
     fn trace(&self, visitor: &mut Visitor) {
-        self.entries.iter().for_each(|entry| entry.key.trace(visitor));
+        self.iter().for_each(|(_, key)| visitor.visit(key));
     }
 
     fn sever(&mut self) {

@@ -78,7 +78,7 @@ impl Bounds {
         (clamp(self.start), clamp(self.stop))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn within(self, len: usize) -> Span {
         let (start, stop) = self.clamped(len);
         let distance = if self.step < 0 { start - stop } else { stop - start }.max(0) as usize;
@@ -115,11 +115,14 @@ pub enum Subscript {
 
 impl Subscript {
     /// `None` if `key` is neither an index nor a slice, for which each type has its own message.
-    #[inline]
+    #[inline(always)]
     pub fn parse(thread: &mut Thread, key: &Value) -> PyResult<Option<Subscript>> {
-        if let Some(small) = key.as_small_int() {
-            Ok(Some(Subscript::Index(small as isize)))
-        } else if let Some(slice) = key.exact::<Slice>() {
+        key.as_small_int()
+            .map_or_else(|| Subscript::parse_object(thread, key), |small| Ok(Some(Subscript::Index(small as isize))))
+    }
+
+    fn parse_object(thread: &mut Thread, key: &Value) -> PyResult<Option<Subscript>> {
+        if let Some(slice) = key.exact::<Slice>() {
             Ok(Some(Subscript::Slice(slice.bounds(thread)?)))
         } else if key.class().has_special(thread, Special::Index) {
             match key.to(thread).catch::<exc::OverflowError>(thread)? {

@@ -25,6 +25,11 @@ impl TupleIterator {
         Some(item.clone())
     }
 
+    #[inline(always)]
+    pub(crate) fn into_tuple(self) -> Option<Obj<Tuple>> {
+        self.tuple.into_inner()
+    }
+
     fn tuple_len(&self, thread: &Thread) -> usize {
         self.tuple.get(thread).as_ref().map_or(0, |tuple| tuple.len())
     }

@@ -68,21 +68,17 @@ impl Tuple {
         }
     }
 
-    /// A tuple of `LEN` items, if the heap has a block at hand. Makes no call.
+    /// A tuple of `len` items, if the heap has a block at hand. Makes no call.
+    ///
+    /// # Safety
+    /// `fill` writes every item at the address that it is given.
     #[inline(always)]
-    pub(crate) fn try_from_fn<const LEN: usize>(
-        thread: &Thread,
-        mut item: impl FnMut(usize) -> Value,
-    ) -> Option<Obj<Tuple>> {
-        let block = thread.heap().try_allocate(size_of::<Static<Tuple>>() + LEN * size_of::<Value>(), true)?;
-        // SAFETY: the block is fresh, and has room for the header, the payload and the items.
+    pub(crate) unsafe fn try_filled(thread: &Thread, len: usize, fill: impl FnOnce(*mut Value)) -> Option<Obj<Tuple>> {
+        // SAFETY: every item is written before the tuple can be dropped.
         unsafe {
-            let (word, payload) = (crate::value::Header::start(block, Tuple::class()), block.add(1).cast::<Tuple>());
-            payload.write(Tuple::header(LEN));
-            for index in 0..LEN {
-                payload.add(1).cast::<Value>().add(index).write(item(index));
-            }
-            Some(Obj::from_value(Value::from_word(word)))
+            let tuple = thread.try_make_with_items(Tuple::class(), len * size_of::<Value>(), || Tuple::header(len))?;
+            fill(tuple.start());
+            Some(tuple)
         }
     }
 
@@ -118,7 +114,7 @@ impl Drop for Tuple {
     #[inline]
     fn drop(&mut self) {
         // SAFETY: the items are dropped once, with the payload.
-        unsafe { ptr::slice_from_raw_parts_mut(self.start(), self.len).drop_in_place() }
+        unsafe { Value::release_all(self.items()) }
     }
 }
 

@@ -1,0 +1,9 @@
+//! Opcode profiles and reports, from the counts that the VM hands over.
+#![forbid(unsafe_code)]
+
+mod dump;
+mod gather;
+mod table;
+
+pub use dump::*;
+pub use table::percent;

@@ -1,0 +1,126 @@
+//! The binary's allocator: mimalloc, behind a cache of small blocks for each thread.
+//!
+//! Programs make and drop the buffers of lists, dicts and sets all the time. Rust says how large a block is when it
+//! frees one, so these can be reused in a few instructions, without finding their page.
+
+use mimalloc::MiMalloc;
+use std::alloc::{GlobalAlloc, Layout};
+use std::{cell::Cell, ptr};
+
+const GRAIN: usize = 16;
+const LARGEST: usize = 512;
+const BLOCKS_OF_A_SIZE: usize = 16;
+
+/// Free blocks of one size, linked through their first words.
+struct Shelf {
+    first: Cell<*mut u8>,
+    /// Zero until the thread has arranged to empty its shelves, and once it has emptied them.
+    room: Cell<usize>,
+}
+
+struct Emptier;
+
+thread_local! {
+    static SHELVES: [Shelf; LARGEST / GRAIN] =
+        const { [const { Shelf { first: Cell::new(ptr::null_mut()), room: Cell::new(0) } }; LARGEST / GRAIN] };
+    static HAS_EMPTIER: Cell<bool> = const { Cell::new(false) };
+    static EMPTIER: Emptier = const { Emptier };
+}
+
+impl Shelf {
+    #[inline(always)]
+    fn take(&self) -> Option<*mut u8> {
+        let block = self.first.get();
+        // SAFETY: a shelved block starts with the next one's address.
+        self.first.set(*unsafe { block.cast::<*mut u8>().as_ref() }?);
+        self.room.update(|room| room + 1);
+        Some(block)
+    }
+}
+
+impl Drop for Emptier {
+    fn drop(&mut self) {
+        SHELVES.with(|shelves| {
+            for (number, shelf) in shelves.iter().enumerate() {
+                // SAFETY: shelved blocks come from mimalloc, and nothing uses them.
+                std::iter::from_fn(|| shelf.take())
+                    .for_each(|block| unsafe { MiMalloc.dealloc(block, layout_of(number)) });
+                shelf.room.set(0);
+            }
+        });
+    }
+}
+
+#[inline(always)]
+fn shelf_for(layout: Layout) -> Option<usize> {
+    let number = layout.size().wrapping_sub(1) / GRAIN;
+    (number < LARGEST / GRAIN && layout.align() <= GRAIN).then_some(number)
+}
+
+#[inline(always)]
+fn layout_of(shelf: usize) -> Layout {
+    // SAFETY: the size is small, and the alignment a power of two.
+    unsafe { Layout::from_size_align_unchecked((shelf + 1) * GRAIN, GRAIN) }
+}
+
+#[inline(never)]
+fn fetch(shelf: usize) -> *mut u8 {
+    if !HAS_EMPTIER.replace(true) && EMPTIER.try_with(|_| ()).is_ok() {
+        SHELVES.with(|shelves| shelves.iter().for_each(|shelf| shelf.room.set(BLOCKS_OF_A_SIZE)));
+    }
+    // SAFETY: the layout is not empty.
+    unsafe { MiMalloc.alloc(layout_of(shelf)) }
+}
+
+pub struct Allocator;
+
+// SAFETY: every block comes from mimalloc, and one that has a shelf is as large as any request for that shelf.
+unsafe impl GlobalAlloc for Allocator {
+    #[inline(always)]
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        match shelf_for(layout) {
+            Some(shelf) => SHELVES.with(|shelves| shelves[shelf].take()).unwrap_or_else(|| fetch(shelf)),
+            // SAFETY: as the caller promises.
+            None => unsafe { MiMalloc.alloc(layout) },
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        // SAFETY: the block is free, and is at least a word.
+        SHELVES.with(|shelves| unsafe {
+            match shelf_for(layout).map(|shelf| &shelves[shelf]).filter(|shelf| shelf.room.get() != 0) {
+                Some(shelf) => {
+                    block.cast::<*mut u8>().write(shelf.first.replace(block));
+                    shelf.room.update(|room| room - 1);
+                }
+                None => MiMalloc.dealloc(block, layout),
+            }
+        });
+    }
+
+    #[inline]
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: as the caller promises.
+        unsafe { MiMalloc.alloc_zeroed(shelf_for(layout).map_or(layout, layout_of)) }
+    }
+
+    #[inline]
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        // SAFETY: as the caller promises.
+        unsafe {
+            let wanted = Layout::from_size_align_unchecked(size, layout.align());
+            match shelf_for(wanted) {
+                None => return MiMalloc.realloc(block, layout, size),
+                shelf if shelf == shelf_for(layout) => return block,
+                Some(_) => {}
+            }
+            let moved = self.alloc(wanted);
+            if !moved.is_null() {
+                moved.copy_from_nonoverlapping(block, layout.size().min(size));
+                self.dealloc(block, layout);
+            }
+            moved
+        }
+    }
+}

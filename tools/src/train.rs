@@ -1,0 +1,69 @@
+//! `cargo xtask train`: remakes `opcodes/superinstructions.txt`.
+//!
+//! The mix is the game logic and tools in `tools/tune/programs`, and the `apps` benchmarks. The `kernels` and
+//! `library` benchmarks stay out of it, so that they show what carries over to other programs.
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+use crate::bench::suite;
+use crate::process;
+use crate::reference::Reference;
+use crate::workspace::{build_release, tool_path};
+
+const TIME_LIMIT: Duration = Duration::from_secs(300);
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Profile with this binary instead of running `cargo build --release`
+    #[arg(long, value_name = "PATH")]
+    pyvm: Option<PathBuf>,
+}
+
+fn profiling(pyvm: &Path, profile: &Path) -> Command {
+    let (mut command, mut option) = (Command::new(pyvm), OsString::from("--profile-opcodes="));
+    option.push(profile);
+    command.arg(option).env("PYTHONHASHSEED", "1");
+    command
+}
+
+pub fn run(options: Options) -> Result<()> {
+    let (pyvm, reference, folder) =
+        (options.pyvm.map_or_else(build_release, Ok)?, Reference::open()?, tempfile::tempdir()?);
+    let mut profiles = Vec::new();
+    let mut take = |label: String, set_up: &dyn Fn(&mut Command) -> Result<()>| -> Result<()> {
+        let profile = folder.path().join(format!("{}.json", profiles.len()));
+        let mut command = profiling(&pyvm, &profile);
+        set_up(&mut command)?;
+        match process::measure(&mut command, TIME_LIMIT) {
+            Ok(_) => profiles.push(profile),
+            Err(_) => eprintln!("{label} failed, and is left out"),
+        }
+        Ok(())
+    };
+    let mut programs =
+        fs::read_dir(tool_path("tune/programs"))?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    programs.sort();
+    for program in programs {
+        take(program.display().to_string(), &|command| {
+            command.arg(&program);
+            Ok(())
+        })?;
+    }
+    for benchmark in suite::select(&["apps".into()])? {
+        take(benchmark.label(), &|command| benchmark.set_up(command, &reference, None))?;
+    }
+    let status = Command::new(env!("CARGO"))
+        .args(["run", "--quiet", "--profile", "quick", "--package", "pyvm-tune", "--", "pick", "--output"])
+        .arg(tool_path("../opcodes/superinstructions.txt"))
+        .args(profiles)
+        .current_dir(tool_path(".."))
+        .status()?;
+    ensure!(status.success(), "pyvm-tune failed");
+    Ok(())
+}
