@@ -72,14 +72,18 @@ impl<const SMALL: bool> State<SMALL> {
     #[inline(always)]
     fn add(&mut self, registers: Range<usize>, facts: Facts) {
         Self::for_groups(&registers, |group, bits| {
-            self.0[group] = std::array::from_fn(|fact| self.0[group][fact] | bits & facts[fact]);
+            for (word, fact) in self.0[group].iter_mut().zip(&facts) {
+                *word |= bits & fact;
+            }
         });
     }
 
     #[inline(always)]
     fn set(&mut self, registers: Range<usize>, facts: Facts) {
         Self::for_groups(&registers, |group, bits| {
-            self.0[group] = std::array::from_fn(|fact| self.0[group][fact] & !bits | bits & facts[fact]);
+            for (word, fact) in self.0[group].iter_mut().zip(&facts) {
+                *word = *word & !bits | bits & fact;
+            }
         });
     }
 

@@ -184,7 +184,10 @@ impl<'a> Generator<'a> {
 
     pub fn store_constant(&mut self, name: &'a str, value: Value<'a>) {
         let value = self.constant(value);
-        self.store_entry(name, value);
+        match self.analysis.usage(self.scope, name).intersects(Usage::GLOBAL | Usage::NONLOCAL) {
+            true => self.store(self.symbol(name), value),
+            false => self.store_entry(name, value),
+        }
     }
 
     /// The locals that a statement may unbind.

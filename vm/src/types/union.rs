@@ -8,12 +8,18 @@ use crate::prelude::*;
 use pyvm_text::TextBuf;
 
 /// A type that any one of several types satisfies, written X | Y or Union[X, Y].
-#[class(name = "typing.Union", weakrefs)]
+#[class(name = "typing.Union", weakrefs, setup = add_attributes)]
 pub struct Union {
     args: Obj<Tuple>,
     hashable: Obj<Set>,
     unhashable: Vec<Value>,
     parameters: Field<Option<Obj<Tuple>>>,
+}
+
+fn add_attributes(thread: &Thread, attributes: &mut super::dict::Table) {
+    attributes.define(thread, "__module__", "typing");
+    // It has `__getitem__`, but is no sequence.
+    attributes.define(thread, "__iter__", ());
 }
 
 /// Whether `|` makes a union of `value`.

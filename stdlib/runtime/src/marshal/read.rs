@@ -18,7 +18,8 @@ pub fn decode(thread: &mut Thread, input: Input, allow_code: bool) -> PyResult {
     let mut reader = Reader { input, allow_code, shared: Vec::new(), unfinished: None, holes: Vec::new() };
     let value = reader.value(thread, 0)?;
     for (container, key, number) in reader.holes {
-        ops::set_item(thread, &container, &key, &reader.shared[number].clone().unwrap_or_default())?;
+        let tuple = reader.shared[number].as_ref().filter(|target| target.is_instance::<Tuple>());
+        ops::set_item(thread, &container, &key, tuple.ok_or_else(|| bad(thread, "invalid reference"))?)?;
     }
     Ok(value)
 }
@@ -154,6 +155,7 @@ impl<'a> Reader<'a> {
             b'0' => return Ok(None),
             b'[' => Some(List::new(thread, Vec::new()).into()),
             b'{' => Some(Dict::new(thread).into()),
+            b'<' => Some(Set::new(thread).into()),
             _ => None,
         };
         self.shared.extend(place.map(|_| container.clone()));
@@ -174,6 +176,9 @@ impl<'a> Reader<'a> {
                 self.member(thread, container, &index, depth).map(|item| list.push(thread, item))?;
             }
             return Ok(());
+        }
+        if let Some(set) = container.downcast::<Set>() {
+            return self.items(thread, false, depth)?.into_iter().try_for_each(|item| set.add(thread, item));
         }
         while let Some(key) = self.value_or_end(thread, depth + 1)? {
             if self.unfinished.is_some() {
@@ -210,10 +215,7 @@ impl<'a> Reader<'a> {
             }
             b'(' | b')' => self.items(thread, tag == b')', depth).map(|items| Tuple::from_vec(thread, items))?.into(),
             b'>' => self.items(thread, false, depth).and_then(|items| Set::frozen_from(thread, &items))?.into(),
-            b'<' => {
-                let items = self.items(thread, false, depth)?;
-                Set::collect(thread, Set::class(), &thread.value(items))?.into()
-            }
+
             b':' => {
                 let mut part = || self.value(thread, depth + 1);
                 let slice = Slice { start: part()?, stop: part()?, step: part()? };

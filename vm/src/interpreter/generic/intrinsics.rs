@@ -3,7 +3,7 @@
 use super::{Cx, Flow, bad_bytecode, expect, patterns};
 use crate::prelude::*;
 use crate::types::exception::group;
-use crate::types::{FrameObject, Slice};
+use crate::types::{FrameObject, Slice, Traceback};
 use pyvm_opcodes::Intrinsic;
 
 fn call_in(thread: &mut Thread, module: &str, function: &str, args: &[Value]) -> PyResult {
@@ -51,6 +51,10 @@ pub fn call(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
         (Intrinsic::SplitGroup, [exception, class]) => {
             let (rest, matched) = group::split_for_handler(thread, exception, class)?;
             if let Some(matched) = matched.downcast::<exc::BaseException>() {
+                // A lone exception has been wrapped in a group, which starts its life here.
+                if !exception.is_instance::<exc::BaseExceptionGroup>() {
+                    Traceback::add(thread, matched, frame, cx.at.ip);
+                }
                 thread.handled.set(Some(matched.clone()));
             }
             thread.value((rest, matched))

@@ -127,9 +127,11 @@ impl Substitution<'_> {
     }
 
     fn replace(&self, thread: &mut Thread, argument: &Value) -> PyResult {
-        if let Some(replace) = ops::lookup_attr(thread, argument, name!(thread, "__typing_subst__"))?
-            && let Some(value) = self.value_of(argument)
-        {
+        if let Some(replace) = ops::lookup_attr(thread, argument, name!(thread, "__typing_subst__"))? {
+            let Some(value) = self.value_of(argument) else {
+                let shown = ops::repr(thread, argument)?;
+                bail!(thread, TypeError, "argument {shown} with __typing_subst__ was not found in __parameters__");
+            };
             return ops::call(thread, &replace, [value]);
         }
         let Some(inner) = own_parameters(thread, argument)?.filter(|inner| !inner.is_empty()) else {
