@@ -20,9 +20,11 @@ fn deep_nesting_is_refused_without_overflowing_the_stack() {
         let chain = "+1".repeat(100_000);
         assert_eq!(error(&format!("with (a{chain}) + b: pass")).kind, ErrorKind::TooDeep);
         assert_eq!(error(&format!("a{chain} b")).message, "invalid syntax");
-        for (open, close) in [("(", ")"), ("[", "]"), ("f'{", "}'")] {
+        for (open, close, what) in
+            [("(", ")", "parentheses"), ("[", "]", "parentheses"), ("f'{", "}'", "f-strings or t-strings")]
+        {
             let source = format!("{}a{} = 1", open.repeat(20_000), close.repeat(20_000));
-            assert_eq!(error(&source).message, "too many nested parentheses");
+            assert_eq!(error(&source).message, format!("too many nested {what}"));
         }
     });
 }

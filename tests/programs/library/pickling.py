@@ -11,7 +11,20 @@ class Point:
 loop = ([],)
 loop[0].append(loop)
 shared = "é" * 3
-sample = [None, True, -1, 2**70, 1.5, shared, shared, b"\xff", {1}, frozenset({2}), {"a": (1, 2, 3, 4)}, bytearray(b"x")]
+sample = [
+    None,
+    True,
+    -1,
+    2**70,
+    1.5,
+    shared,
+    shared,
+    b"\xff",
+    {1},
+    frozenset({2}),
+    {"a": (1, 2, 3, 4)},
+    bytearray(b"x"),
+]
 for protocol in range(6):
     data = pickle.dumps(sample, protocol)
     again = pickle.loads(data)

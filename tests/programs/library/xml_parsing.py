@@ -19,10 +19,22 @@ for encoding in ["utf-8", "utf-16", "iso-8859-1", "cp1252"]:
         parser.feed(bytes([byte]))
     print(parser.close()[1].tail)
 
-print([(event, getattr(item, "tag", item)) for event, item in tree.iterparse(io.StringIO(document), ["start-ns", "end"])])
+print(
+    [(event, getattr(item, "tag", item)) for event, item in tree.iterparse(io.StringIO(document), ["start-ns", "end"])]
+)
 
 laughs = "".join(f'<!ENTITY e{level + 1} "{f"&e{level};" * 10}">' for level in range(9))
-for faulty in ["", "<a>", "<a></b>", "<a b='1' b='2'/>", "<a>&b;</a>", "<a/><b/>", "<a>\x01</a>", "<p:a/>", "<a>&#0;</a>"]:
+for faulty in [
+    "",
+    "<a>",
+    "<a></b>",
+    "<a b='1' b='2'/>",
+    "<a>&b;</a>",
+    "<a/><b/>",
+    "<a>\x01</a>",
+    "<p:a/>",
+    "<a>&#0;</a>",
+]:
     try:
         tree.fromstring(faulty)
     except tree.ParseError as error:

@@ -138,7 +138,8 @@ impl Saver<'_> {
             refuse!(thread, PicklingError, "tuple returned by __reduce__ must contain 2 through 6 elements");
         };
         let [state, items, entries, setter] = [2, 3, 4, 5].map(|index| parts.get(index).filter(|part| !part.is_none()));
-        let checks: [(_, _, _, fn(&Thread, &Value) -> bool); 5] = [
+        type Test = fn(&Thread, &Value) -> bool;
+        let checks: [(_, _, _, Test); 5] = [
             ("first", Some(function), "callable", ops::is_callable),
             ("second", Some(arguments), "a tuple", |_, part| part.is_instance::<Tuple>()),
             ("fourth", items, "an iterator", ops::is_iterator),
