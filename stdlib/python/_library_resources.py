@@ -3,8 +3,12 @@
 import io
 import posixpath
 from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import as_file
 from importlib.resources.abc import Traversable, TraversableResources
 from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import _library
@@ -55,3 +59,23 @@ class LibraryResources(TraversableResources):
 
     def files(self) -> LibraryPath:
         return LibraryPath(self._folder)
+
+
+def extract(source: Traversable, target: Path) -> Path:
+    if source.is_dir():
+        target.mkdir()
+        for child in source.iterdir():
+            extract(child, target / child.name)
+    else:
+        target.write_bytes(source.read_bytes())
+    return target
+
+
+@contextmanager
+def on_disk(path: LibraryPath) -> Iterator[Path]:
+    """A temporary copy that keeps its name, which for a wheel says what it holds."""
+    with TemporaryDirectory() as folder:
+        yield extract(path, Path(folder, path.name))
+
+
+vars(as_file)["register"](LibraryPath, on_disk)
