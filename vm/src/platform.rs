@@ -24,7 +24,7 @@ pub fn memory_limit() -> usize {
 
 pub fn thread_ident() -> u64 {
     // SAFETY: the call takes no pointers.
-    unsafe { libc::pthread_self() as u64 }
+    unsafe { libc::pthread_self() }
 }
 
 /// Starts a thread and returns its ident. Rust's own threads take locks that a fork could leave held.
@@ -50,7 +50,7 @@ pub unsafe fn start_thread(stack_size: usize, body: Box<dyn FnOnce()>) -> io::Re
             drop(Box::from_raw(body));
             return Err(io::Error::from_raw_os_error(error));
         }
-        Ok(ident as u64)
+        Ok(ident)
     }
 }
 

@@ -65,8 +65,8 @@ impl Blob {
     fn access(&self, thread: &mut Thread, call: &mut dyn FnMut(*mut ffi::sqlite3_blob) -> i32) -> PyResult<()> {
         self.connection.enter(thread, |thread, session| match self.raw.get() {
             raw if raw.is_null() => Err(misuse(thread, "Cannot operate on a closed blob.")),
-            // SAFETY: the calls only pass memory to SQLite.
             raw => {
+                // SAFETY: the calls only pass memory to SQLite.
                 let code = unsafe { session.call(thread, || call(raw)) };
                 session.database.check(thread, code)
             }

@@ -7,7 +7,7 @@ use pyvm_vm::value::Static;
 macro_rules! exceptions {
     ($($name:literal $class:ident($base:ty))+) => {
         $(
-            #[class(name = $name, base = $base, payload = exc::BaseException, subclassable)]
+            #[class(name = $name, base = $base, payload = exc::BaseException, subclassable, weakrefs)]
             pub struct $class;
         )+
         pub static CLASSES: &[&Static<Type>] = &[$($class::TYPE),+];

@@ -77,8 +77,8 @@ unsafe extern "C" fn collate(
     second: *const c_void,
 ) -> i32 {
     let order = with_callback(place, |thread, function| {
-        // SAFETY: SQLite passes that many bytes of each.
         let bytes = |start: *const c_void, len| {
+            // SAFETY: SQLite passes that many bytes of each.
             if len > 0 { unsafe { std::slice::from_raw_parts(start.cast(), len as usize) } } else { &[][..] }
         };
         let texts =

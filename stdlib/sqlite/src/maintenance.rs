@@ -159,8 +159,8 @@ impl Connection {
 
     /// Set one of the limits, and return what it was.
     fn setlimit(&self, thread: &mut Thread, category: i32, limit: i32) -> PyResult<i32> {
-        // SAFETY: the database is open.
         self.enter(thread, |thread, session| {
+            // SAFETY: the database is open.
             match unsafe { ffi::sqlite3_limit(session.database.raw(thread)?, category, limit) } {
                 ..0 => Err(misuse(thread, "'category' is out of bounds")),
                 former => Ok(former),

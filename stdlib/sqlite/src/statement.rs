@@ -112,8 +112,8 @@ impl Statement {
     pub fn step(&self, thread: &mut Thread, session: Session) -> PyResult<bool> {
         let raw = self.raw();
         self.database.raw(thread)?;
-        // SAFETY: the statement is valid.
         let code =
+        // SAFETY: the statement is valid.
             if raw.is_null() { ffi::SQLITE_DONE } else { unsafe { session.call(thread, || ffi::sqlite3_step(raw)) } };
         let outcome = self.database.check(thread, code).map(|()| code == ffi::SQLITE_ROW);
         if code != ffi::SQLITE_ROW {

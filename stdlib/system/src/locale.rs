@@ -14,7 +14,7 @@ pub static MODULE: NativeModule = NativeModule {
     setup,
 };
 
-#[class(name = "locale.Error", base = exc::Exception, payload = exc::BaseException, subclassable)]
+#[class(name = "locale.Error", base = exc::Exception, payload = exc::BaseException, subclassable, weakrefs)]
 struct Error;
 
 fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {

@@ -15,7 +15,7 @@ pub static MODULE: NativeModule = NativeModule {
 };
 
 /// There was no item to get.
-#[class(name = "_queue.Empty", base = exc::Exception, payload = exc::BaseException, subclassable)]
+#[class(name = "_queue.Empty", base = exc::Exception, payload = exc::BaseException, subclassable, weakrefs)]
 struct Empty;
 
 /// A first-in, first-out queue with no limit, which even a finalizer or a signal's handler may put items in.

@@ -31,7 +31,7 @@ pub static MODULE: NativeModule = NativeModule {
     },
 };
 
-#[class(name = "termios.error", base = exc::Exception, payload = exc::BaseException, subclassable)]
+#[class(name = "termios.error", base = exc::Exception, payload = exc::BaseException, subclassable, weakrefs)]
 struct TerminalError;
 
 fn attempt<T: Send>(thread: &mut Thread, call: impl FnOnce() -> Result<T, Errno> + Send) -> PyResult<T> {

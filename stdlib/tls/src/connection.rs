@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 enum Stage {
     /// A server, before the client's first message.
-    Listening(Acceptor),
+    Listening(Box<Acceptor>),
     /// A server that has that message, and needs its settings.
     Greeted(Box<Accepted>),
     Running(Box<rustls::Connection>, Arc<Verifier>),
@@ -99,8 +99,7 @@ impl Connection {
 impl Connection {
     /// A new one waits for a client, unless connect() is called.
     fn __new__(_class: &Type, thread: &mut Thread) -> Obj<Connection> {
-        let state =
-            State { stage: Stage::Listening(Acceptor::default()), received: VecDeque::new(), alert: Vec::new() };
+        let state = State { stage: Stage::Listening(Box::default()), received: VecDeque::new(), alert: Vec::new() };
         thread.make(Connection { state: state.into(), peer_has_closed: false.into() })
     }
 

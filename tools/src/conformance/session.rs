@@ -55,6 +55,14 @@ impl Session<'_> {
                 .env_remove("PYTHONUNBUFFERED")
                 .env_remove("PYTHONDONTWRITEBYTECODE");
             command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?);
+            // SAFETY: `signal` may be called between a fork and an exec. A background job starts with Ctrl-C ignored.
+            unsafe {
+                command.pre_exec(|| {
+                    libc::signal(libc::SIGINT, libc::SIG_DFL);
+                    libc::signal(libc::SIGQUIT, libc::SIG_DFL);
+                    Ok(())
+                })
+            };
             let child = command.spawn().context("cannot run tools/conformance/offline")?;
             let status = process::wait_while_growing(child, &log, self.time_limit)?;
 

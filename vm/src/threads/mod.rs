@@ -231,7 +231,7 @@ impl Thread {
     /// `lent` came from a [`lend`](Self::lend) that is in progress on this thread.
     pub unsafe fn reenter<T>(lent: *mut Thread, action: impl FnOnce(&mut Thread) -> T) -> T {
         // SAFETY: as the caller promises. Only this thread writes what is read before it has the turn.
-        let (thread, turn) = unsafe { (|| &mut *lent, (&(*lent).seat).awaited.get()) };
+        let (thread, turn) = unsafe { (|| &mut *lent, Rc::as_ref(&(*lent).seat).awaited.get()) };
         let Some(turn) = turn else { return action(thread()) };
         turn.take();
         thread().unpark(Absence(VecDeque::new()));

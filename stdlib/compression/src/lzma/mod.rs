@@ -38,7 +38,7 @@ const RAW: i32 = 3;
 const CHECK_UNKNOWN: u32 = 16;
 
 /// The data is damaged, or the options are invalid.
-#[class(name = "_lzma.LZMAError", base = exc::Exception, payload = exc::BaseException, subclassable)]
+#[class(name = "_lzma.LZMAError", base = exc::Exception, payload = exc::BaseException, subclassable, weakrefs)]
 struct LzmaError;
 
 fn failure(code: lzma_ret) -> Option<Failure> {

@@ -34,7 +34,7 @@ const FINISH: i32 = 4;
 const DEFLATED: i32 = 8;
 
 /// The data is damaged, or a stream was misused.
-#[class(name = "zlib.error", base = exc::Exception, payload = exc::BaseException, subclassable)]
+#[class(name = "zlib.error", base = exc::Exception, payload = exc::BaseException, subclassable, weakrefs)]
 struct ZlibError;
 
 fn prepared(

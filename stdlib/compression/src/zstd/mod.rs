@@ -43,7 +43,7 @@ const SIZE_UNKNOWN: u64 = u64::MAX;
 const SIZE_ERROR: u64 = u64::MAX - 1;
 
 /// The data is damaged, or a stream was misused.
-#[class(name = "compression.zstd.ZstdError", base = exc::Exception, payload = exc::BaseException, subclassable)]
+#[class(name = "compression.zstd.ZstdError", base = exc::Exception, payload = exc::BaseException, subclassable, weakrefs)]
 struct ZstdError;
 
 /// The enums of the parameters for decompressing and for compressing.

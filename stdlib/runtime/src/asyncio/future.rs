@@ -1,11 +1,12 @@
 //! Futures: results that come later.
 
 use super::task::{Task, Work};
+use super::waiting::Waiting;
 use super::{Asyncio, call_library, call_with_context};
 use crate::contextvars;
 use pyvm_vm::Visitor;
 use pyvm_vm::prelude::*;
-use pyvm_vm::types::{BaseException, Set, Traceback};
+use pyvm_vm::types::{BaseException, Set};
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
@@ -367,58 +368,5 @@ impl Future {
     #[setter]
     fn set__cancel_message(&self, thread: &mut Thread, #[optional] message: Option<Option<Value>>) -> PyResult<()> {
         undeletable(thread, message).map(|message| self.cancel_message.set(message))
-    }
-}
-
-/// What `await future` runs.
-#[class(name = "_asyncio.FutureIter")]
-pub struct Waiting(Field<Option<Obj<Future>>>);
-
-#[methods]
-impl Waiting {
-    fn __iter__(this: Value) -> Value {
-        this
-    }
-
-    fn __next__(&self, thread: &mut Thread) -> PyResult {
-        let result = match self.0.get() {
-            None => Value::default(),
-            Some(future) if future.done() => future.result(thread)?,
-            Some(future) if future.is_blocking.replace(true) => {
-                bail!(thread, RuntimeError, "await wasn't used with future")
-            }
-            Some(future) => return Ok(future.into()),
-        };
-        let stop = BaseException::new(thread, exc::StopIteration::class(), Tuple::new(thread, [result.clone()]));
-        stop.as_value().set_slot(0, result);
-        Err(thread.restore(stop))
-    }
-
-    fn send(&self, thread: &mut Thread, _value: &Value) -> PyResult {
-        self.__next__(thread)
-    }
-
-    fn throw(&self, thread: &mut Thread, exception: &Value, #[rest] details: &[Value]) -> PyResult<()> {
-        if !details.is_empty() {
-            let message =
-                "the (type, exc, tb) signature of throw() is deprecated, use the single-arg signature instead.";
-            thread.warn::<exc::DeprecationWarning>(1, message)?;
-        }
-        let detail = |index: usize| details.get(index).filter(|detail| !detail.is_none());
-        let exception: Obj<BaseException> = match (exception.downcast::<Type>(), detail(0)) {
-            (None, None) => exception.to(thread)?,
-            (Some(class), Some(value)) if value.class().is_subtype(class) => value.to(thread)?,
-            (Some(_), value) => ops::call_slice(thread, exception, value.cloned().as_slice())?.to(thread)?,
-            (None, Some(_)) => bail!(thread, TypeError, "instance exception may not have a separate value"),
-        };
-        if let Some(traceback) = detail(1) {
-            exception.traceback.set(Some(traceback.to::<Obj<Traceback>>(thread)?.into()));
-        }
-        self.close();
-        Err(thread.restore(exception))
-    }
-
-    fn close(&self) {
-        self.0.set(None);
     }
 }

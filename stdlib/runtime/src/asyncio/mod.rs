@@ -3,6 +3,7 @@
 mod future;
 mod step;
 mod task;
+mod waiting;
 
 use future::Future;
 use pyvm_vm::heap::WeakRef;
@@ -110,6 +111,10 @@ impl Asyncio {
         if Rc::weak_count(&running) == 0 {
             threads.retain(|other| other.strong_count() > 0);
             threads.push(Rc::downgrade(&running));
+        }
+        // The child of a fork leaves its loop in the middle of a task.
+        if r#loop.is_none() {
+            running.task.set(None);
         }
         running.event_loop.set(r#loop);
     }

@@ -123,9 +123,9 @@ impl Scheduling {
     /// Return the set of processors that a process may run on.
     fn sched_getaffinity(thread: &mut Thread, pid: i32) -> PyResult<Obj<Set>> {
         let (mut mask, allowed) = (vec![0_u64; MOST_PROCESSORS / 64], Set::new(thread));
-        // SAFETY: the mask has that many bytes.
         or_raise(
             thread,
+            // SAFETY: the mask has that many bytes.
             checked(unsafe { libc::sched_getaffinity(pid, MOST_PROCESSORS / 8, mask.as_mut_ptr().cast()) }),
         )?;
         let mut members = (0..MOST_PROCESSORS).filter(|processor| mask[processor / 64] >> (processor % 64) & 1 == 1);

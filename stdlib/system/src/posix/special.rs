@@ -125,8 +125,8 @@ impl SpecialFiles {
         #[default(None)]
         dir_fd: Option<Fd>,
     ) -> PyResult<()> {
-        // SAFETY: the path is a C string.
         retry(thread, None, || {
+            // SAFETY: the path is a C string.
             checked(unsafe { libc::mknodat(Fd::or_current(dir_fd).0, path.name().as_ptr(), mode as u32, device) })
         })
         .map(drop)

@@ -36,9 +36,9 @@ impl Terminals {
     /// Make a pseudo-terminal, and return its two ends.
     fn openpty(thread: &mut Thread) -> PyResult<(i32, i32)> {
         let (mut outer, mut inner) = (0, 0);
-        // SAFETY: both descriptors are valid to write, and the rest may be null.
         or_raise(
             thread,
+            // SAFETY: both descriptors are valid to write, and the rest may be null.
             checked(unsafe { libc::openpty(&mut outer, &mut inner, ptr::null_mut(), ptr::null(), ptr::null()) }),
         )?;
         or_raise(thread, [outer, inner].into_iter().try_for_each(|fd| fcntl_setfd(Fd(fd), FdFlags::CLOEXEC)))?;
@@ -49,8 +49,8 @@ impl Terminals {
     fn forkpty(thread: &mut Thread) -> PyResult<(i32, i32)> {
         audit!(thread, "os.forkpty");
         let mut outer = -1;
-        // SAFETY: the descriptor is valid to write, the rest may be null, and `around` sees to the other threads.
         let child = fork::around(thread, Some("forkpty"), || {
+            // SAFETY: the descriptor is valid to write, the rest may be null, and `around` sees to the other threads.
             checked(unsafe { libc::forkpty(&mut outer, ptr::null_mut(), ptr::null(), ptr::null()) })
         })?;
         if child != 0 {

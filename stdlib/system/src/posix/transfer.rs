@@ -106,8 +106,8 @@ impl Transfer {
         #[default(None)] offset_dst: Option<i64>,
     ) -> PyResult<isize> {
         let (count, mut from, mut to) = (amount(thread, count)?, offset_src, offset_dst);
-        // SAFETY: the offsets are null or valid to write.
         retry(thread, None, || {
+            // SAFETY: the offsets are null or valid to write.
             checked(unsafe { libc::copy_file_range(src, place(&mut from), dst, place(&mut to), count, 0) })
         })
     }
@@ -123,8 +123,8 @@ impl Transfer {
         #[default(0)] flags: u32,
     ) -> PyResult<isize> {
         let (count, mut from, mut to) = (amount(thread, count)?, offset_src, offset_dst);
-        // SAFETY: the offsets are null or valid to write.
         retry(thread, None, || {
+            // SAFETY: the offsets are null or valid to write.
             checked(unsafe { libc::splice(src, place(&mut from), dst, place(&mut to), count, flags) })
         })
     }

@@ -199,7 +199,7 @@ const STOPPED_TIMER: libc::itimerval = {
     libc::itimerval { it_interval: zero, it_value: zero }
 };
 
-#[class(name = "signal.ItimerError", base = exc::OSError, payload = exc::BaseException, subclassable)]
+#[class(name = "signal.ItimerError", base = exc::OSError, payload = exc::BaseException, subclassable, weakrefs)]
 struct ItimerError;
 
 struct Signals;

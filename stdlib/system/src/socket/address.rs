@@ -14,7 +14,7 @@ use std::ffi::CString;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV6};
 use std::ptr;
 
-#[class(name = "socket.gaierror", base = exc::OSError, payload = exc::BaseException, subclassable)]
+#[class(name = "socket.gaierror", base = exc::OSError, payload = exc::BaseException, subclassable, weakrefs)]
 pub struct LookupError;
 
 /// A host or service as C takes it. Text that is not ASCII is an international domain name.

@@ -4,6 +4,7 @@ mod address;
 mod endpoint;
 mod messages;
 mod names;
+mod traffic;
 
 use crate::call::{Fd, constants, or_raise, retry};
 
@@ -21,7 +22,7 @@ pub static MODULE: NativeModule = NativeModule {
     setup,
 };
 
-#[class(name = "socket.herror", base = exc::OSError, payload = exc::BaseException, subclassable)]
+#[class(name = "socket.herror", base = exc::OSError, payload = exc::BaseException, subclassable, weakrefs)]
 struct HostError;
 
 #[derive(Default)]
