@@ -9,7 +9,7 @@ def zone_file(rule):
     return io.BytesIO(header + header + b"\n" + rule + b"\n")
 
 
-for rule in (b"CET-1CEST,M3.5.0,M10.5.0/3", b"<+1030>-10:30<+11>-11,M10.1.0,M4.1.0"):
+for rule in (b"CET-1CEST,M3.5.0,M10.5.0/3", b"<+1030>-10:30<+11>-11,M10.1.0,M4.1.0", b"EST5EDT,0/0,J365/25"):
     zone = ZoneInfo.from_file(zone_file(rule), key="Test/Zone")
     moment, previous = datetime(2031, 1, 1, tzinfo=UTC), None
     while moment.year == 2031:

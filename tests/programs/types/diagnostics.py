@@ -1,3 +1,5 @@
+import glob
+import inspect
 import sys
 import warnings
 
@@ -11,6 +13,10 @@ def attempt(action):
             print(type(error).__name__, error)
     for warning in caught:
         print(warning.category.__name__, str(warning.message).splitlines()[0])
+
+
+class Slotted:
+    __slots__ = ("unset",)
 
 
 def swap_last_key():
@@ -54,6 +60,9 @@ attempt(lambda: (1).__add__())
 attempt(lambda: (1).__ceil__(2))
 attempt(lambda: setattr(range(3), "start", 1))
 attempt(lambda: type(None)(1))
+attempt(lambda: glob())
+attempt(lambda: Slotted().unset)
+attempt(lambda: (inspect.signature(dict.get), inspect.signature(list), inspect.ismemberdescriptor(complex.real)))
 
 keys = [float("nan") if index % 9 == 0 else index * 37 % 101 for index in range(300)]
 print(sorted(range(300), key=keys.__getitem__)[::13])

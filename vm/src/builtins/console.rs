@@ -25,6 +25,7 @@ fn flush_stream(thread: &mut Thread, file: &Value) -> PyResult<()> {
 #[functions("builtins")]
 impl Console {
     /// Write the objects as text to file, or else to sys.stdout, with sep between them and end after them.
+    #[signature("($module, /, *args, sep=' ', end='\\n', file=None, flush=False)")]
     fn print(
         thread: &mut Thread,
         #[rest] args: &[Value],
@@ -54,6 +55,7 @@ impl Console {
     }
 
     /// Show the prompt, and read a line from sys.stdin, less its newline. At the end of input raise EOFError.
+    #[signature("($module, prompt='', /)")]
     fn input(thread: &mut Thread, #[optional] prompt: Option<&Value>) -> PyResult<Obj<Str>> {
         audit!(thread, "builtins.input", prompt);
         let (stdin, stdout) = (stream(thread, name!(thread, "stdin"))?, stream(thread, name!(thread, "stdout"))?);

@@ -95,6 +95,7 @@ impl Additions {
                 name: name.clone(),
                 index: first + index,
                 defaults_to_none: false,
+                reader: None,
             });
             class.dict(thread).set_name(thread, name, member.into());
         }

@@ -63,6 +63,9 @@ impl NativeClass {
         for member in members() {
             let value: Value = match member.info.kind {
                 NativeKind::Setter => continue,
+                NativeKind::Getter if member.info.is_member => {
+                    thread.make(Member::native(thread, class, member)).into()
+                }
                 NativeKind::Getter => {
                     let setter = members()
                         .find(|other| other.info.kind == NativeKind::Setter && other.info.name == member.info.name);
@@ -79,6 +82,7 @@ impl NativeClass {
                 name: thread.intern(name),
                 index: first_slot + index,
                 defaults_to_none: true,
+                reader: None,
             };
             dict.define(thread, name, thread.make(member));
         }

@@ -160,9 +160,11 @@ impl NativeInfo {
         let message = match (least, parameters) {
             _ if self.kind == NativeKind::Setter => format!("cannot delete attribute '{self}'"),
             (1, 2) if self.name.ends_with("pow__") => format!("expected 1 or 2 arguments, got {given}"),
-            (_, ..2) if self.is_operator() => expected,
+            (_, ..2) if self.is_operator() && !self.name.ends_with("buffer__") => expected,
             (0, 0) => format!("{name}() takes no arguments ({given} given)"),
-            (1, 1) if !self.has_rest => format!("{name}() takes exactly one argument ({given} given)"),
+            (1, 1) if !self.has_rest && !self.is_operator() && !matches!(self.name, "__new__" | "__init__") => {
+                format!("{name}() takes exactly one argument ({given} given)")
+            }
             _ if parameters == usize::from(self.positional_only) || is_variadic_by_position => {
                 format!("{self} {expected}")
             }

@@ -97,6 +97,11 @@ fn overrides(thread: &Thread, attribute: &Value) -> bool {
 pub fn generic_attr(thread: &mut Thread, object: &Value, name: &Obj<Str>) -> PyResult<Option<Value>> {
     let class = object.class();
     let found = class.resolve(thread, name);
+    if let Some(accessors) = found.value.as_ref().and_then(Value::exact::<GetSet>) {
+        return accessors.read(thread, object).map(Some);
+    } else if let Some(member) = found.value.as_ref().and_then(Value::exact::<Member>) {
+        return member.read(thread, object).map(Some);
+    }
     if !found.value.as_ref().is_some_and(|attribute| overrides(thread, attribute))
         && let Some(own) = object.attributes().and_then(|attributes| attributes.get(thread, name, found.key))
     {

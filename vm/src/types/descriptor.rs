@@ -82,7 +82,7 @@ impl GetSet {
         check_instance(thread, &self.owner, &name, &args[0])?;
         match self.setter {
             Some(setter) => (setter.function)(thread, args, None),
-            None if self.getter.info.is_member => bail!(thread, AttributeError, "readonly attribute"),
+
             None => bail!(thread, AttributeError, "attribute '{name}' of '{}' objects is not writable", *self.owner),
         }
     }
@@ -143,15 +143,36 @@ pub struct Member {
     pub(crate) name: Obj<Str>,
     pub(crate) index: usize,
     pub(crate) defaults_to_none: bool,
+    /// What reads it, if it is a field of the payload and not a slot. It is then read-only.
+    #[untraced]
+    pub(crate) reader: Option<&'static Native>,
 }
 
 impl Member {
+    pub(crate) fn native(thread: &Thread, owner: &Type, reader: &'static Native) -> Member {
+        // The index is beyond any that an instruction can cache.
+        Member {
+            owner: owner.to_obj(),
+            name: thread.intern(reader.info.name),
+            index: u16::MAX.into(),
+            defaults_to_none: false,
+            reader: Some(reader),
+        }
+    }
+
     fn slot<'a>(&self, thread: &Thread, instance: &'a Value) -> PyResult<&'a Field<Option<Value>>> {
         check_instance(thread, &self.owner, &self.name, instance)?;
+        if self.reader.is_some() {
+            bail!(thread, AttributeError, "readonly attribute");
+        }
         instance.slots().get(self.index).ok_or_else(|| ops::missing_attribute(thread, instance, &self.name))
     }
 
-    pub(crate) fn read(&self, thread: &Thread, instance: &Value) -> PyResult {
+    pub(crate) fn read(&self, thread: &mut Thread, instance: &Value) -> PyResult {
+        if let Some(reader) = self.reader {
+            check_instance(thread, &self.owner, &self.name, instance)?;
+            return (reader.function)(thread, std::slice::from_ref(instance), None);
+        }
         let value = self.slot(thread, instance)?.get().or_else(|| self.defaults_to_none.then(Value::default));
         value.ok_or_else(|| self.unset(thread, instance))
     }

@@ -14,6 +14,9 @@ pub static MODULE: NativeModule = NativeModule {
     name: "_zoneinfo",
     doc: "The time zones of the IANA database.",
     classes: &[ZoneInfo::TYPE],
+
+    // These zones work only with the native `datetime`. Without it, the library falls back to its own.
+    setup: |thread, _| thread.import("_datetime").map(drop),
     ..NativeModule::EMPTY
 };
 

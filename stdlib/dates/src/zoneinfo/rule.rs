@@ -41,6 +41,8 @@ struct Summer {
     period: Period,
     #[untraced]
     switches: [Switch; 2],
+    /// Whether each year's summer lasts until the next begins.
+    is_endless: bool,
 }
 
 #[derive(Trace)]
@@ -119,8 +121,11 @@ impl<'a> Reader<'a> {
         } else {
             -self.seconds(24).ok_or("Invalid DST offset")?
         };
-        let switches = self.switch().zip(self.switch()).ok_or("Malformed transition rule")?.into();
-        let summer = Some(Summer { period: Period::new(thread, shifted, shifted - offset, name), switches });
+        let switches: [Switch; 2] = self.switch().zip(self.switch()).ok_or("Malformed transition rule")?.into();
+        let is_endless =
+            (2003..2005).all(|year| switches[1].in_year(year) - shifted >= switches[0].in_year(year + 1) - offset);
+        let summer =
+            Some(Summer { period: Period::new(thread, shifted, shifted - offset, name), switches, is_endless });
         if self.0.is_empty() { Ok(Rule { standard, summer }) } else { Err("Extraneous characters") }
     }
 }
@@ -146,7 +151,7 @@ impl Rule {
     }
 
     pub fn at_local(&self, time: i64, year: i64, fold: bool) -> &Period {
-        let Some(Summer { period, switches }) = &self.summer else { return &self.standard };
+        let Some(Summer { period, switches, is_endless }) = &self.summer else { return &self.standard };
         let ([start, end], saving) =
             (switches.map(|switch| switch.in_year(year)), period.seconds - self.standard.seconds);
         let is_summer = if fold == (saving >= 0) {
@@ -154,11 +159,14 @@ impl Rule {
         } else {
             is_between(time, start + saving, end)
         };
-        if is_summer { period } else { &self.standard }
+        if is_summer || *is_endless { period } else { &self.standard }
     }
 
     pub fn at_utc(&self, time: i64, year: i64) -> (&Period, bool) {
-        let Some(Summer { period, switches }) = &self.summer else { return (&self.standard, false) };
+        let Some(Summer { period, switches, is_endless }) = &self.summer else { return (&self.standard, false) };
+        if *is_endless {
+            return (period, false);
+        }
         let (start, end) =
             (switches[0].in_year(year) - self.standard.seconds, switches[1].in_year(year) - period.seconds);
         let saving = period.seconds - self.standard.seconds;

@@ -17,7 +17,7 @@ const CHARACTERS_WRITTEN: usize = 4;
 /// `characters_written` is missing, not `None`, until it is set.
 pub(super) fn hide_unset_count(thread: &Thread, namespace: &mut dict::Table) {
     let (owner, name) = (OSError::class().to_obj(), thread.intern("characters_written"));
-    let member = Member { owner, name: name.clone(), index: CHARACTERS_WRITTEN, defaults_to_none: false };
+    let member = Member { owner, name: name.clone(), index: CHARACTERS_WRITTEN, defaults_to_none: false, reader: None };
     namespace.set_name(&name, thread.make(member).into());
 }
 

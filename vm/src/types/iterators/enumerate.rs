@@ -44,6 +44,7 @@ impl Enumerate {
 
 #[methods]
 impl Enumerate {
+    #[signature("($type, /, iterable, start=0)")]
     fn __new__(
         class: &Type,
         thread: &mut Thread,

@@ -137,6 +137,7 @@ impl List {
         thread.make_as(class, List::from(Vec::new()))
     }
 
+    #[signature("($self, iterable=(), /)")]
     fn __init__(this: &Obj<List>, thread: &mut Thread, args: Args) -> PyResult<()> {
         if this.as_value().class().inherits(thread, Special::New, List::class()) {
             args.only_positional(thread, "list")?;

@@ -169,6 +169,7 @@ queries!(Set FrozenSet);
 
 #[methods]
 impl FrozenSet {
+    #[signature("($type, iterable=(), /)")]
     fn __new__(class: &Type, thread: &mut Thread, args: Args) -> PyResult {
         match args.for_new::<FrozenSet>(thread, class, 0..=1)?.first() {
             Some(source) if class.is::<FrozenSet>() && source.class().is::<FrozenSet>() => Ok(source.clone()),
@@ -191,6 +192,7 @@ impl Set {
         thread.make_as(class, Set::default())
     }
 
+    #[signature("($self, iterable=(), /)")]
     fn __init__(this: &Set, thread: &mut Thread, #[optional] iterable: Option<&Value>) -> PyResult<()> {
         this.table.edit(thread).clear();
         iterable.map_or(Ok(()), |iterable| this.update(thread, iterable))
