@@ -18,6 +18,10 @@ pub fn modules() -> Vec<&'static NativeModule> {
         pyvm_stdlib_compression::MODULES,
         pyvm_stdlib_data::MODULES,
         pyvm_stdlib_dates::MODULES,
+        #[cfg(feature = "cjk")]
+        pyvm_stdlib_cjk::MODULES,
+        #[cfg(feature = "decimal")]
+        &[&pyvm_stdlib_decimal::MODULE],
         pyvm_stdlib_io::MODULES,
         pyvm_stdlib_pickle::MODULES,
         runtime::MODULES,

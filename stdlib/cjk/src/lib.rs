@@ -14,7 +14,7 @@ use table::Stored;
 
 macro_rules! modules {
     ($($name:literal),+) => {
-        pub static MODULES: [NativeModule; 6] = [$(NativeModule {
+        pub static MODULES: &[&NativeModule] = &[$(&NativeModule {
             name: $name,
             doc: "Codecs for the scripts of East Asia.",
             functions: &[Functions::functions],

@@ -17,8 +17,6 @@ use pyvm_vm::native::NativeModule;
 pub static MODULES: &[&NativeModule] = &[
     &bisect::MODULE,
     &collections::MODULE,
-    #[cfg(feature = "decimal")]
-    &pyvm_stdlib_decimal::MODULE,
     &functools::MODULE,
     &heapq::MODULE,
     &itertools::MODULE,

@@ -18,18 +18,6 @@ pub static MODULES: &[&NativeModule] = &[
     &array::MODULE,
     &binascii::MODULE,
     &codecs::MODULE,
-    #[cfg(feature = "cjk")]
-    &pyvm_stdlib_cjk::MODULES[0],
-    #[cfg(feature = "cjk")]
-    &pyvm_stdlib_cjk::MODULES[1],
-    #[cfg(feature = "cjk")]
-    &pyvm_stdlib_cjk::MODULES[2],
-    #[cfg(feature = "cjk")]
-    &pyvm_stdlib_cjk::MODULES[3],
-    #[cfg(feature = "cjk")]
-    &pyvm_stdlib_cjk::MODULES[4],
-    #[cfg(feature = "cjk")]
-    &pyvm_stdlib_cjk::MODULES[5],
     &csv::MODULE,
     &hashes::BLAKE2,
     &hashes::HASHLIB,
