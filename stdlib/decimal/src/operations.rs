@@ -203,9 +203,9 @@ operations! {
         scaleb "The first number, with the second added to its exponent.",
     }
     integral {
-        to_integral to_integral_value "The same as to_integral_value().",
-        to_integral_value to_integral_value "The number rounded to a whole one, signalling neither Inexact nor Rounded.",
-        to_integral_exact to_integral_exact "The number rounded to a whole one.",
+        to_integral integral_value "The same as to_integral_value().",
+        to_integral_value integral_value "The number rounded to a whole one, signalling neither Inexact nor Rounded.",
+        to_integral_exact integral_exact "The number rounded to a whole one.",
     }
     plain {
         copy_abs(x) -> Number = x.with_sign(false), "The magnitude. It is not rounded.",

@@ -49,7 +49,7 @@ impl Operation {
         self.fit(result)
     }
 
-    pub fn to_integral_exact(&mut self, x: &Number) -> Number {
+    pub fn integral_exact(&mut self, x: &Number) -> Number {
         if x.exponent >= 0 {
             return self.nan_among(&[x]).unwrap_or_else(|| x.clone());
         }
@@ -60,8 +60,8 @@ impl Operation {
         result
     }
 
-    pub fn to_integral_value(&mut self, x: &Number) -> Number {
-        let result = self.to_integral_exact(x);
+    pub fn integral_value(&mut self, x: &Number) -> Number {
+        let result = self.integral_exact(x);
         self.status -= Status::LOSSY;
         result
     }
