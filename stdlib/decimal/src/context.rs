@@ -20,7 +20,8 @@ pub const ROUNDINGS: [(&str, Rounding); 8] = [
 impl FromValue<'_> for Rounding {
     fn from_value(thread: &mut Thread, value: &Value, _: Parameter) -> PyResult<Self> {
         ROUNDINGS.iter().find(|(name, _)| value.is_text(name)).map(|&(_, rounding)| rounding).ok_or_else(|| {
-            let names = "ROUND_CEILING, ROUND_FLOOR, ROUND_UP, ROUND_DOWN,\n   ROUND_HALF_UP, ROUND_HALF_DOWN, ROUND_HALF_EVEN,\n   ROUND_05UP";
+            let names = "ROUND_CEILING, ROUND_FLOOR, ROUND_UP, ROUND_DOWN,\n   \
+                ROUND_HALF_UP, ROUND_HALF_DOWN, ROUND_HALF_EVEN,\n   ROUND_05UP";
             raise!(thread, TypeError, "valid values for rounding are:\n  [{names}]")
         })
     }
@@ -304,8 +305,8 @@ impl Context {
         let (capitals, clamp, flags, traps) =
             (self.capitals(), self.clamp(), signals::show(self.flags.get()), signals::show(self.traps.get()));
         format!(
-            "Context(prec={precision}, rounding={rounding}, Emin={least}, Emax={most}, capitals={capitals}, clamp={clamp}, \
-             flags=[{flags}], traps=[{traps}])"
+            "Context(prec={precision}, rounding={rounding}, Emin={least}, Emax={most}, capitals={capitals}, \
+             clamp={clamp}, flags=[{flags}], traps=[{traps}])"
         )
     }
 

@@ -99,7 +99,11 @@ macro_rules! operations {
         #[methods(arithmetic)]
         impl Decimal {
             $(#[doc = $unary_doc]
-            fn $unary(this: &Decimal, thread: &mut Thread, #[named] #[default(None)] context: Option<&Value>) -> PyResult {
+            fn $unary(
+                this: &Decimal,
+                thread: &mut Thread,
+                #[named] #[default(None)] context: Option<&Value>,
+            ) -> PyResult {
                 given(thread, context).and_then(|context| unary(thread, &context, Operation::$unary, &this.number))
             })+
             $(#[doc = $binary_doc]

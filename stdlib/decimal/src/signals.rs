@@ -65,7 +65,8 @@ fn named(thread: &Thread, exceptions: &Dict, name: &str) -> Value {
 }
 
 fn unknown_signal(thread: &Thread) -> Raised {
-    let names = "InvalidOperation, FloatOperation, DivisionByZero,\n   Overflow, Underflow, Subnormal, Inexact, Rounded,\n   Clamped";
+    let names = "InvalidOperation, FloatOperation, DivisionByZero,\n   \
+        Overflow, Underflow, Subnormal, Inexact, Rounded,\n   Clamped";
     raise!(thread, KeyError, "valid values for signals are:\n  [{names}]")
 }
 

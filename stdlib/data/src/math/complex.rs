@@ -281,7 +281,8 @@ unary! {
     cos "The cosine.", sin "The sine.", tan "The tangent.",
     acos "The inverse cosine.", asin "The inverse sine.", atan "The inverse tangent.",
     cosh "The hyperbolic cosine.", sinh "The hyperbolic sine.", tanh "The hyperbolic tangent.",
-    acosh "The inverse hyperbolic cosine.", asinh "The inverse hyperbolic sine.", atanh "The inverse hyperbolic tangent.",
+    acosh "The inverse hyperbolic cosine.", asinh "The inverse hyperbolic sine.",
+    atanh "The inverse hyperbolic tangent.",
 }
 
 struct Functions;

@@ -123,7 +123,11 @@ impl Function {
             | pyvm_opcodes::CodeFlags::COROUTINE
             | pyvm_opcodes::CodeFlags::ASYNC_GENERATOR;
         if code.flags & kinds != self.code().flags & kinds {
-            thread.warn::<exc::DeprecationWarning>(1, "Assigning a code object of non-matching type is deprecated (e.g., from a generator to a plain function)")?;
+            thread.warn::<exc::DeprecationWarning>(
+                1,
+                "Assigning a code object of non-matching type is deprecated \
+                (e.g., from a generator to a plain function)",
+            )?;
         }
         let details = self.details();
         details.name.set(Some(self.name()));
