@@ -258,8 +258,7 @@ fn failed_imports_name_their_cause() {
 
 #[test]
 fn ctrl_c_stops_any_loop() {
-    let press =
-        "import os, itertools, threading; threading.Timer(0.05, os.system, [f'kill -INT {os.getpid()}']).start()";
+    let press = "import os, itertools, threading; threading.Timer(0.05, os.kill, [os.getpid(), 2]).start()";
     for endless in
         ["while True: pass", "sum(itertools.repeat(1))", "threading.Event().wait()", "os.read(os.pipe()[0], 1)"]
     {

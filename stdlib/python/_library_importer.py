@@ -88,10 +88,13 @@ def not_found(name: str, path: list[str] | None) -> ModuleNotFoundError:
     """The error for a missing module, which says so if the folders just searched hold it as a binary extension."""
     stem = name.rpartition(".")[2] + "."
     for folder in getattr(sys, "path", ()) if path is None else path:
-        finder = sys.path_importer_cache.get(folder) if isinstance(folder, str) else None
+        try:
+            finder = sys.path_importer_cache.get(folder or _external._os.getcwd())
+        except (OSError, TypeError):
+            continue
         for file in getattr(finder, "_path_cache", ()):
             if file.startswith(stem) and file.endswith(".so"):
-                problem = f"{folder}/{file} is a binary extension for CPython, which pyvm cannot load"
+                problem = f"{folder or '.'}/{file} is a binary extension for CPython, which pyvm cannot load"
                 # `from package import module` would swallow an error that names the module.
                 return ModuleNotFoundError(f"No module named {name!r}: {problem}", name=None if path else name)
     return plainly_not_found(name, path)

@@ -116,12 +116,6 @@ fn observe(thread: &mut Thread, full: bool, freed: Option<usize>) {
     announce(thread, "stop", generation, freed);
 }
 
-fn is_running(thread: &mut Thread, object: &Value) -> bool {
-    let is_set = |flag| matches!(ops::lookup_attr(thread, object, &thread.intern(flag)), Ok(Some(flag)) if flag.as_bool() == Some(true));
-    object.downcast::<pyvm_vm::types::generator::Generator>().is_some()
-        && ["gi_running", "cr_running"].into_iter().any(is_set)
-}
-
 struct Gc;
 
 #[functions("gc")]
@@ -244,8 +238,6 @@ impl Gc {
         let mut referrers = thread.traced_objects();
         referrers
             .retain(|referrer| thread.referents(referrer).iter().any(|held| objs.iter().any(|object| object.is(held))));
-        // The variables of a call in progress are not an object's, whichever kind of function it is.
-        referrers.retain(|referrer| !is_running(thread, referrer));
         Ok(referrers)
     }
 
