@@ -1,15 +1,37 @@
-//! Links the `pyvm` command at a fixed address on Linux, as most distributions link CPython.
-//!
-//! Otherwise every start would first patch each pointer in the tables of every native module, whether or not the
-//! program imports it, which takes about 2 MB. Libraries, the heap and the stacks are still placed at random.
+//! Links the `pyvm` command so that a program touches few of its pages.
 
-use std::env;
+use std::env::{var, var_os};
+use std::{fs, path::PathBuf};
+
+const HOT_FUNCTIONS: &str = "src/hot_functions.txt";
+
+/// Linux maps an executable 64 KB at a time, so code that is spread about is all but wholly resident. This puts the
+/// listed functions side by side. One that has been renamed since is merely left where it falls.
+fn gather_hot_code() {
+    let names = fs::read_to_string(HOT_FUNCTIONS).expect("the list can be read");
+    let hot: String = names.lines().map(|name| format!("*(.text.{name} .text.unlikely.{name})\n")).collect();
+    // A handler that starts a cache line is fetched in fewer cycles.
+    let handlers = ".text.handlers : SUBALIGN(64) { *(.text._*8dispatch8handlers*) }";
+    let script = PathBuf::from(var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("layout.ld");
+    let sections = format!("SECTIONS {{\n{handlers}\n.text.hot : {{\n{hot}}}\n}} INSERT BEFORE .text;\n");
+    fs::write(&script, sections).expect("OUT_DIR is writable");
+    println!("cargo::rustc-link-arg-bins=-T{}", script.display());
+}
 
 fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
-    let is = |key: &str, value: &str| env::var(format!("CARGO_CFG_TARGET_{key}")).is_ok_and(|actual| actual == value);
-    let is_static = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
-    if is("OS", "linux") && is("ENV", "gnu") && !is_static {
+    println!("cargo::rerun-if-changed={HOT_FUNCTIONS}");
+    let setting = |name| var(name).unwrap_or_default();
+    if setting("CARGO_CFG_TARGET_OS") != "linux" || setting("CARGO_CFG_TARGET_ENV") != "gnu" {
+        return;
+    }
+    // A fixed address, as most distributions give CPython. Otherwise every start would first patch each pointer in the
+    // tables of every native module, which takes about 2 MB. Libraries, the heap and the stacks are still placed at random.
+    if !setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static") {
         println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+    // Not every linker reads scripts, so one that the user has chosen is left alone.
+    let has_own_linker = var_os("RUSTC_LINKER").is_some() || setting("CARGO_ENCODED_RUSTFLAGS").contains("link");
+    if setting("OPT_LEVEL") == "3" && !has_own_linker {
+        gather_hot_code();
     }
 }

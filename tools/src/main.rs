@@ -3,6 +3,7 @@
 mod bench;
 mod conformance;
 mod handlers;
+mod layout;
 mod process;
 mod reference;
 mod train;
@@ -24,6 +25,8 @@ enum Task {
     CheckHandlers(handlers::Options),
     /// Profile the training programs, and pick the superinstructions again.
     Train(train::Options),
+    /// List again the functions that the linker puts side by side. Needs valgrind.
+    Layout(layout::Options),
 }
 
 fn main() -> ExitCode {
@@ -32,6 +35,7 @@ fn main() -> ExitCode {
         Task::Conformance(options) => conformance::run(&options),
         Task::CheckHandlers(options) => handlers::run(options),
         Task::Train(options) => train::run(options),
+        Task::Layout(options) => layout::run(options),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error:#}");

@@ -25,6 +25,13 @@ pub struct Options {
     pyvm: Option<PathBuf>,
 }
 
+pub fn programs() -> Result<Vec<PathBuf>> {
+    let mut programs =
+        fs::read_dir(tool_path("tune/programs"))?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    programs.sort();
+    Ok(programs)
+}
+
 fn profiling(pyvm: &Path, profile: &Path) -> Command {
     let (mut command, mut option) = (Command::new(pyvm), OsString::from("--profile-opcodes="));
     option.push(profile);
@@ -46,10 +53,7 @@ pub fn run(options: Options) -> Result<()> {
         }
         Ok(())
     };
-    let mut programs =
-        fs::read_dir(tool_path("tune/programs"))?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    programs.sort();
-    for program in programs {
+    for program in programs()? {
         take(program.display().to_string(), &|command| {
             command.arg(&program);
             Ok(())

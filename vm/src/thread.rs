@@ -31,6 +31,7 @@ pub struct Thread {
     pub(crate) showing: Vec<u64>,
     finalizing: bool,
     pub(crate) seat: Rc<Seat>,
+    pub(crate) hooks: crate::interpreter::tracing::Hooks,
     pub(crate) locals: RefCell<Vec<Rc<dyn Any>>>,
     /// A shortcut to `decimal`'s context variable, which every operation reads. Any change of context clears it.
     pub decimal_context: Field<Option<Value>>,
@@ -62,6 +63,7 @@ impl Thread {
             native_stack_limit: stack_pointer() - room + STACK_RESERVE.min(room / 2),
             showing: Vec::new(),
             finalizing: false,
+            hooks: Default::default(),
             seat,
             locals: RefCell::default(),
             decimal_context: Field::default(),

@@ -38,6 +38,29 @@ class Child(Plain):
         return super().method() + super().shared
 
 
+class Sized:
+    def __init__(self, size):
+        self.size = size
+
+
+class Measured:
+    size = shared = property(lambda self: 1)
+
+
+class Fields(tuple):
+    first = tuple_getter(0, None)  # noqa: F821 (the test provides it)
+
+
+class Nested:
+    def __init__(self, depth):
+        self.inner = depth and Nested(depth - 1)
+
+    def __iter__(self):
+        yield 1
+        if self.inner:
+            yield from self.inner
+
+
 class Slotted:
     __slots__ = ("x",)
 
@@ -90,6 +113,7 @@ other = type("Other", (Plain,), {})()
 vars(loose)
 f0, f1, f2, f3, f4 = map(takes, range(5))
 bound, chain, counter = plain.method, delegating(), 0
+functions += [Sized.__init__, Nested.__iter__, Plain.__setitem__]
 functions += [Child.method, same, forever, delegating, waiting, finish]
 
 
@@ -238,6 +262,25 @@ value("{}.shared", "Plain")
 value("isinstance({}, Child)", "plain")
 value("{} == {}", "plain", "loose")
 run("for a, b in enumerate('ab'): pass")
+for expression, *operands in [
+    ("abs({}), int({}), float({}), min({}, {}), type({})", "-1", "1.5", "1", "1", "2.5", "plain"),
+    ("ord({}), sqrt({})", "'a'", "2.0"),
+    ("{}[{}]", "bytearray(2)", "1"),
+    ("{}.size, {}.first", "Measured()", "Fields((1, 2))"),
+    ("Sized({}), Plain()", "1"),
+    ("sum(n for n in {})", "(1, 2)"),
+]:
+    value(expression, *operands)
+test("{} in {}", "1", "set([1])")
+test("{} in {}", "1", "[2, 1]")
+run("{}[{}] = 1", "bytearray(2)", "1")
+run("{}[{}] = 1", "dict(a=1)", "'a'")
+run("{0}.append(1)\n{0}.pop()", "[1]")
+run("a, b, c = {0}\na, (b, c, d) = 1, {0}", "same((1, 2, 3))")
+run("for a, b in enumerate({}): pass", "[1, 2]")
+run("for a in {}: pass", "set([1, 2])")
+run("for a in {}: pass", "Nested(2)")
+run("for thing in (Measured(), plain): same(thing.shared)")
 run("counter = {}\nspare = 1\ndel spare", "1", setup="global counter, spare")
 run("cell = {}\nr = cell\nsame(cell)\ninner()\ndel cell", "1", setup="def inner(): return cell")
 

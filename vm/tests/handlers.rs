@@ -8,6 +8,16 @@ use std::collections::HashSet;
 
 const STACK_SIZE: usize = 192 * 1024;
 
+/// Stands for the `math` module, which is in another crate.
+struct Math;
+
+#[functions("math")]
+impl Math {
+    fn sqrt(x: f64) -> f64 {
+        x.sqrt()
+    }
+}
+
 fn gather(thread: &mut Thread, code: &Code, seen: &mut HashSet<Op>) -> PyResult<()> {
     seen.extend(code.quickened().map(|(op, _)| op));
     let has_run = code.quickened().next().is_some();
@@ -23,6 +33,8 @@ fn instructions_run(thread: &mut Thread) -> PyResult<HashSet<Op>> {
     thread.modules().define(thread, "module", &module);
     thread.modules().define(thread, "_warnings", &module);
     globals.define(thread, "module", &module);
+    globals.define(thread, "tuple_getter", pyvm_vm::types::tuple::TupleGetter::class());
+    globals.define(thread, "sqrt", Math::functions()[0].to_obj());
     globals.define(thread, "__name__", "handlers");
     let source = thread.value(include_str!("handlers.py"));
     let code = thread.compile(&source, &thread.str("handlers.py"), pyvm_compiler::Mode::Exec, &Default::default())?;

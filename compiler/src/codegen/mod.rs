@@ -84,6 +84,12 @@ impl<'a> Generator<'a> {
                 code.set_bound(symbol.register);
             }
         }
+        if head.flags.contains(CodeFlags::OPTIMIZED) && !scope.is_generator && !scope.is_coroutine {
+            // Debuggers look for a function's first line among those of its code. The VM starts after this.
+            let position = std::mem::replace(&mut code.position, start_of_line(head.first_line));
+            code.emit(NOP, 0, 0, 0);
+            code.position = position;
+        }
         if !scope.free.is_empty() {
             code.emit(COPY_FREE_VARS, 0, 0, 0);
         }

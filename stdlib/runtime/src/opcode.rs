@@ -21,7 +21,9 @@ fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
     module.dict.define(thread, "roles", roles);
     module.dict.define(thread, "cmp_op", comparisons);
     module.dict.define(thread, "INSTRUCTION_SIZE", Instruction::SIZE);
-    module.dict.define(thread, "ENABLE_SPECIALIZATION", thread.vm().options.warm_up.is_some());
+    for name in ["ENABLE_SPECIALIZATION", "ENABLE_SPECIALIZATION_FT"] {
+        module.dict.define(thread, name, thread.vm().options.warm_up.is_some());
+    }
     Ok(())
 }
 

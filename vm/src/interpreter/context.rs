@@ -45,6 +45,7 @@ impl Cx {
 
     /// The instruction as a part of a superinstruction.
     #[inline(always)]
+    #[cfg_attr(not(threaded), expect(dead_code))]
     pub fn fused(self, loans: &Loans, has_run: bool) -> Cx {
         let cx = Cx { loans: Some(NonNull::from(loans)), ..self };
         if has_run {

@@ -57,6 +57,7 @@ pub enum Flow {
     /// Out of the frame at this place, with a result that the receiver owns.
     Return(At, Word),
     /// To the next part of a superinstruction, with results that were not stored.
+    #[cfg_attr(not(threaded), expect(dead_code))]
     Lend([Loan; 2]),
 }
 

@@ -69,6 +69,10 @@ pub struct Ending(u32);
 impl Ending {
     const HAS_OBJECT: u32 = 1 << 8;
     pub const STARTS_CHUNK: u32 = 1 << 9;
+    /// Tracing has seen an instruction of the frame run.
+    pub const HAS_STEPPED: u32 = 1 << 10;
+    /// Tracing has seen an exception in the frame since then.
+    pub const HAS_CAUGHT: u32 = 1 << 11;
 
     #[inline(always)]
     pub const fn plain(then: Then) -> Ending {

@@ -5,6 +5,7 @@ use super::dispatch::exit_with;
 use super::flow::{At, Flow};
 use super::frame::{Ending, Frame, Register, Then};
 use super::generic::operators;
+use super::tracing::{self, Event};
 use super::{Ip, Op};
 use crate::prelude::*;
 use crate::types::{AsyncGenerator, BaseException, Generator, Traceback};
@@ -89,8 +90,10 @@ pub fn deliver(thread: &mut Thread, then: Then, caller: Option<Frame>, result: V
         Then::Iterate => ops::checked_iterator(thread, result).map(store),
         Then::Operate => operators::finish(at, thread, result),
         Then::Advance => Ok(Cx::of(at, Opcode::FOR_ITER).loop_with(result)),
-        Then::Loop => Ok(Cx::of(at, Opcode::FOR_ITER).end_loop()),
-        Then::Delegate => Ok(Cx::of(at, Opcode::CALL).store_after_run(1, result)),
+        Then::Loop => tracing::is_stopped(thread, at.frame, &result).map(|()| Cx::of(at, Opcode::FOR_ITER).end_loop()),
+        Then::Delegate => {
+            tracing::is_stopped(thread, at.frame, &result).map(|()| Cx::of(at, Opcode::CALL).store_after_run(1, result))
+        }
     };
     match flow {
         Ok(flow) => flow.settle(thread),
@@ -103,16 +106,27 @@ pub fn deliver(thread: &mut Thread, then: Then, caller: Option<Frame>, result: V
 #[inline(never)]
 pub fn unwind(thread: &mut Thread, at: At, raised: Raised) -> At {
     let exception = thread.take_exception(raised);
-    Traceback::add(thread, &exception, at.frame, at.ip);
+    let exception = pass_through(thread, at, exception);
     keep_unwinding(thread, at, exception)
 }
 
+fn pass_through(thread: &mut Thread, at: At, exception: Obj<BaseException>) -> Obj<BaseException> {
+    at.frame.ip.set(at.ip);
+    Traceback::add(thread, &exception, at.frame, at.ip);
+    tracing::has_raised(thread, at.frame, Event::RAISE, exception)
+}
+
 /// As [`unwind`], where the traceback already has this frame.
-pub fn keep_unwinding(thread: &mut Thread, mut at: At, mut exception: Obj<BaseException>) -> At {
+pub fn unwind_again(thread: &mut Thread, at: At, exception: Obj<BaseException>) -> At {
+    let exception = tracing::has_raised(thread, at.frame, Event::RERAISE, exception);
+    keep_unwinding(thread, at, exception)
+}
+
+fn keep_unwinding(thread: &mut Thread, mut at: At, mut exception: Obj<BaseException>) -> At {
     loop {
         let (frame, routine) = (at.frame, at.frame.routine());
-        frame.ip.set(at.ip);
         if let Some(handler) = routine.handler_for(at.ip) {
+            exception = tracing::has_raised(thread, frame, Event::EXCEPTION_HANDLED, exception);
             frame.registers_from(handler.depth.into()).iter().for_each(Register::clear);
             frame.register(handler.depth.into()).init(exception.into());
             return At { ip: routine.ip_at(handler.target as usize), frame };
@@ -121,6 +135,7 @@ pub fn keep_unwinding(thread: &mut Thread, mut at: At, mut exception: Obj<BaseEx
         if then.is_generators() {
             exception = escape_from(thread, Generator::of(frame), exception);
         }
+        exception = tracing::has_raised(thread, frame, Event::PY_UNWIND, exception);
         finish(thread, frame);
         let Some(caller) = caller.filter(|_| !then.is_native()) else {
             let _ = thread.restore(exception);
@@ -128,9 +143,11 @@ pub fn keep_unwinding(thread: &mut Thread, mut at: At, mut exception: Obj<BaseEx
         };
         at = At::saved_in(caller);
         if then == Then::Advance && exception.as_value().is_instance::<exc::StopIteration>() {
+            drop(tracing::has_raised(thread, caller, Event::RAISE, exception));
+            caller.ending.update(|ending| ending.with(Ending::HAS_CAUGHT, false));
             return Cx::of(at, Opcode::FOR_ITER).end_loop().settle(thread);
         }
-        Traceback::add(thread, &exception, at.frame, at.ip);
+        exception = pass_through(thread, at, exception);
     }
 }
 

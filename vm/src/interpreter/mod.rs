@@ -32,6 +32,7 @@ mod routine;
 mod specialize;
 mod stack;
 mod table;
+pub mod tracing;
 mod typed;
 mod variant;
 

@@ -84,7 +84,7 @@ pub(super) fn enroll(thread: &Thread, routine: &Routine) {
     routine
         .counters
         .replace(Some(Counters { profiler, sites: routine.slots().iter().enumerate().map(counter).collect() }));
-    routine.reset_handlers();
+    routine.reset_handlers(thread);
 }
 
 fn function_counts(routine: &Routine, counters: &Counters) -> FunctionCounts {
@@ -136,7 +136,7 @@ impl Thread {
             else {
                 continue;
             };
-            routine.reset_handlers();
+            routine.reset_handlers(self);
             if counters.sites.iter().any(|site| site.runs.iter().any(|runs| runs.get() != 0)) {
                 functions.push(function_counts(routine, &counters));
             }

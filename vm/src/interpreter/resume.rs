@@ -5,6 +5,7 @@
 use super::context::Cx;
 use super::flow::{At, Flow};
 use super::frame::{Frame, Then};
+use super::tracing::{self, Event};
 use super::{dispatch, leave};
 use crate::prelude::*;
 use crate::types::generator::{Generator, State, Step};
@@ -46,6 +47,7 @@ pub(super) fn resume(thread: &mut Thread, generator: &Generator, then: Then, sen
     let mut depth_left = thread.stack.depth_left;
     while state == State::Delegating
         && depth_left > 0
+        && !at.frame.routine().is_traced.get()
         && let Some(inner) = Generator::of(at.frame).inner.get()
         && Generator::of(inner).state.get() == State::Delegating
         && inner.ip.get().slot().x.get() == 0
@@ -65,6 +67,9 @@ pub(super) fn resume(thread: &mut Thread, generator: &Generator, then: Then, sen
                 at.frame.register(at.ip.slot().a.into()).init(sent);
             }
             return at.next();
+        }
+        if let Err(raised) = tracing::is_resumed(thread, at.frame) {
+            return leave::unwind(thread, at, raised);
         }
         match Generator::of(at.frame).inner.get().map(Generator::of).filter(|inner| inner.accepts(&sent)) {
             Some(inner) => (state, at) = wake(thread, inner, Then::Delegate),
@@ -96,6 +101,11 @@ fn continue_delegating(thread: &mut Thread, at: At, step: PyResult<Step>) -> At 
 #[inline(always)]
 pub(super) fn suspend(thread: &mut Thread, mut frame: Frame, mut state: State, value: Value) -> Flow {
     loop {
+        if state == State::Delegating
+            && let Err(raised) = tracing::is_suspended(thread, frame, &value)
+        {
+            return leave::unwind(thread, At::saved_in(frame), raised).into();
+        }
         swap_handled(thread, At::saved_in(frame));
         if frame.then() != Then::Delegate {
             return hand_over(thread, frame, state, value);
@@ -201,6 +211,14 @@ pub fn interject(
         let delegate = (state == State::Delegating).then(|| at.frame.register(at.ip.slot().b.into()).get()).flatten();
         let step = interject(thread, delegate.as_ref());
         assert!(delegate.is_some() || step.is_err());
+        let step = match step {
+            Ok(step) => tracing::is_resumed(thread, at.frame).map(|()| step),
+            Err(raised) => {
+                let thrown = thread.take_exception(raised);
+                let thrown = tracing::has_raised(thread, at.frame, Event::PY_THROW, thrown);
+                Err(thread.restore(thrown))
+            }
+        };
         continue_delegating(thread, at, step)
     })
 }

@@ -5,6 +5,7 @@ use super::frame::Frame;
 use super::profile::{Counters, Profiler};
 use super::specialize::Site;
 use super::table::Op;
+use super::tracing::{Listeners, Tools};
 use crate::types::{Code, Str, code::Body};
 use crate::value::Word;
 use crate::{Obj, Thread};
@@ -119,6 +120,8 @@ pub struct Routine {
     /// What the specializer remembers of each slot. Allocated when it first runs here.
     sites: OnceCell<Box<[Site]>>,
     pub(super) counters: RefCell<Option<Counters>>,
+    pub(crate) is_traced: Cell<bool>,
+    listeners: OnceCell<Box<Listeners>>,
     /// The list that it is in, and its place there.
     listed: (&'static Routines, Cell<usize>),
 }
@@ -128,6 +131,8 @@ pub struct Routine {
 pub struct Routines {
     all: RefCell<Vec<*const Routine>>,
     pub(super) profiler: RefCell<Option<std::rc::Rc<Profiler>>>,
+    pub(super) are_all_traced: Cell<bool>,
+    pub(super) tools: OnceCell<Box<Tools>>,
 }
 
 impl Routines {
@@ -179,13 +184,17 @@ impl Routine {
         let slots: Box<[Slot]> = body.instructions.iter().enumerate().map(thread_one).collect();
         let is_plain =
             code.keyword_only_count == 0 && !code.flags.intersects(CodeFlags::VARARGS | CodeFlags::VAR_KEYWORDS);
+        // A function's first `NOP` is there only to hold its first line.
+        let has_heading = code.flags.contains(CodeFlags::OPTIMIZED)
+            && matches!(&*body.instructions, [Instruction { opcode: Opcode::NOP, .. }, _, ..])
+            && body.positions().next().is_some_and(|position| position.line == code.first_line);
         let entry = Entry {
             plain_parameters: if is_plain { code.arg_count.into() } else { u32::MAX },
             register_count: body.register_count.into(),
             local_count,
             frame_size: ((Frame::HEADER_WORDS + usize::from(body.register_count)) * size_of::<Word>()) as u32,
             id: thread.vm().fresh_version(),
-            start: Ip(NonNull::from(&*slots).cast()),
+            start: Ip(NonNull::from(&slots[usize::from(has_heading)..]).cast()),
             constants: body.constants.as_ptr().cast(),
         };
         let routines = &thread.vm().routines;
@@ -197,10 +206,13 @@ impl Routine {
             slots,
             sites: OnceCell::new(),
             counters: RefCell::new(None),
+            is_traced: Cell::new(false),
+            listeners: OnceCell::new(),
             listed,
         });
         routines.all.borrow_mut().push(&*routine);
         super::profile::enroll(thread, &routine);
+        thread.update_tracing_of(&routine);
         routine
     }
 
@@ -220,11 +232,32 @@ impl Routine {
         self.counters.borrow().is_some()
     }
 
-    /// Gives each instruction its own handler, or the one that counts it.
-    pub(super) fn reset_handlers(&self) {
+    pub(super) fn listeners(&self) -> &Listeners {
+        self.listeners.get_or_init(Box::default)
+    }
+
+    pub(super) fn existing_listeners(&self) -> Option<&Listeners> {
+        self.listeners.get().map(|listeners| &**listeners)
+    }
+
+    /// The handler that every instruction has while the routine is traced or counted.
+    pub(super) fn observer(&self) -> Option<Handler> {
+        let counting = || self.is_counted().then_some(super::dispatch::COUNTING_HANDLER);
+        self.is_traced.get().then_some(super::dispatch::TRACING_HANDLER).or_else(counting)
+    }
+
+    /// Gives each instruction the observer, or else its own handler.
+    pub(super) fn reset_handlers(&self, thread: &Thread) {
         self.sites.get().into_iter().flatten().for_each(|site| site.settling.set(0));
-        for slot in &self.slots {
-            slot.handler.set(if self.is_counted() { super::dispatch::COUNTING_HANDLER } else { slot.own_handler() });
+        let observer = self.observer();
+        for (index, slot) in self.slots.iter().enumerate() {
+            match observer {
+                Some(observer) => slot.handler.set(observer),
+                None if self.sites.get().is_some_and(|sites| sites[index].is_specialized()) => {
+                    super::specialize::install(thread, self, index)
+                }
+                None => slot.reset_handler(),
+            }
         }
     }
 
@@ -248,13 +281,13 @@ impl Routine {
 
     #[inline(always)]
     pub fn index_of(&self, ip: Ip) -> usize {
-        (ip.0.addr().get() - self.entry.start.0.addr().get()) / size_of::<Slot>()
+        (ip.address() - self.slots.as_ptr().addr()) / size_of::<Slot>()
     }
 
     pub fn ip_at(&self, index: usize) -> Ip {
         assert!(index < self.slots.len());
         // SAFETY: just checked.
-        Ip(unsafe { self.entry.start.0.add(index) })
+        Ip(unsafe { NonNull::from(&*self.slots).cast::<Slot>().add(index) })
     }
 
     pub fn handler_for(&self, ip: Ip) -> Option<&ExceptionHandler> {

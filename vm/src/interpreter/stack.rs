@@ -33,6 +33,8 @@ pub struct Stack {
     /// What the loop is about to return.
     pub result: Option<Value>,
     pub(super) sink: Sink,
+    /// The form of the instruction that tracing has just told of.
+    pub(super) chosen: Option<super::Op>,
     chunks: Vec<Chunk>,
     chunks_in_use: usize,
 }
@@ -47,6 +49,7 @@ impl Default for Stack {
             recursion_limit: DEFAULT_RECURSION_LIMIT,
             result: None,
             sink: Sink::CLOSED,
+            chosen: None,
             chunks: Vec::new(),
             chunks_in_use: 0,
         }

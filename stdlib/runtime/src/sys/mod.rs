@@ -4,6 +4,7 @@ pub mod facts;
 pub mod hooks;
 mod monitoring;
 mod process;
+mod tracing;
 
 use pyvm_vm::codecs::Label;
 use pyvm_vm::prelude::*;
@@ -18,7 +19,7 @@ use std::time::Duration;
 pub static MODULE: NativeModule = NativeModule {
     name: "sys",
     doc: "The interpreter's own variables and functions.",
-    functions: &[Sys::functions, hooks::Hooks::functions, process::Process::functions],
+    functions: &[Sys::functions, hooks::Hooks::functions, process::Process::functions, tracing::Tracing::functions],
     setup,
     ..NativeModule::EMPTY
 };
@@ -52,13 +53,6 @@ pub fn attribute(thread: &Thread, name: &str) -> Option<Value> {
 /// The class, the exception and its traceback.
 pub fn exception_triple(exception: &Obj<BaseException>) -> [Value; 3] {
     [exception.as_value().class().to_value(), exception.to_value(), exception.traceback.get().unwrap_or_default()]
-}
-
-fn refuse_tracing(thread: &Thread, function: &str, tracer: Option<&Value>) -> PyResult<()> {
-    if tracer.is_some() {
-        bail!(thread, NotImplementedError, "sys.{function}() is not supported yet");
-    }
-    Ok(())
 }
 
 struct_sequence! {
@@ -306,22 +300,6 @@ impl Sys {
 
     fn _is_gil_enabled() -> bool {
         true
-    }
-
-    /// Return the trace function, which is always None.
-    fn gettrace() {}
-
-    /// Return the profile function, which is always None.
-    fn getprofile() {}
-
-    /// Set the trace function. Only None is supported.
-    fn settrace(thread: &mut Thread, function: Option<&Value>) -> PyResult<()> {
-        refuse_tracing(thread, "settrace", function)
-    }
-
-    /// Set the profile function. Only None is supported.
-    fn setprofile(thread: &mut Thread, function: Option<&Value>) -> PyResult<()> {
-        refuse_tracing(thread, "setprofile", function)
     }
 
     /// Have a function called for each audit event.

@@ -8,7 +8,7 @@ use crate::interpreter::flow::{self, At, Flow, Spent};
 use crate::interpreter::frame::Frame;
 use crate::interpreter::fusion::compose::{Parts, Results};
 use crate::interpreter::routine::Ip;
-use crate::interpreter::{fusion, leave, profile};
+use crate::interpreter::{fusion, leave, profile, tracing};
 use crate::value::Word;
 use crate::{Thread, Value};
 
@@ -142,6 +142,16 @@ handler! {
 handler! {
     fn counted(ip, frame, thread) {
         profile::count(At { ip, frame }, thread)(ip, frame, thread)
+    }
+}
+
+handler! {
+    fn traced(ip, frame, thread) {
+        let at = tracing::before(ip, frame, thread);
+        match thread.stack.chosen.take() {
+            Some(op) => op.handler(at.ip.slot().accesses.get())(at.ip, at.frame, thread),
+            None => go_after_call(at, thread),
+        }
     }
 }
 

@@ -21,6 +21,8 @@ pub type Handler = extern "sysv64-unwind" fn(Ip, Frame, &mut Thread) -> Option<W
 pub const EXIT_HANDLER: Handler = handlers::exit;
 #[cfg(threaded)]
 pub const COUNTING_HANDLER: Handler = handlers::counted;
+#[cfg(threaded)]
+pub const TRACING_HANDLER: Handler = handlers::traced;
 
 #[cfg(not(threaded))]
 #[derive(Clone, Copy)]
@@ -29,6 +31,8 @@ pub struct Handler;
 pub const EXIT_HANDLER: Handler = Handler;
 #[cfg(not(threaded))]
 pub const COUNTING_HANDLER: Handler = Handler;
+#[cfg(not(threaded))]
+pub const TRACING_HANDLER: Handler = Handler;
 
 /// The form of an opcode that handles every case.
 pub trait Generic {
@@ -169,10 +173,15 @@ fn try_inline<I: Inline>(at: At, thread: &mut Thread, accesses: [u8; 3]) -> Opti
 #[cold]
 #[inline(never)]
 fn tidy_before(ip: Ip, frame: Frame, thread: &mut Thread) {
-    if !is_exit(At { ip, frame }) {
-        frame.ip.set(ip);
-        thread.tidy();
+    if is_exit(At { ip, frame }) {
+        return;
     }
+    // Tracing goes by the instruction that ran last, if one has.
+    let has_run = ip != frame.routine().entry.start || frame.ending.get().has(super::frame::Ending::HAS_STEPPED);
+    let last = (frame.routine().is_traced.get() && has_run).then(|| frame.ip.get());
+    frame.ip.set(ip);
+    thread.tidy();
+    frame.ip.set(last.unwrap_or(ip));
 }
 
 /// Runs from `at` until a frame that native code linked returns or yields.
@@ -189,10 +198,14 @@ pub fn run(thread: &mut Thread, at: At) -> PyResult {
 #[cfg(not(threaded))]
 fn run_by_matching(mut at: At, thread: &mut Thread) -> Option<Word> {
     while !is_exit(at) {
-        if at.frame.routine().is_counted() {
+        let mut op = Some(at.ip.slot().op.get());
+        if at.frame.routine().is_traced.get() {
+            at = super::tracing::before(at.ip, at.frame, thread);
+            op = thread.stack.chosen.take();
+        } else if at.frame.routine().is_counted() {
             super::profile::count(at, thread);
         }
-        at = at.ip.slot().op.get().step(at, thread);
+        at = op.map_or(at, |op| op.step(at, thread));
         if thread.heap().is_interrupted() {
             tidy_before(at.ip, at.frame, thread);
         }

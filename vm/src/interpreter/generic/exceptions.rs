@@ -24,7 +24,7 @@ fn instantiate(thread: &mut Thread, value: &Value) -> PyResult<Option<Obj<BaseEx
 pub fn raise(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     if cx.x() == 0 {
         let Some(handled) = thread.handled.get() else { bail!(thread, RuntimeError, "No active exception to reraise") };
-        return Ok(leave::keep_unwinding(thread, cx.at, handled).into());
+        return Ok(leave::unwind_again(thread, cx.at, handled).into());
     }
     let Some(exception) = instantiate(thread, &cx.a)? else {
         bail!(thread, TypeError, "exceptions must derive from BaseException")
@@ -48,7 +48,7 @@ pub fn reraise(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     if let Some((object, index)) = object.and_then(|object| Some((object, origin()?))) {
         object.report_end_at(index);
     }
-    Ok(leave::keep_unwinding(thread, cx.at, exception).into())
+    Ok(leave::unwind_again(thread, cx.at, exception).into())
 }
 
 #[inline(always)]

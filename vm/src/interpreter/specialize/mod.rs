@@ -60,6 +60,10 @@ const SEVERAL: u32 = 1;
 const SETTLING: u8 = 32;
 
 impl Site {
+    pub fn is_specialized(&self) -> bool {
+        self.attempts.get() != 0
+    }
+
     /// Notes that the site has met `class`, and says whether it has met others. A class with a new version is not another.
     fn meets_several(&self, class: &Type) -> bool {
         let address = std::ptr::from_ref(class).addr() as u32;
@@ -164,14 +168,20 @@ fn rewrite(thread: &Thread, at: At) {
     site.refusal.set(choice.err());
     // A refusal has changed no cache, so what the site was still serves the operands that it was made for.
     let Ok(op) = choice else { return };
-    if (slot.op.replace(op), accesses) == (op, slot.accesses.get()) || routine.is_counted() {
+    if (slot.op.replace(op), accesses) == (op, slot.accesses.get()) || routine.observer().is_some() {
         return;
     }
+    install(thread, routine, index);
+}
+
+/// Gives the instruction at `index` the handler for what it has become.
+#[cfg_attr(not(threaded), expect(unused_variables))]
+pub fn install(thread: &Thread, routine: &super::Routine, index: usize) {
     #[cfg(threaded)]
-    if thread.vm().options.fuses {
+    if let crate::Options { fuses: true, warm_up: Some(warm_up), .. } = thread.vm().options {
         return super::fusion::install::unsettle(routine, index, warm_up.saturating_mul(SETTLING).max(1));
     }
-    slot.reset_handler();
+    routine.ip_at(index).slot().reset_handler();
 }
 
 fn version_of(thread: &Thread, class: &Type) -> Result<u32, Refusal> {

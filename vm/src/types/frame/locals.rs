@@ -74,6 +74,10 @@ fn union(thread: &mut Thread, first: &Value, second: &Value) -> PyResult {
 
 #[methods]
 impl LocalsProxy {
+    fn __new__(_class: &Type, thread: &mut Thread, frame: Obj<FrameObject>) -> Obj<LocalsProxy> {
+        thread.make(LocalsProxy(frame))
+    }
+
     fn __getitem__(&self, thread: &mut Thread, key: &Value) -> PyResult {
         self.lookup(thread, key)?.ok_or_else(|| no_such_key(thread, key))
     }

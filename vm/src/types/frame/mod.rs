@@ -7,6 +7,7 @@ pub use locals::LocalsProxy;
 
 use crate::Visitor;
 use crate::interpreter::frame::{Frame, Register};
+use crate::interpreter::tracing;
 use crate::prelude::*;
 use crate::types::generator::{Generator, State};
 use crate::types::{CellObject, Code};
@@ -30,6 +31,7 @@ pub struct FrameObject {
     extra_locals: Field<Option<Obj<Dict>>>,
     /// Values overwritten through `f_locals`, which an instruction in progress may be borrowing.
     overwritten: RefCell<Vec<Value>>,
+    pub(crate) hooks: tracing::FrameHooks,
 }
 
 impl FrameObject {
@@ -43,6 +45,7 @@ impl FrameObject {
             caller,
             extra_locals,
             overwritten,
+            hooks: Default::default(),
         })
     }
 
@@ -147,6 +150,7 @@ impl FrameObject {
         }
         self.frame.get().locals().iter().for_each(Register::clear);
         self.extra_locals.set(None);
+        self.hooks.trace.set(None);
         Ok(())
     }
 
@@ -204,14 +208,55 @@ impl FrameObject {
         self.generator().map(|generator| unsafe { Obj::from_payload(generator) })
     }
 
-    /// The frame's trace function. There is none, since tracing is not implemented.
+    #[setter]
+    fn set_f_lineno(&self, thread: &mut Thread, #[optional] line: Option<&Value>) -> PyResult<()> {
+        let Some(line) = line else { bail!(thread, AttributeError, "cannot delete attribute") };
+        if !line.class().is::<Int>() {
+            bail!(thread, ValueError, "lineno must be an integer");
+        }
+        match line.as_small_int().and_then(|line| line.try_into().ok()) {
+            Some(line) => tracing::jump::to_line(thread, self.frame.get(), line),
+            None => bail!(thread, ValueError, "lineno out of range"),
+        }
+    }
+
     #[getter]
-    fn f_trace(&self) {}
+    fn f_trace(&self) -> Option<Value> {
+        self.hooks.trace.get()
+    }
 
     #[setter]
-    fn set_f_trace(&self, thread: &mut Thread, #[default(None)] function: Option<&Value>) -> PyResult<()> {
-        function.map_or(Ok(()), |_| Err(raise!(thread, NotImplementedError, "pyvm does not support tracing yet")))
+    fn set_f_trace(&self, #[default(None)] function: Option<&Value>) {
+        self.hooks.trace.set(function.cloned());
     }
+
+    #[getter]
+    fn f_trace_lines(&self) -> bool {
+        !self.hooks.skips_lines.get()
+    }
+
+    #[setter]
+    fn set_f_trace_lines(&self, thread: &mut Thread, #[optional] flag: Option<&Value>) -> PyResult<()> {
+        as_flag(thread, flag).map(|flag| self.hooks.skips_lines.set(!flag))
+    }
+
+    #[getter]
+    fn f_trace_opcodes(&self) -> bool {
+        self.hooks.traces_opcodes.get()
+    }
+
+    #[setter]
+    fn set_f_trace_opcodes(&self, thread: &mut Thread, #[optional] flag: Option<&Value>) -> PyResult<()> {
+        if flag.is_none() {
+            bail!(thread, AttributeError, "attribute 'f_trace_opcodes' of 'frame' objects cannot be deleted");
+        }
+        as_flag(thread, flag).map(|flag| self.hooks.traces_opcodes.set(flag))
+    }
+}
+
+fn as_flag(thread: &Thread, flag: Option<&Value>) -> PyResult<bool> {
+    let flag = flag.ok_or_else(|| raise!(thread, TypeError, "can't delete numeric/char attribute"))?;
+    flag.as_bool().ok_or_else(|| raise!(thread, TypeError, "attribute value type must be bool"))
 }
 
 impl Drop for FrameObject {
@@ -231,6 +276,7 @@ impl Trace for FrameObject {
         self.caller.trace(visitor);
         self.extra_locals.trace(visitor);
         self.overwritten.trace(visitor);
+        self.hooks.trace(visitor);
         if self.has_ended() {
             self.frame.get().trace(self.frame.get().locals().len(), visitor);
         }
@@ -240,6 +286,7 @@ impl Trace for FrameObject {
         self.caller.sever();
         self.extra_locals.sever();
         self.overwritten.sever();
+        self.hooks.sever();
         if self.has_ended() {
             self.frame.get().locals().iter().for_each(Register::clear);
         }

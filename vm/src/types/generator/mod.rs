@@ -8,6 +8,7 @@ mod protocol;
 pub use asynchronous::{AsyncGenerator, AsyncHooks};
 pub use coroutine::{Coroutine, OriginDepth, awaitable_iterator};
 pub use protocol::Step;
+pub(crate) use protocol::stop_with;
 
 use crate::Visitor;
 use crate::interpreter::Routine;
@@ -178,10 +179,13 @@ impl Generator {
         frame.register(frame.ip.get().slot().b.into()).get()
     }
 
-    /// Whether closing it where it stands would run any of its code.
+    /// Whether closing it where it stands would run any of its code, or be heard of by a tracer.
     fn has_cleanup(&self) -> bool {
         match self.state.get() {
-            State::Yielded => self.frame().routine().handler_for(self.frame().ip.get()).is_some(),
+            State::Yielded => {
+                let routine = self.frame().routine();
+                routine.is_traced.get() || routine.handler_for(self.frame().ip.get()).is_some()
+            }
             state => state == State::Delegating,
         }
     }

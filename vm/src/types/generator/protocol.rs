@@ -13,7 +13,7 @@ pub enum Step {
 }
 
 /// Raises the `StopIteration` that carries `result`.
-pub(super) fn stop_with(thread: &Thread, result: Value) -> Raised {
+pub(crate) fn stop_with(thread: &Thread, result: Value) -> Raised {
     let args = if result.is_none() { Tuple::empty() } else { Tuple::new(thread, [result.clone()]) };
     let stop = BaseException::new(thread, exc::StopIteration::class(), args);
     stop.as_value().set_slot(0, result);

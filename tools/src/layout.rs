@@ -1,0 +1,67 @@
+//! `cargo xtask layout`: remakes `src/hot_functions.txt`, from the functions that everyday programs call.
+
+use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use crate::process;
+use crate::train::programs;
+use crate::workspace::{build_release, tool_path};
+
+const TIME_LIMIT: Duration = Duration::from_secs(600);
+const EVERYDAY_IMPORTS: &str = "import argparse, bisect, collections, dataclasses, enum, functools, io, itertools, json, \
+    math, os, pathlib, random, re, struct, time, typing; argparse.ArgumentParser().parse_args()";
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Watch this release binary instead of running `cargo build --release`
+    #[arg(long, value_name = "PATH")]
+    pyvm: Option<PathBuf>,
+}
+
+/// A pattern for the symbol that leaves out the hash, which changes from build to build.
+fn pattern(symbol: &str) -> String {
+    match symbol.rsplit_once("17h").filter(|_| symbol.starts_with("_ZN")) {
+        Some((path, _)) => format!("{path}17h*"),
+        None => symbol.to_owned(),
+    }
+}
+
+/// The functions of the binary itself that a run calls.
+fn called(pyvm: &Path, arguments: &[OsString]) -> Result<BTreeSet<String>> {
+    let (log, mut log_option) = (tempfile::NamedTempFile::new()?, OsString::from("--callgrind-out-file="));
+    log_option.push(log.path());
+    let mut command = Command::new("valgrind");
+    command.args(["--tool=callgrind", "--demangle=no", "--compress-strings=no", "--separate-recs=1"]);
+    command.arg(log_option).arg(pyvm).args(arguments).env_remove("PYTHONUNBUFFERED");
+    process::measure(&mut command, TIME_LIMIT).context("valgrind must be installed, and the program must run")?;
+    let (mut functions, mut is_own) = (BTreeSet::new(), false);
+    for line in fs::read_to_string(log.path())?.lines() {
+        if let Some(object) = line.strip_prefix("ob=") {
+            is_own = Path::new(object).file_name() == pyvm.file_name();
+        }
+        let is_symbol = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte));
+        functions.extend(
+            line.strip_prefix("fn=").filter(|name| is_own && !name.starts_with("0x")).filter(is_symbol).map(pattern),
+        );
+    }
+    Ok(functions)
+}
+
+pub fn run(options: Options) -> Result<()> {
+    let pyvm = options.pyvm.map_or_else(build_release, Ok)?;
+    // What more programs need comes earlier.
+    let commands = ["pass", EVERYDAY_IMPORTS].map(|code| vec!["-c".into(), code.into()]);
+    let (mut list, mut listed) = (String::new(), HashSet::new());
+    for arguments in commands.into_iter().chain(programs()?.into_iter().map(|program| vec![program.into()])) {
+        for name in called(&pyvm, &arguments)?.into_iter().filter(|name| listed.insert(name.clone())) {
+            list += &(name + "\n");
+        }
+    }
+    Ok(fs::write(tool_path("../src/hot_functions.txt"), list)?)
+}

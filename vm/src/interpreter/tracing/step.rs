@@ -1,0 +1,212 @@
+//! Working out which events are due: before an instruction, and where a frame raises, resumes or suspends without one.
+
+use super::{Event, hooks, is_prologue, lines, tools};
+use crate::interpreter::context::Cx;
+use crate::interpreter::flow::At;
+use crate::interpreter::frame::{Ending, Frame};
+use crate::interpreter::generic::calls::callable_and_arguments;
+use crate::interpreter::routine::Ip;
+use crate::interpreter::{Op, leave, profile};
+use crate::prelude::*;
+use crate::types::{BaseException, BoundMethod, Function, Generator};
+use pyvm_opcodes::{Field, Instruction, Opcode};
+
+#[inline(always)]
+fn is_heard(thread: &Thread, frame: Frame) -> bool {
+    frame.routine().is_traced.get() && thread.hooks.telling.get().is_none()
+}
+
+/// Tells every listener of an event at the frame's saved instruction.
+fn tell(thread: &mut Thread, frame: Frame, event: Event, details: &[Value]) -> PyResult<()> {
+    let index = frame.routine().index_of(frame.ip.get());
+    hooks::tell_tracer(thread, frame, event, details)?;
+    hooks::tell_profiler(thread, frame, event, details)?;
+    tools::notify(thread, frame.routine(), index, event, details)
+}
+
+/// Tells of the end of the native call that the frame was making, if there is one.
+fn end_call(thread: &mut Thread, frame: Frame, event: Event) -> PyResult<()> {
+    let call = frame.existing_object().and_then(|object| object.hooks.calling.take());
+    call.map_or(Ok(()), |call| tell(thread, frame, event, &call))
+}
+
+fn start_call(thread: &mut Thread, at: At, instruction: &Instruction, index: usize) -> PyResult<()> {
+    if !thread.hooks.profile.is_some() && thread.tools().wanting(at.frame.routine(), index, Event::CALL) == 0 {
+        return Ok(());
+    }
+    let values = callable_and_arguments(Cx::of(at, instruction.opcode), instruction.width(Field::B) as usize);
+    let first = match values.get(1) {
+        Some(spread) if instruction.opcode == Opcode::CALL_FUNCTION_EX => {
+            let items = spread
+                .exact::<Tuple>()
+                .map(|tuple| tuple.items())
+                .or_else(|| Some(spread.exact::<List>()?.items(thread)));
+            items.and_then(<[Value]>::first).cloned()
+        }
+        first => first.cloned(),
+    };
+    let (callable, first) = (values[0].clone(), first.unwrap_or_else(|| thread.tools().markers(thread)[1].clone()));
+    tell(thread, at.frame, Event::CALL, &[callable.clone(), first.clone()])?;
+    let function = callable.exact::<BoundMethod>().map_or(&callable, |method| &method.function);
+    if !function.class().is::<Function>() {
+        at.frame.object(thread).hooks.calling.set(Some(Tuple::new(thread, [callable, first])));
+    }
+    Ok(())
+}
+
+/// Tells of what the instruction at `last` did, now that it has led to the one at `index`.
+fn conclude(thread: &mut Thread, frame: Frame, last: usize, index: usize) -> PyResult<()> {
+    end_call(thread, frame, Event::C_RETURN)?;
+    let Instruction { opcode, c, .. } = frame.routine().body.instructions[last];
+    let event = match opcode {
+        Opcode::YIELD_VALUE if index == last + 1 => return tell(thread, frame, Event::PY_RESUME, &[]),
+        Opcode::JUMP => Event::JUMP,
+        // A loop's body is its left branch.
+        _ if opcode.jumps() && (c as usize == index) == (opcode == Opcode::FOR_ITER) => Event::BRANCH_LEFT,
+        _ if opcode.jumps() => Event::BRANCH_RIGHT,
+        _ => return Ok(()),
+    };
+    tools::notify(thread, frame.routine(), last, event, &[thread.value(index * Instruction::SIZE)])
+}
+
+/// Whether going from `last` to `index` starts a loop's next turn. A `for` loop is laid out with its top at the bottom.
+fn goes_round(instructions: &[Instruction], last: usize, index: usize) -> bool {
+    match (instructions[last], instructions[index]) {
+        (from, to) if to.opcode == Opcode::FOR_ITER => from.opcode != Opcode::JUMP || to.c as usize != last + 1,
+        (from, _) => from.opcode != Opcode::FOR_ITER && from.opcode.jumps() && index <= last,
+    }
+}
+
+fn tell_before(thread: &mut Thread, at: At) -> PyResult<()> {
+    let (frame, routine) = (at.frame, at.frame.routine());
+    let (index, instructions, lines) = (routine.index_of(at.ip), &*routine.body.instructions, lines(routine));
+    let ending =
+        frame.ending.replace(frame.ending.get().with(Ending::HAS_STEPPED, true).with(Ending::HAS_CAUGHT, false));
+    let last =
+        (at.ip != routine.entry.start || ending.has(Ending::HAS_STEPPED)).then(|| routine.index_of(frame.ip.get()));
+    let is_before_start = |index: usize| {
+        lines[index].number == 0
+            && instructions[..=index]
+                .iter()
+                .skip(routine.index_of(routine.entry.start))
+                .all(|before| is_prologue(before.opcode))
+    };
+    let last = last.filter(|&last| ending.has(Ending::HAS_CAUGHT) || !is_before_start(last));
+    if let Some(last) =
+        last.filter(|&last| !ending.has(Ending::HAS_CAUGHT) && (last != index || instructions[last].opcode.jumps()))
+    {
+        conclude(thread, frame, last, index)?;
+    }
+    if last.is_none() && !is_before_start(index) {
+        // The instruction that has the function's first line.
+        frame.ip.set(routine.ip_at(if frame.then().is_generators() { index - 1 } else { 0 }));
+        tell(thread, frame, Event::PY_START, &[])?;
+    }
+    frame.ip.set(at.ip);
+    if is_before_start(index) {
+        return Ok(());
+    }
+    let line = lines[index];
+    let outer = thread.hooks.stepping.replace(Some(frame));
+    let outcome = match last.filter(|&last| lines[last].number == line.number) {
+        None if line.can_start => tell(thread, frame, Event::LINE, &[thread.value(line.number)]),
+        Some(last) if line.number != 0 && goes_round(instructions, last, index) => {
+            hooks::tell_tracer(thread, frame, Event::LINE, &[])
+        }
+        _ => Ok(()),
+    };
+    thread.hooks.stepping.set(outer);
+    outcome?;
+    tell(thread, frame, Event::INSTRUCTION, &[])?;
+
+    // The trace function may have jumped.
+    let (at, index) = (At::saved_in(frame), routine.index_of(frame.ip.get()));
+    match instructions[index].opcode {
+        Opcode::RETURN_VALUE => {
+            tell(thread, frame, Event::PY_RETURN, &[Value::clone(&Cx::of(at, Opcode::RETURN_VALUE).a)])
+        }
+        Opcode::YIELD_VALUE => {
+            tell(thread, frame, Event::PY_YIELD, &[Value::clone(&Cx::of(at, Opcode::YIELD_VALUE).b)])
+        }
+        Opcode::CALL | Opcode::CALL_KW | Opcode::CALL_METHOD | Opcode::CALL_METHOD_KW | Opcode::CALL_FUNCTION_EX => {
+            start_call(thread, at, &instructions[index], index)
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Tells of the events that come before an instruction of a traced routine. Returns where to go on, and leaves in
+/// the thread the form of the instruction to run there, unless an exception has led elsewhere.
+#[inline(never)]
+pub fn before(ip: Ip, frame: Frame, thread: &mut Thread) -> At {
+    let mut at = At { ip, frame };
+    if frame.routine().is_counted() {
+        profile::count(at, thread);
+    }
+    if is_heard(thread, frame) {
+        let outcome = tell_before(thread, at);
+        at = At::saved_in(frame);
+        if let Err(raised) = outcome {
+            return leave::unwind(thread, at, raised);
+        }
+    }
+    use Opcode::*;
+    let op = at.ip.slot().op.get();
+    // The typed forms of these do the work of other instructions too, or of other frames.
+    let may_skip = matches!(op.family(), CALL | FOR_ITER | BUILD_SLICE | CALL_INTRINSIC | RETURN_VALUE | YIELD_VALUE);
+    let opcode = || frame.routine().body.instructions[frame.routine().index_of(at.ip)].opcode;
+    thread.stack.chosen = Some(if may_skip && is_heard(thread, frame) { Op::generic(opcode()) } else { op });
+    at
+}
+
+/// Tells of an event of unwinding, at the frame's saved instruction. What a listener raises replaces the exception.
+#[inline(always)]
+pub fn has_raised(
+    thread: &mut Thread,
+    frame: Frame,
+    event: Event,
+    exception: Obj<BaseException>,
+) -> Obj<BaseException> {
+    #[cold]
+    fn tell_all(
+        thread: &mut Thread,
+        frame: Frame,
+        event: Event,
+        mut exception: Obj<BaseException>,
+    ) -> Obj<BaseException> {
+        frame.ending.update(|ending| ending.with(Ending::HAS_STEPPED | Ending::HAS_CAUGHT, true));
+        if let Err(raised) = end_call(thread, frame, Event::C_RAISE) {
+            exception = thread.take_exception(raised);
+        }
+        tell(thread, frame, event, &[exception.to_value()])
+            .map_or_else(|raised| thread.take_exception(raised), |()| exception)
+    }
+    if is_heard(thread, frame) { tell_all(thread, frame, event, exception) } else { exception }
+}
+
+/// For a frame that is resumed only to pass something on to what it delegates to.
+#[inline(always)]
+pub fn is_resumed(thread: &mut Thread, frame: Frame) -> PyResult<()> {
+    if is_heard(thread, frame) { tell(thread, frame, Event::PY_RESUME, &[]) } else { Ok(()) }
+}
+
+/// For a frame that passes on what its delegate has yielded.
+#[inline(always)]
+pub fn is_suspended(thread: &mut Thread, frame: Frame, value: &Value) -> PyResult<()> {
+    if is_heard(thread, frame) { tell(thread, frame, Event::PY_YIELD, std::slice::from_ref(value)) } else { Ok(()) }
+}
+
+/// For a frame whose loop or delegation ends because an iterator has returned `result`.
+#[inline(always)]
+pub fn is_stopped(thread: &mut Thread, frame: Frame, result: &Value) -> PyResult<()> {
+    let delegates_to_generator = || {
+        let at = At::saved_in(frame);
+        at.ip.slot().op.get().family() == Opcode::YIELD_FROM
+            && Cx::of(at, Opcode::YIELD_FROM).b.downcast::<Generator>().is_some()
+    };
+    if !is_heard(thread, frame) || result.is_none() && !delegates_to_generator() {
+        return Ok(());
+    }
+    let stop = thread.take_exception(crate::types::generator::stop_with(thread, result.clone()));
+    tell(thread, frame, Event::STOP_ITERATION, &[stop.into()])
+}

@@ -1,0 +1,124 @@
+//! The tools of `sys.monitoring`: what each asks for, and calling it back.
+
+use super::Event;
+use crate::interpreter::routine::Routine;
+use crate::prelude::*;
+use crate::types::Code;
+use pyvm_opcodes::Instruction;
+use smallvec::SmallVec;
+use std::cell::{Cell, OnceCell};
+
+pub const TOOLS: usize = 6;
+
+#[derive(Default)]
+pub struct Tools {
+    pub names: [Field<Option<Obj<Str>>>; TOOLS],
+    pub callbacks: [[Field<Option<Value>>; Event::ALL.len()]; TOOLS],
+    events: [Cell<u32>; TOOLS],
+    markers: OnceCell<[Value; 2]>,
+}
+
+impl Tools {
+    pub(super) fn has_events(&self) -> bool {
+        self.events.iter().any(|events| events.get() != 0)
+    }
+
+    pub fn events(&self, tool: usize) -> u32 {
+        self.events[tool].get()
+    }
+
+    /// `DISABLE` and `MISSING`.
+    pub fn markers(&self, thread: &Thread) -> &[Value; 2] {
+        self.markers.get_or_init(|| [thread.make(Object).into(), thread.make(Object).into()])
+    }
+
+    /// A bit for each tool that wants this event of the instruction at `index`.
+    #[inline]
+    pub(super) fn wanting(&self, routine: &Routine, index: usize, event: Event) -> u8 {
+        // The end of a native call goes to whoever is told of its start.
+        let event = if matches!(event, Event::C_RETURN | Event::C_RAISE) { Event::CALL } else { event };
+        let listeners = routine.listeners();
+        let asks = |tool: usize| (self.events[tool].get() | listeners.local[tool].get()) & event.bit() != 0;
+        let disabled = listeners.disabled.get().and_then(|disabled| disabled[index].get(event as usize));
+        (0..TOOLS).fold(0, |tools, tool| tools | u8::from(asks(tool)) << tool) & !disabled.map_or(0, Cell::get)
+    }
+}
+
+impl Thread {
+    pub fn tools(&self) -> &'static Tools {
+        self.vm().routines.tools.get_or_init(Box::default)
+    }
+
+    pub fn set_events(&self, tool: usize, events: u32) {
+        self.tools().events[tool].set(events);
+        self.update_tracing();
+    }
+
+    pub fn local_events(&mut self, tool: usize, code: &Code) -> PyResult<u32> {
+        Ok(code.routine(self)?.listeners().local[tool].get())
+    }
+
+    pub fn set_local_events(&mut self, tool: usize, code: &Code, events: u32) -> PyResult<()> {
+        let routine = code.routine(self)?;
+        routine.listeners().local[tool].set(events);
+        self.update_tracing_of(routine);
+        Ok(())
+    }
+
+    /// Enables again the events that some tools, a bit for each, have disabled.
+    pub fn restart_events(&self, tools: u8) {
+        self.vm().routines.for_each(|routine| {
+            let disabled = routine.existing_listeners().and_then(|listeners| listeners.disabled.get());
+            disabled.into_iter().flatten().flatten().for_each(|bits| bits.update(|bits| bits & !tools));
+        });
+    }
+
+    /// Forgets a tool's callbacks, and all that it asked for.
+    pub fn clear_tool(&self, tool: usize) {
+        self.restart_events(1 << tool);
+        self.vm().routines.for_each(|routine| {
+            routine.existing_listeners().into_iter().for_each(|listeners| listeners.local[tool].set(0));
+            self.update_tracing_of(routine);
+        });
+        self.set_events(tool, 0);
+        self.tools().callbacks[tool].iter().for_each(|callback| callback.set(None));
+    }
+}
+
+/// Calls back the tools that want the event, with the code, the offset or for a line its number, and `details`.
+pub(super) fn notify(
+    thread: &mut Thread,
+    routine: &Routine,
+    index: usize,
+    event: Event,
+    details: &[Value],
+) -> PyResult<()> {
+    let (tools, wanting) = (thread.tools(), thread.tools().wanting(routine, index, event));
+    if wanting == 0 {
+        return Ok(());
+    }
+    let mut arguments = SmallVec::<[Value; 4]>::from_iter([routine.code_object().into()]);
+    arguments.extend((event != Event::LINE).then(|| thread.value(index * Instruction::SIZE)));
+    arguments.extend(details.iter().cloned());
+    for tool in (0..TOOLS).rev().filter(|tool| wanting >> tool & 1 != 0) {
+        let callbacks = &tools.callbacks[tool];
+        let is_branch = matches!(event, Event::BRANCH_LEFT | Event::BRANCH_RIGHT);
+        let for_both = callbacks[Event::BRANCH as usize].get().filter(|_| is_branch);
+        let Some(callback) = for_both.clone().or_else(|| callbacks[event as usize].get()) else { continue };
+        let answer =
+            thread.with_events_held(event, |thread| ops::call_args(thread, &callback, Args::new(&arguments, None)))?;
+        if !answer.is(&tools.markers(thread)[0]) {
+            continue;
+        } else if event as usize >= Event::LOCAL {
+            callbacks[event as usize].set(None);
+            bail!(thread, ValueError, "Cannot disable {event:?} events. Callback removed.");
+        }
+        let disabled =
+            routine.listeners().disabled.get_or_init(|| routine.slots().iter().map(|_| Default::default()).collect());
+        let both = [Event::BRANCH_LEFT, Event::BRANCH_RIGHT];
+        for &event in if for_both.is_some() { &both } else { std::slice::from_ref(&event) } {
+            disabled[index][event as usize].update(|bits| bits | 1 << tool);
+        }
+    }
+    Ok(())
+}
