@@ -83,7 +83,8 @@ def main() -> None:
         while floor:
             regions.append(cave.region(min(floor)))
             floor -= regions[-1]
-        cells = sorted(max(regions, key=len))
+        largest = max(regions, key=len)
+        cells = sorted(largest)
         for start, goal in zip(cells[::150], cells[::-170], strict=False):
             walked += cave.distance(start, goal)
             visible += sum(cave.sees(start[0], start[1], x, y) for x, y in cells[::3])

@@ -62,10 +62,7 @@ impl Cx {
     #[inline(always)]
     fn loans<'a>(&self) -> Option<&'a Loans> {
         // SAFETY: the loans outlive the instruction.
-        match self.loans {
-            Some(loans) => Some(unsafe { loans.as_ref() }),
-            None => None,
-        }
+ Some(unsafe { self.loans?.as_ref() })
     }
 
     /// Whether the result goes to a later part of a superinstruction, rather than into `a`.

@@ -68,9 +68,15 @@ fn lines(routine: &Routine) -> &[Line] {
         let numbers = std::iter::repeat_n(0, start)
             .chain(body.positions().skip(start).map(|position| position.line))
             .chain(std::iter::repeat(0));
-        let line = |(instruction, number): (&pyvm_opcodes::Instruction, u32)| match number {
-            _ if number == 0 || is_prologue(instruction.opcode) && current == 0 => Line { number: 0, can_start: false },
-            _ => Line { number, can_start: std::mem::replace(&mut current, number) != number },
+        let mut has_started = false;
+        let line = |(instruction, number): (&pyvm_opcodes::Instruction, u32)| {
+            has_started |= number != 0 && !is_prologue(instruction.opcode);
+            let number = if has_started { number } else { 0 };
+            let can_start = number != 0 && std::mem::replace(&mut current, number) != number;
+            if !instruction.opcode.falls_through() {
+                current = 0;
+            }
+            Line { number, can_start }
         };
         let mut lines: Box<[Line]> = body.instructions.iter().zip(numbers).map(line).collect();
         let targets = body.instructions.iter().filter(|jump| jump.opcode.jumps()).map(|jump| jump.c);
