@@ -102,7 +102,16 @@ unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as the caller promises.
-        unsafe { MiMalloc.alloc_zeroed(shelf_for(layout).map_or(layout, layout_of)) }
+        unsafe {
+            if shelf_for(layout).is_none() {
+                return MiMalloc.alloc_zeroed(layout);
+            }
+            let block = self.alloc(layout);
+            if !block.is_null() {
+                block.write_bytes(0, layout.size());
+            }
+            block
+        }
     }
 
     #[inline]

@@ -92,7 +92,10 @@ impl Drop for Held {
 #[derive(Default)]
 struct Identifiers(RefCell<hashbrown::HashMap<(u64, Use), Identifier>>);
 
-struct Identifier { _name: Obj<Str>, number: u32 }
+struct Identifier {
+    _name: Obj<Str>,
+    number: u32,
+}
 
 impl Type {
     #[inline(always)]
@@ -116,6 +119,11 @@ impl Thread {
     pub(crate) fn shortcut_id(&self, name: &Obj<Str>, purpose: Use) -> Option<u32> {
         let mut identifiers = self.state::<Identifiers>().0.borrow_mut();
         let next = u32::try_from(identifiers.len() + 1).ok()?;
-        Some(identifiers.entry((name.as_value().id(), purpose)).or_insert_with(|| Identifier { _name: name.clone(), number: next }).number)
+        Some(
+            identifiers
+                .entry((name.as_value().id(), purpose))
+                .or_insert_with(|| Identifier { _name: name.clone(), number: next })
+                .number,
+        )
     }
 }

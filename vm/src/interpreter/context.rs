@@ -62,7 +62,7 @@ impl Cx {
     #[inline(always)]
     fn loans<'a>(&self) -> Option<&'a Loans> {
         // SAFETY: the loans outlive the instruction.
- Some(unsafe { self.loans?.as_ref() })
+        Some(unsafe { self.loans?.as_ref() })
     }
 
     /// Whether the result goes to a later part of a superinstruction, rather than into `a`.
@@ -239,17 +239,19 @@ impl Cx {
         self.store_method(callable.clone(), Some(receiver))
     }
 
-    /// As [`store_method`](Self::store_method), for values that something else holds.
+    /// As [`store_method`](Self::store_method), given the two words, whose values something else holds.
     #[inline(always)]
-    pub fn copy_method(self, callable: &Value, receiver: Option<Word>) -> Flow {
-        // SAFETY: something holds the receiver.
-        let copy = |word: Word| unsafe { Value::view(&word) }.clone();
-        match receiver {
-            Some(receiver) if self.lends() => Flow::Lend([Loan::Word(callable.word()), Loan::Word(receiver)]),
-            None if self.lends() => Flow::Lend([Loan::Word(Word::UNBOUND), Loan::Word(callable.word())]),
-            Some(receiver) => self.store_method(callable.clone(), Some(copy(receiver))),
-            None => self.store_method(callable.clone(), None),
+    pub fn copy_method(mut self, [first, second]: [Word; 2]) -> Flow {
+        if self.lends() {
+            return Flow::Lend([Loan::Word(first), Loan::Word(second)]);
         }
+        let spent = self.b.spend();
+        // SAFETY: something holds the values.
+        unsafe {
+            self.a.register().init(Value::view(&first).clone());
+            self.at.frame.register(self.a.index + 1).init(Value::view(&second).clone());
+        }
+        Flow::Next(self.at.next(), [spent, Word::VACANT, Word::VACANT])
     }
 
     #[inline(always)]

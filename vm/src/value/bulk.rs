@@ -50,6 +50,18 @@ impl Value {
         copy
     }
 
+    /// As [`copy_all`](Self::copy_all), last first.
+    #[inline(always)]
+    pub fn copy_reversed(values: &[Value]) -> Vec<Value> {
+        let mut copy = Vec::<Value>::with_capacity(values.len());
+        for (place, value) in copy.spare_capacity_mut().iter_mut().zip(values.iter().rev()) {
+            place.write(value.clone());
+        }
+        // SAFETY: that many were written.
+        unsafe { copy.set_len(values.len()) };
+        copy
+    }
+
     /// `row.extend_from_slice(more)`
     #[inline(always)]
     pub fn append_all(row: &mut Vec<Value>, more: &[Value]) {
@@ -69,6 +81,10 @@ impl Value {
         retain_all(more);
         // SAFETY: there is room. Releasing runs nothing that could see the row before it is whole again.
         unsafe {
+            if more.len() == range.len() && more.len() <= 2 * CHUNK {
+                // So few are quicker to swap one by one than through a call.
+                return row[range].iter_mut().zip(words(more)).for_each(|(old, &new)| *old = Value::from_word(new));
+            }
             Value::release_all(&row[range.clone()]);
             let (start, tail) = (row.as_mut_ptr().add(range.start), row.len() - range.end);
             if more.len() != range.len() {

@@ -97,7 +97,8 @@ handler! {
 
 handler! {
     fn fused[P: Parts](ip, frame, thread) {
-        P::start(At { ip, frame }, thread, Results::NONE)
+        let mut results = Results::NONE;
+        P::start::<()>(At { ip, frame }, thread, &mut results)
     }
 }
 

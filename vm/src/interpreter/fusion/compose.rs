@@ -37,12 +37,23 @@ impl<I: Inline, A: Known, B: Known, C: Known, const WIDTH: u8, const LOANS: u32,
     const ALONE: Handler = handlers::missed::<handlers::Inlined<I>, A, B, C>;
 }
 
-/// The results lent so far. How many there are is a constant at each point of a handler.
-#[derive(Clone, Copy)]
-pub struct Results([Loan; 2 * MOST_PARTS], usize);
+/// How many results have been lent so far. It is a type, so that each has a constant place and stays in a register.
+pub trait Count {
+    const RESULTS: usize;
+}
+
+impl Count for () {
+    const RESULTS: usize = 0;
+}
+
+impl<Before: Count, P: Shaped> Count for (Before, P) {
+    const RESULTS: usize = Before::RESULTS + 1 + matches!(P::FORM.op.variants()[0], Variant::LendsTwo) as usize;
+}
+
+pub struct Results([Loan; 2 * MOST_PARTS]);
 
 impl Results {
-    pub const NONE: Results = Results([Loan::Word(Word::VACANT); 2 * MOST_PARTS], 0);
+    pub const NONE: Results = Results([Loan::Word(Word::VACANT); 2 * MOST_PARTS]);
 
     /// The loan for an operand: `Some(None)` if it has none, and a miss if it is a float that would need a box.
     #[inline(always)]
@@ -81,41 +92,40 @@ fn try_part<P: Shaped>(at: At, thread: &mut Thread, results: &Results) -> Option
 /// The parts from some point on, as `(first, (second, (..., End)))`.
 pub trait Parts {
     /// Runs them, when no loan is outstanding.
-    fn start(at: At, thread: &mut Thread, results: Results) -> Option<Word>;
+    fn start<N: Count>(at: At, thread: &mut Thread, results: &mut Results) -> Option<Word>;
     /// Runs them, where a miss must go back to the part `Head`, which is at `head`.
-    fn resume<Head: Shaped>(head: Ip, at: At, thread: &mut Thread, results: Results) -> Option<Word>;
+    fn resume<Head: Shaped, N: Count>(head: Ip, at: At, thread: &mut Thread, results: &mut Results) -> Option<Word>;
 }
 
 pub struct End;
 
 impl Parts for End {
     #[inline(always)]
-    fn start(at: At, thread: &mut Thread, _: Results) -> Option<Word> {
+    fn start<N: Count>(at: At, thread: &mut Thread, _: &mut Results) -> Option<Word> {
         go(at, thread)
     }
 
     /// No plan ends with a part that lends, so a list that does is never matched.
-    fn resume<Head: Shaped>(_: Ip, _: At, _: &mut Thread, _: Results) -> Option<Word> {
+    fn resume<Head: Shaped, N: Count>(_: Ip, _: At, _: &mut Thread, _: &mut Results) -> Option<Word> {
         unreachable!()
     }
 }
 
 impl<P: Shaped, Rest: Parts> Parts for (P, Rest) {
     #[inline(always)]
-    fn start(at: At, thread: &mut Thread, results: Results) -> Option<Word> {
-        Self::resume::<P>(at.ip, at, thread, results)
+    fn start<N: Count>(at: At, thread: &mut Thread, results: &mut Results) -> Option<Word> {
+        Self::resume::<P, N>(at.ip, at, thread, results)
     }
 
     #[inline(always)]
-    fn resume<Head: Shaped>(head: Ip, at: At, thread: &mut Thread, mut results: Results) -> Option<Word> {
-        let Some(flow) = try_part::<P>(at, thread, &results) else {
+    fn resume<Head: Shaped, N: Count>(head: Ip, at: At, thread: &mut Thread, results: &mut Results) -> Option<Word> {
+        let Some(flow) = try_part::<P>(at, thread, results) else {
             return Head::ALONE(head, at.frame, thread);
         };
         if const { P::FORM.lends } {
             let Flow::Lend([first, second]) = flow else { unreachable!() };
-            (results.0[results.1], results.0[results.1 + 1]) = (first, second);
-            results.1 += const { 1 + matches!(P::FORM.op.variants()[0], Variant::LendsTwo) as usize };
-            return Rest::resume::<Head>(head, at.next(), thread, results);
+            (results.0[const { N::RESULTS }], results.0[const { N::RESULTS + 1 }]) = (first, second);
+            return Rest::resume::<Head, (N, P)>(head, at.next(), thread, results);
         }
         let loops = const { matches!(P::FORM.op.family(), Opcode::FOR_ITER) };
         let (at, spent) = match flow {
@@ -125,6 +135,6 @@ impl<P: Shaped, Rest: Parts> Parts for (P, Rest) {
             other => return follow(other, thread),
         };
         release_or_free!(at, thread, spent);
-        Rest::start(at, thread, results)
+        Rest::start::<N>(at, thread, results)
     }
 }

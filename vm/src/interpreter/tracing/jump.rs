@@ -109,14 +109,13 @@ pub fn to_line(thread: &mut Thread, frame: Frame, wanted: i32) -> PyResult<()> {
 
     // The compiler has left out the checks of locals that it knew to be bound.
     let is_hidden = |index: usize| routine.body.local_kinds[index].contains(pyvm_opcodes::LocalKind::HIDDEN);
-    let unbound =
-        || frame.locals().iter().enumerate().filter(|(_, local)| local.is_unbound());
+    let unbound = || frame.locals().iter().enumerate().filter(|(_, local)| local.is_unbound());
     if let count @ 1.. = unbound().count() {
         let message = format!("assigning None to {count} unbound local{}", if count == 1 { "" } else { "s" });
         thread.warn::<exc::RuntimeWarning>(0, &message)?;
     }
     // A comprehension's variable is in sight for as long as it is bound.
- unbound().filter(|&(index, _)| !is_hidden(index)).for_each(|(_, local)| local.init(Value::default()));
+    unbound().filter(|&(index, _)| !is_hidden(index)).for_each(|(_, local)| local.init(Value::default()));
     for (&register, &kind) in have.iter().rev().filter(|(register, _)| !needs.contains_key(register)) {
         let value = frame.register(register as usize).take();
         if kind == Kind::Saved {

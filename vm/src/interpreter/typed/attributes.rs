@@ -5,11 +5,11 @@ use super::{Cx, Flow, Then, cached, calls, contents, require, unchanged};
 use crate::class::instance::{FIRST_INLINE_WORD, Slot};
 use crate::class::{Attributes, shortcuts::Shortcuts};
 use crate::interpreter::frame::Register;
-use crate::interpreter::operand::Operand;
+
 use crate::interpreter::specialize::attributes::{Entry, Plan, Table};
 use crate::prelude::*;
 use crate::types::{Function, Super};
-use crate::value::Header;
+use crate::value::{Header, Word};
 
 /// # Safety
 /// The object's class, whose version has been checked, puts a `T` at this offset.
@@ -129,32 +129,36 @@ fn table<'a>(cx: Cx) -> Option<&'a Table> {
     unsafe { std::ptr::with_exposed_provenance::<Table>(cx.slot().cache.get() as usize).as_ref() }
 }
 
-/// What the site knows about `object`, which may itself be a class.
+/// What the site knows about `b`, which may itself be a class.
 #[inline(always)]
-fn entry_for<'a>(cx: Cx, object: &Value) -> Option<&'a Entry> {
-    let class = object.class();
-    let entry = table(cx)?.find(class.version()).or_else(|| {
-        table(cx)?
-            .find(object.downcast::<Type>()?.version() | Table::OF_CLASS)
-            .filter(|entry| entry.metaclass_version == class.version())
-    })?;
-    require(entry.value_version == 0 || entry.value()?.class().version() == entry.value_version).map(|()| entry)
+fn entry_for<'a>(cx: Cx) -> Option<&'a Entry> {
+    let (table, version) = (table(cx)?, cx.b.class().version());
+    let entry = match table.find(version) {
+        Some(entry) => entry,
+        None => {
+            let entry = table.find(cx.b.downcast::<Type>()?.version() | Table::OF_CLASS)?;
+            require(entry.metaclass_version == version)?;
+            entry
+        }
+    };
+    require(entry.value_version == 0 || entry.value()?.class().version() == entry.value_version)?;
+    Some(entry)
 }
 
-/// Where the instance keeps its own attribute: `Some(None)` if it has none, and a miss if that is hard to tell.
+/// Where `b` keeps its own attribute: `Some(None)` if it has none, and a miss if that is hard to tell.
 #[inline(always)]
-fn own_attribute<'a>(cx: Cx, thread: &'a Thread, object: Operand, entry: &Entry) -> Option<Option<&'a Register>> {
+fn own_attribute<'a>(cx: Cx, thread: &'a Thread, entry: &Entry) -> Option<Option<&'a Register>> {
     if entry.offset == 0 {
         return Some(None);
     }
-    // SAFETY: the entry has the offset of the attributes. A slot that is set, like a dict's value, is one owned word.
+    // SAFETY: the entry has the offset of the attributes. A slot that is set is one owned word.
     unsafe {
-        let attributes: &Attributes = part(&object, entry.offset.into());
-        let Some(dict) = attributes.dict().peek() else {
-            let slot = attributes.inline().get(usize::from(entry.key)).filter(|slot| slot.is_some());
-            return Some(slot.map(|slot| &*std::ptr::from_ref(slot).cast()));
-        };
-        place_in(cx, thread, dict)
+        let attributes: &Attributes = part(&cx.b, entry.offset.into());
+        match (attributes.dict().peek(), attributes.inline().get(usize::from(entry.key))) {
+            (Some(dict), _) => place_in(cx, thread, dict),
+            (None, Some(slot)) if slot.is_some() => Some(Some(&*std::ptr::from_ref(slot).cast())),
+            _ => Some(None),
+        }
     }
 }
 
@@ -165,33 +169,33 @@ fn function_of(entry: &Entry) -> Option<&Obj<Function>> {
 
 #[inline(always)]
 fn load_by(cx: Cx, thread: &Thread, entry: &Entry) -> Option<Flow> {
-    let class = cx.b.class().word();
-    Some(cx.store_copy(if entry.plan == Plan::Value {
-        match own_attribute(cx, thread, cx.b, entry)? {
-            Some(own) => own.as_value(),
-            None => entry.value()?,
+    let word = if entry.plan == Plan::Value {
+        match own_attribute(cx, thread, entry)? {
+            Some(own) => own.word(),
+            None => entry.value()?.word(),
         }
     } else if entry.plan == Plan::Slot {
         // SAFETY: the entry has the slot's offset.
-        contents(unsafe { part::<Slot>(&cx.b, entry.offset.into()) })?
+        contents(unsafe { part::<Slot>(&cx.b, entry.offset.into()) })?.word()
     } else if entry.plan == Plan::Item {
-        cx.b.downcast::<Tuple>()?.get(usize::from(entry.offset))?
+        cx.b.downcast::<Tuple>()?.get(usize::from(entry.offset))?.word()
     } else {
         require(entry.plan == Plan::Class)?;
-        // SAFETY: the object keeps its class alive.
-        unsafe { Value::view(&class) }
-    }))
+        cx.b.class().word()
+    };
+    // SAFETY: the object or its class keeps the value alive.
+    Some(cx.store_copy(unsafe { Value::view(&word) }))
 }
 
 #[inline(always)]
 pub fn load_cached(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    load_by(cx, thread, entry_for(cx, &cx.b)?)
+    load_by(cx, thread, entry_for(cx)?)
 }
 
 /// As [`load_cached`], for properties too.
 #[inline(always)]
 pub fn load_or_call(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let entry = entry_for(cx, &cx.b)?;
+    let entry = entry_for(cx)?;
     if entry.plan != Plan::Property {
         return load_by(cx, thread, entry);
     }
@@ -202,29 +206,31 @@ pub fn load_or_call(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
 
 #[inline(always)]
 pub fn load_method_cached(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let entry = entry_for(cx, &cx.b)?;
-    if entry.plan == Plan::Slot {
+    let entry = entry_for(cx)?;
+    let results = if entry.plan == Plan::Slot {
         // SAFETY: the entry has the slot's offset.
-        return Some(cx.copy_method(contents(unsafe { part::<Slot>(&cx.b, entry.offset.into()) })?, None));
-    }
-    Some(match own_attribute(cx, thread, cx.b, entry)? {
-        Some(own) => cx.copy_method(own.as_value(), None),
-        None if entry.plan == Plan::Method => cx.bind_method(entry.value()?),
-        None if entry.plan == Plan::ClassMethod => cx.copy_method(entry.value()?, Some(cx.b.class().word())),
-        None => cx.copy_method(entry.value()?, None),
-    })
+        [Word::UNBOUND, contents(unsafe { part::<Slot>(&cx.b, entry.offset.into()) })?.word()]
+    } else {
+        match own_attribute(cx, thread, entry)? {
+            Some(own) => [Word::UNBOUND, own.word()],
+            None if entry.plan == Plan::Method => [entry.value()?.word(), cx.b.word()],
+            None if entry.plan == Plan::ClassMethod => [entry.value()?.word(), cx.b.class().word()],
+            None => [Word::UNBOUND, entry.value()?.word()],
+        }
+    };
+    Some(cx.copy_method(results))
 }
 
 #[inline(always)]
 pub fn store_cached(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let entry = entry_for(cx, &cx.b)?;
+    let entry = entry_for(cx)?;
     let old = if entry.plan == Plan::Value {
         // SAFETY: an entry for a store has the offset of the attributes.
         let attributes: &Attributes = unsafe { part(&cx.b, entry.offset.into()) };
         if !attributes.dict().is_some() {
             return store_at_key(cx, attributes, entry.key.into());
         }
-        Some(own_attribute(cx, thread, cx.b, entry)??.replace(cx.a.own()))
+        Some(own_attribute(cx, thread, entry)??.replace(cx.a.own()))
     } else if entry.plan == Plan::Slot {
         // SAFETY: the entry has the slot's offset.
         unsafe { part::<Slot>(&cx.b, entry.offset.into()) }.replace(Some(cx.a.own()))
@@ -243,8 +249,8 @@ pub fn load_super_method(cx: Cx, _: &mut Thread) -> Option<Flow> {
     let (maker, mut after, mut receiver) = (cx.item(0), cx.item(1), cx.item(2));
     let entry = table(cx)?.find(receiver.header()?.class().version())?;
     require(maker.word() == Super::class().word() && after.downcast::<Type>()?.version() == entry.metaclass_version)?;
-    let (method, object) = (entry.value()?, receiver.word());
+    let (method, object) = (entry.value()?.word(), receiver.word());
     // The results may go where the run is, so that is vacated first.
     let spent = [after.spend(), receiver.spend()];
-    Some(cx.copy_method(method, Some(object)).spending(spent))
+    Some(cx.copy_method([method, object]).spending(spent))
 }

@@ -51,7 +51,7 @@ impl List {
         let selected = match span.contiguous() {
             Some(range) => Value::copy_all(&items[range]),
             None if span.step == -1 && span.len > 0 => {
-                items[span.start + 1 - span.len..=span.start].iter().rev().cloned().collect()
+                Value::copy_reversed(&items[span.start + 1 - span.len..span.start + 1])
             }
             None => span.positions().map(|position| items[position].clone()).collect(),
         };

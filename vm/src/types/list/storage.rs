@@ -14,7 +14,7 @@ pub struct ListStorage {
 
 /// The storage lent out as a `Vec`. Until it is given back the list is empty.
 pub struct ItemsMut<'a> {
-    items: Vec<Value>,
+    items: ManuallyDrop<Vec<Value>>,
     home: &'a mut ListStorage,
 }
 
@@ -63,7 +63,10 @@ impl ListStorage {
     pub fn edit(&mut self) -> ItemsMut<'_> {
         let parts = ManuallyDrop::new(std::mem::replace(self, Vec::new().into()));
         // SAFETY: these are the parts of a `Vec`, and nothing else has them now.
-        ItemsMut { items: unsafe { Vec::from_raw_parts(parts.items, parts.len, parts.capacity) }, home: self }
+        ItemsMut {
+            items: ManuallyDrop::new(unsafe { Vec::from_raw_parts(parts.items, parts.len, parts.capacity) }),
+            home: self,
+        }
     }
 }
 
@@ -81,7 +84,7 @@ impl Drop for ListStorage {
         // SAFETY: these are the parts of a `Vec`.
         unsafe {
             Value::release_all(self.as_slice());
-            drop(Vec::from_raw_parts(self.items, 0, self.capacity));
+            drop(Vec::from_raw_parts(self.items.cast::<ManuallyDrop<Value>>(), 0, self.capacity));
         }
     }
 }
@@ -89,7 +92,7 @@ impl Drop for ListStorage {
 impl Drop for ItemsMut<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        std::mem::forget(std::mem::replace(self.home, std::mem::take(&mut self.items).into()));
+        std::mem::forget(std::mem::replace(self.home, std::mem::take(&mut *self.items).into()));
     }
 }
 
