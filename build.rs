@@ -1,7 +1,7 @@
 //! Links the `pyvm` command so that a program touches few of its pages.
 
 use std::env::{var, var_os};
-use std::{fs, path::PathBuf};
+use std::{collections::BTreeSet, fs, path::PathBuf};
 
 const HOT_FUNCTIONS: &str = "src/hot_functions.txt";
 
@@ -9,7 +9,11 @@ const HOT_FUNCTIONS: &str = "src/hot_functions.txt";
 /// listed functions side by side. One that has been renamed since is merely left where it falls.
 fn gather_hot_code() {
     let names = fs::read_to_string(HOT_FUNCTIONS).expect("the list can be read");
-    let hot: String = names.lines().map(|name| format!("*(.text.{name} .text.unlikely.{name})\n")).collect();
+    // The hash that ends a name changes with the compiler and the features. Without it, a name also stands for
+    // every other instance of the same generic function, so those come second.
+    let paths: BTreeSet<_> = names.lines().filter_map(|name| Some(name.rsplit_once("17h")?.0)).collect();
+    let patterns = names.lines().map(str::to_owned).chain(paths.iter().map(|path| format!("{path}17h")));
+    let hot: String = patterns.map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n")).collect();
     // A handler that starts a cache line is fetched in fewer cycles.
     let handlers = ".text.handlers : SUBALIGN(64) { *(.text._*8dispatch8handlers*) }";
     let script = PathBuf::from(var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("layout.ld");

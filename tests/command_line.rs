@@ -277,3 +277,27 @@ fn a_virtual_environment_has_its_own_packages() {
     assert_eq!(inside.stdout, b"True\n");
     assert!(root.join("bin/activate").is_file());
 }
+
+#[test]
+fn an_opcode_profile_is_written_however_the_program_ends() {
+    let folder = Folder::with(&[("sub/keep", b"")]);
+    let program = "import os\ndef count():\n for n in range(5000): n + 1\ncount()\nos.chdir('sub')\n";
+    for (ending, code) in [("", 0), ("raise SystemExit(3)", 3), ("1 / 0", 1), ("raise KeyboardInterrupt", -2)] {
+        let outcome = folder.run(&["--profile-opcodes", "-c", &format!("{program}{ending}")]);
+        assert_eq!(outcome.code, code);
+        assert!(outcome.errors.contains("FOR_ITER_RANGE ADD_INT"), "{}", outcome.errors);
+        let path = folder.0.path().join("pyvm-opcodes.json");
+        let dump = pyvm_report::Dump::from_json(&fs::read_to_string(&path).unwrap()).unwrap();
+        assert_eq!(dump.functions[0].name, "count");
+        assert!((4990..5200).contains(&dump.triples["ADD_INT CLEAR_FAST FOR_ITER_RANGE"]));
+        assert!(dump.families["BINARY_OP"].hits > 4990);
+        fs::remove_file(path).unwrap();
+    }
+}
+
+#[test]
+fn a_profile_that_cannot_be_written_stops_the_program_from_starting() {
+    let outcome = Folder::with(&[]).run(&["--profile-opcodes=missing/profile.json", "-c", "print('ran')"]);
+    assert_eq!((outcome.code, outcome.output.as_str()), (2, ""));
+    assert!(outcome.errors.contains("cannot write the opcode profile missing/profile.json"), "{}", outcome.errors);
+}

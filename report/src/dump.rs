@@ -129,3 +129,36 @@ impl Dump {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Later versions must go on reading this.
+    const FIRST_VERSION: &str = r#"{"format":"pyvm-opcodes","version":1,"opcodes":{"A":3,"B":2},"pairs":{"A B":2},
+        "triples":{},"families":{"A":{"hits":1,"misses":1,"generic":1,"refusals":{"Missing":2}}},
+        "functions":[{"name":"f","file":"f.py","line":1,"count":5}],"superinstructions":["A B"],
+        "rows":[[{"runs":3,"in_row":0,"starts":[0]},{"runs":2,"in_row":2,"starts":[]}]]}"#;
+
+    #[test]
+    fn merging_adds_everything_up() {
+        let mut dump = Dump::from_json(FIRST_VERSION).unwrap();
+        dump.merge(Dump::from_json(&format!("\u{feff}{FIRST_VERSION}\r\n")).unwrap());
+        let dump = Dump::from_json(&dump.to_json()).unwrap();
+        assert_eq!((dump.total(), dump.pairs["A B"], dump.families["A"].refusals["Missing"]), (10, 4, 4));
+        assert_eq!((dump.functions.len(), dump.functions[0].count), (1, 10));
+        assert_eq!(dump.rows[1][0].starts, [1]);
+    }
+
+    #[test]
+    fn what_is_wrong_with_a_file_is_named() {
+        for (text, problem) in [
+            (FIRST_VERSION[..100].to_owned(), "damaged"),
+            (FIRST_VERSION.replace("[0]", "[1]"), "damaged"),
+            (FIRST_VERSION.replace(r#""version":1"#, r#""version":9"#), "version 9"),
+            (r#"{"traceEvents":[]}"#.to_owned(), "not an opcode profile"),
+        ] {
+            assert!(Dump::from_json(&text).is_err_and(|error| error.contains(problem)), "{text}");
+        }
+    }
+}

@@ -24,12 +24,9 @@ pub struct Options {
     pyvm: Option<PathBuf>,
 }
 
-/// A pattern for the symbol that leaves out the hash, which changes from build to build.
-fn pattern(symbol: &str) -> String {
-    match symbol.rsplit_once("17h").filter(|_| symbol.starts_with("_ZN")) {
-        Some((path, _)) => format!("{path}17h*"),
-        None => symbol.to_owned(),
-    }
+/// The symbol without what link-time optimization adds to it.
+fn original(symbol: &str) -> String {
+    symbol.split_once(".llvm.").map_or(symbol, |(name, _)| name).to_owned()
 }
 
 /// The functions of the binary itself that a run calls.
@@ -37,17 +34,22 @@ fn called(pyvm: &Path, arguments: &[OsString]) -> Result<BTreeSet<String>> {
     let (log, mut log_option) = (tempfile::NamedTempFile::new()?, OsString::from("--callgrind-out-file="));
     log_option.push(log.path());
     let mut command = Command::new("valgrind");
-    command.args(["--tool=callgrind", "--demangle=no", "--compress-strings=no", "--separate-recs=1"]);
+    command.args(["--tool=callgrind", "--demangle=no", "--compress-strings=no"]);
     command.arg(log_option).arg(pyvm).args(arguments).env_remove("PYTHONUNBUFFERED");
     process::measure(&mut command, TIME_LIMIT).context("valgrind must be installed, and the program must run")?;
     let (mut functions, mut is_own) = (BTreeSet::new(), false);
     for line in fs::read_to_string(log.path())?.lines() {
         if let Some(object) = line.strip_prefix("ob=") {
-            is_own = Path::new(object).file_name() == pyvm.file_name();
+            // Valgrind names no file for code that has been gathered already.
+            is_own = object == "???" || Path::new(object).file_name() == pyvm.file_name();
         }
         let is_symbol = |name: &&str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte));
         functions.extend(
-            line.strip_prefix("fn=").filter(|name| is_own && !name.starts_with("0x")).filter(is_symbol).map(pattern),
+            line.strip_prefix("fn=")
+                .and_then(|name| name.split('\'').next())
+                .filter(|name| is_own && !name.starts_with("0x") && !name.contains("8dispatch8handlers"))
+                .filter(is_symbol)
+                .map(original),
         );
     }
     Ok(functions)

@@ -22,6 +22,17 @@ pub fn memory_limit() -> usize {
     1 << 40
 }
 
+/// Has a read of `bytes`, which are part of the executable, make no other pages resident. Linux would map up to 2 MB
+/// around it, but stops at the edge of a range that has been given advice of its own.
+pub fn isolate(bytes: &'static [u8]) {
+    const PAGE: usize = 4096;
+    let slack = bytes.as_ptr().addr() % PAGE;
+    // SAFETY: the advice changes no contents. If it is refused, more pages are resident.
+    unsafe {
+        libc::madvise(bytes.as_ptr().wrapping_sub(slack).cast_mut().cast(), bytes.len() + slack, libc::MADV_NOHUGEPAGE)
+    };
+}
+
 pub fn thread_ident() -> u64 {
     // SAFETY: the call takes no pointers.
     unsafe { libc::pthread_self() }

@@ -264,6 +264,7 @@ value("{} == {}", "plain", "loose")
 run("for a, b in enumerate('ab'): pass")
 for expression, *operands in [
     ("abs({}), int({}), float({}), min({}, {}), type({})", "-1", "1.5", "1", "1", "2.5", "plain"),
+    ("{} ** {}", "2.5", "0.5"),
     ("ord({}), sqrt({})", "'a'", "2.0"),
     ("{}[{}]", "bytearray(2)", "1"),
     ("{}.size, {}.first", "Measured()", "Fields((1, 2))"),

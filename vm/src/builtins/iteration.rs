@@ -10,10 +10,12 @@ pub(super) struct Iteration;
 /// Whether the truth of some item is `wanted`.
 #[inline]
 fn has_item(thread: &mut Thread, iterable: &Value, wanted: bool) -> PyResult<bool> {
-    let (generator, mut items) = (iterable.exact::<Generator>(), ops::Items::of(thread, iterable)?);
-    while let Some(item) = match generator {
-        Some(generator) => generator.next_except(thread, !wanted)?,
-        None => items.next(thread)?,
+    let mut source = iterable
+        .exact::<Generator>()
+        .map_or_else(|| ops::Items::of(thread, iterable).map(Err), |generator| Ok(Ok(generator)))?;
+    while let Some(item) = match &mut source {
+        Ok(generator) => generator.next_except(thread, !wanted)?,
+        Err(items) => items.next(thread)?,
     } {
         if ops::is_true(thread, &item)? == wanted {
             return Ok(true);

@@ -86,15 +86,15 @@ impl Stack {
         // SAFETY: the chunk has room for the frame and one batch more.
         unsafe {
             let frame = Frame::start(std::mem::replace(&mut self.top, top), function, routine, then);
-            let mut next = frame.memory().add(Frame::HEADER_WORDS);
-            loop {
-                next.cast::<[Word; BATCH]>().write([Word::UNBOUND; BATCH]);
-                next = next.add(BATCH);
-                if next >= top {
-                    return frame;
-                }
+            let mut next = frame.memory().add(Frame::HEADER_WORDS).cast::<[Word; BATCH]>();
+            next.write([Word::UNBOUND; BATCH]);
+            while next.add(1).cast() < top {
+                std::hint::cold_path();
+                next = next.add(1);
+                next.write([Word::UNBOUND; BATCH]);
                 super::dispatch::keep_apart();
             }
+            frame
         }
     }
 

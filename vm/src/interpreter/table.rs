@@ -394,6 +394,7 @@ instructions! {
         APPEND_STR(BINARY_OP: Any, Any, Any) => typed::containers::append_to_str,
         BINARY_OP_NATIVE(BINARY_OP: Plain, Source, Source) => typed::containers::operate_natively,
         BINARY_OP_NUMERIC(BINARY_OP: Plain, Source, Source) => math::on_any_numbers,
+        POWER_FLOAT(BINARY_OP: Marks, Unboxed, Unboxed) => math::power,
         LOAD_SUBSCR_DICT(LOAD_SUBSCR: Marks, Source, Source) => typed::containers::load_from_dict,
         LOAD_SUBSCR_NATIVE(LOAD_SUBSCR: Marks, Source, Source) => typed::containers::load_natively,
         STORE_SUBSCR_DICT(STORE_SUBSCR: Any, Source, Source) => typed::containers::store_in_dict,

@@ -1,7 +1,8 @@
 //! Copying and releasing rows of values. Rows of unboxed numbers are common, and need no counting.
 
 use super::{Value, Word};
-use std::slice;
+use std::alloc::{self, Layout};
+use std::{ptr::NonNull, slice};
 
 const CHUNK: usize = 4;
 
@@ -33,6 +34,24 @@ fn retain_all(values: &[Value]) {
     for_each_counted(words(values), |word| std::mem::forget(unsafe { Value::view(&word) }.clone()));
 }
 
+/// A `Vec` of exactly `len` values, allocated with no call but the allocator's.
+///
+/// # Safety
+/// `len` is the length of some other row, and `fill` writes that many values at the address that it is given.
+#[inline(always)]
+unsafe fn filled(len: usize, fill: impl FnOnce(*mut Value)) -> Vec<Value> {
+    if len == 0 {
+        return Vec::new();
+    }
+    // SAFETY: as the caller promises, and this is the layout that a `Vec` of that capacity has.
+    unsafe {
+        let layout = Layout::from_size_align_unchecked(len * size_of::<Value>(), align_of::<Value>());
+        let Some(items) = NonNull::new(alloc::alloc(layout).cast()) else { alloc::handle_alloc_error(layout) };
+        fill(items.as_ptr());
+        Vec::from_raw_parts(items.as_ptr(), len, len)
+    }
+}
+
 impl Value {
     /// # Safety
     /// The caller owns the values, and does not use or drop them again.
@@ -45,21 +64,22 @@ impl Value {
     /// `values.to_vec()`
     #[inline(always)]
     pub fn copy_all(values: &[Value]) -> Vec<Value> {
-        let mut copy = Vec::with_capacity(values.len());
-        Value::append_all(&mut copy, values);
-        copy
+        retain_all(values);
+        // SAFETY: every value is written, and the new references have been counted.
+        unsafe { filled(values.len(), |copy| values.as_ptr().copy_to_nonoverlapping(copy, values.len())) }
     }
 
     /// As [`copy_all`](Self::copy_all), last first.
     #[inline(always)]
     pub fn copy_reversed(values: &[Value]) -> Vec<Value> {
-        let mut copy = Vec::<Value>::with_capacity(values.len());
-        for (place, value) in copy.spare_capacity_mut().iter_mut().zip(values.iter().rev()) {
-            place.write(value.clone());
+        // SAFETY: every value is written.
+        unsafe {
+            filled(values.len(), |copy| {
+                for (index, value) in values.iter().enumerate() {
+                    copy.add(values.len() - 1 - index).write(value.clone());
+                }
+            })
         }
-        // SAFETY: that many were written.
-        unsafe { copy.set_len(values.len()) };
-        copy
     }
 
     /// `row.extend_from_slice(more)`
@@ -83,7 +103,11 @@ impl Value {
         unsafe {
             if more.len() == range.len() && more.len() <= 2 * CHUNK {
                 // So few are quicker to swap one by one than through a call.
-                return row[range].iter_mut().zip(words(more)).for_each(|(old, &new)| *old = Value::from_word(new));
+                let replaced = row[range].as_mut_ptr();
+                for (index, &new) in words(more).iter().enumerate() {
+                    *replaced.add(index) = Value::from_word(new);
+                }
+                return;
             }
             Value::release_all(&row[range.clone()]);
             let (start, tail) = (row.as_mut_ptr().add(range.start), row.len() - range.end);

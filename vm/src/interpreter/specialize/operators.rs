@@ -59,6 +59,7 @@ pub(super) fn binary(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
     match unboxed(&cx.b, &cx.c) {
         Some(_) if attempts >= RESTLESS && mixed != Op::BINARY_OP_NUMERIC => Ok(mixed),
         Some(Numbers::Ints) => Ok(ints),
+        Some(_) if op == BinaryOp::Power && attempts < RESTLESS => Ok(Op::POWER_FLOAT),
         Some(Numbers::Floats) => Ok(floats),
         Some(Numbers::Mixed) => Ok(mixed),
         None if is_number(&cx.b) && is_number(&cx.c) => {

@@ -88,6 +88,15 @@ pub fn on_any_numbers(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     ops::numeric_binary(thread, binary_operator(cx).0, &cx.b, &cx.c).map(|result| Ok(cx.store(result?)))
 }
 
+/// `b ** c`, where at least one is a float and the result is an everyday one.
+#[inline(always)]
+pub fn power(cx: Cx, _: &mut Thread) -> Option<PyResult<Flow>> {
+    super::require(cx.b.as_small_int().is_none() || cx.c.as_small_int().is_none())?;
+    let result = as_float(&cx.b)?.powf(as_float(&cx.c)?);
+    super::require(result.is_finite())?;
+    cx.store_float(result).map(Ok)
+}
+
 #[inline(always)]
 pub fn unary(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let result = match (UnaryOp::from_x(cx.x())?, cx.b.as_small_int()) {

@@ -107,6 +107,9 @@ fn malformed(thread: &Thread, error: Malformed) -> Raised {
 impl Code {
     /// Code from this program's own compiler.
     pub fn from_image(thread: &Thread, image: Image, filename: &Obj<Str>) -> PyResult<Obj<Code>> {
+        if let Image::Static(bytes) = image {
+            crate::platform::isolate(bytes);
+        }
         Code::decode(thread, image, filename, false)
     }
 

@@ -166,7 +166,7 @@ impl Table {
     }
 
     /// Whether `other` has every key of this table, if that can be told without running Python.
-    #[inline]
+    #[inline(always)]
     pub fn is_plainly_within(&self, other: &Table) -> Option<bool> {
         for (hash, key) in self.iter() {
             if !other.plainly_holds(hash, key)? {
