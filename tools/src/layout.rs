@@ -1,6 +1,6 @@
 //! `cargo xtask layout`: remakes `src/hot_functions.txt`, from the functions that everyday programs call.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -55,14 +55,32 @@ fn called(pyvm: &Path, arguments: &[OsString]) -> Result<BTreeSet<String>> {
     Ok(functions)
 }
 
+/// For each function, all its names. Identical functions are merged, and only one of the names is the section's.
+fn aliases(pyvm: &Path) -> Result<HashMap<String, Vec<String>>> {
+    let listing =
+        Command::new("nm").arg("--").arg(pyvm).output().context("cannot run nm, which comes with binutils")?;
+    let mut by_address = BTreeMap::<_, Vec<_>>::new();
+    for line in String::from_utf8(listing.stdout)?.lines() {
+        if let [address, "t" | "T" | "W", name] = line.split(' ').collect::<Vec<_>>()[..] {
+            by_address.entry(address.to_owned()).or_default().push(original(name));
+        }
+    }
+    Ok(by_address.values().flat_map(|names| names.iter().map(|name| (name.clone(), names.clone()))).collect())
+}
+
 pub fn run(options: Options) -> Result<()> {
     let pyvm = options.pyvm.map_or_else(build_release, Ok)?;
     // What more programs need comes earlier.
     let commands = ["pass", EVERYDAY_IMPORTS].map(|code| vec!["-c".into(), code.into()]);
-    let (mut list, mut listed) = (String::new(), HashSet::new());
+    let (aliases, mut list, mut listed) = (aliases(&pyvm)?, String::new(), HashSet::new());
     for arguments in commands.into_iter().chain(programs()?.into_iter().map(|program| vec![program.into()])) {
-        for name in called(&pyvm, &arguments)?.into_iter().filter(|name| listed.insert(name.clone())) {
-            list += &(name + "\n");
+        for name in called(&pyvm, &arguments)?
+            .iter()
+            .filter_map(|name| aliases.get(name))
+            .flatten()
+            .filter(|&name| listed.insert(name))
+        {
+            list = list + name + "\n";
         }
     }
     Ok(fs::write(tool_path("../src/hot_functions.txt"), list)?)

@@ -1,7 +1,8 @@
 //! Audit events, which native code raises for the hooks that `sys.addaudithook` has added.
 
+use crate::interpreter::tracing::Event;
 use crate::types::Tuple;
-use crate::{PyResult, Thread, Value, ops};
+use crate::{PyResult, Thread, Value, name, ops};
 
 /// Raises an audit event, and returns early if a hook raises. Without hooks, the arguments are not evaluated.
 #[macro_export]
@@ -28,6 +29,17 @@ impl Thread {
     pub fn audit(&mut self, event: &str, arguments: &[Value]) -> PyResult<()> {
         let hooks = self.vm().audit_hooks.borrow().clone();
         let (event, arguments) = (self.str(event), Tuple::from_slice(self, arguments));
-        hooks.iter().try_for_each(|hook| ops::call(self, hook, [event.as_value(), arguments.as_value()]).map(drop))
+        for hook in &hooks {
+            let call = |thread: &mut Thread| ops::call(thread, hook, [event.as_value(), arguments.as_value()]);
+            // A hook is hidden from trace functions, unless it asks not to be.
+            let wish = self.with_events_held(Event::CALL, |thread| {
+                ops::lookup_attr(thread, hook, name!(thread, "__cantrace__"))
+            })?;
+            match wish.map_or(Ok(false), |wish| ops::is_true(self, &wish))? {
+                true => self.with_events_released(call)?,
+                false => self.with_events_held(Event::CALL, call)?,
+            };
+        }
+        Ok(())
     }
 }

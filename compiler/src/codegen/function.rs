@@ -45,6 +45,9 @@ impl<'a> Generator<'a> {
             }
             this.code.top = first;
             this.at(range);
+            if !decorators.is_empty() {
+                this.mark_line();
+            }
         });
     }
 

@@ -277,13 +277,29 @@ impl Frame {
     /// frame that can still be released. If it says `true`, the frame must not be used again.
     #[inline(always)]
     pub(super) fn release_locals_unless_last(self, local_count: usize) -> bool {
-        for local in self.registers(0, local_count) {
-            if local.word().is_pointer() {
-                // SAFETY: the local owns a reference.
-                if unsafe { &*local.word().address() }.drop_reference() {
-                    return false;
+        macro_rules! release {
+            ($index:expr) => {
+                let local = self.register($index);
+                if local.word().is_pointer() {
+                    // SAFETY: the local owns a reference.
+                    if unsafe { &*local.word().address() }.drop_reference() {
+                        return false;
+                    }
+                    local.swap(Word::VACANT);
                 }
-                local.swap(Word::VACANT);
+            };
+        }
+        // Most functions have few locals, and straight code takes fewer jumps than a loop.
+        if local_count > 0 {
+            release!(0);
+            if local_count > 1 {
+                release!(1);
+                if local_count > 2 {
+                    release!(2);
+                    for index in 3..local_count {
+                        release!(index);
+                    }
+                }
             }
         }
         // SAFETY: the frame owns a reference to its function.

@@ -26,6 +26,7 @@ pub struct FrameHooks {
 
     /// The callable and the first argument of a call in progress that is not of a Python function.
     pub(super) calling: Field<Option<Obj<Tuple>>>,
+    pub(super) calling_at: Cell<usize>,
 }
 
 impl Thread {
@@ -53,7 +54,7 @@ impl Thread {
         self.update_tracing();
     }
 
-    pub(super) fn with_events_held<T>(&mut self, event: Event, action: impl FnOnce(&mut Thread) -> T) -> T {
+    pub(crate) fn with_events_held<T>(&mut self, event: Event, action: impl FnOnce(&mut Thread) -> T) -> T {
         self.while_telling(Some(event), action)
     }
 

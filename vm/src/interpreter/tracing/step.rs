@@ -26,7 +26,9 @@ fn tell(thread: &mut Thread, frame: Frame, event: Event, details: &[Value]) -> P
 
 /// Tells of the end of the native call that the frame was making, if there is one.
 fn end_call(thread: &mut Thread, frame: Frame, event: Event) -> PyResult<()> {
-    let call = frame.existing_object().and_then(|object| object.hooks.calling.take());
+    let Some(hooks) = frame.existing_object().map(|object| &object.hooks) else { return Ok(()) };
+    // A call that turned tracing off was never told to have ended.
+    let call = hooks.calling.take().filter(|_| hooks.calling_at.get() == frame.ip.get().address());
     call.map_or(Ok(()), |call| tell(thread, frame, event, &call))
 }
 
@@ -49,7 +51,9 @@ fn start_call(thread: &mut Thread, at: At, instruction: &Instruction, index: usi
     tell(thread, at.frame, Event::CALL, &[callable.clone(), first.clone()])?;
     let function = callable.exact::<BoundMethod>().map_or(&callable, |method| &method.function);
     if !function.class().is::<Function>() {
-        at.frame.object(thread).hooks.calling.set(Some(Tuple::new(thread, [callable, first])));
+        let object = at.frame.object(thread);
+        object.hooks.calling.set(Some(Tuple::new(thread, [callable, first])));
+        object.hooks.calling_at.set(at.ip.address());
     }
     Ok(())
 }
@@ -149,6 +153,8 @@ pub fn before(ip: Ip, frame: Frame, thread: &mut Thread) -> At {
         if let Err(raised) = outcome {
             return leave::unwind(thread, at, raised);
         }
+    } else {
+        frame.ip.set(ip);
     }
     use Opcode::*;
     let op = at.ip.slot().op.get();
