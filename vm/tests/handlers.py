@@ -51,6 +51,10 @@ class Fields(tuple):
     first = tuple_getter(0, None)  # noqa: F821 (the test provides it)
 
 
+class Items(list):
+    pass
+
+
 class Nested:
     def __init__(self, depth):
         self.inner = depth and Nested(depth - 1)
@@ -276,6 +280,8 @@ test("{} in {}", "1", "set([1])")
 test("{} in {}", "1", "[2, 1]")
 run("{}[{}] = 1", "bytearray(2)", "1")
 run("{}[{}] = 1", "dict(a=1)", "'a'")
+run("{}[{}] = 1", "Items([1])", "0")
+run("(lambda a, *, b=1: a)({})", "1")
 run("{0}.append(1)\n{0}.pop()", "[1]")
 run("a, b, c = {0}\na, (b, c, d) = 1, {0}", "same((1, 2, 3))")
 run("for a, b in enumerate({}): pass", "[1, 2]")

@@ -61,6 +61,10 @@ fn start_call(thread: &mut Thread, at: At, instruction: &Instruction, index: usi
 /// Tells of what the instruction at `last` did, now that it has led to the one at `index`.
 fn conclude(thread: &mut Thread, frame: Frame, last: usize, index: usize) -> PyResult<()> {
     end_call(thread, frame, Event::C_RETURN)?;
+    // That may have been the last reference to the call's first argument.
+    if thread.heap().is_interrupted() {
+        thread.tidy();
+    }
     let Instruction { opcode, c, .. } = frame.routine().body.instructions[last];
     let event = match opcode {
         Opcode::YIELD_VALUE if index == last + 1 => return tell(thread, frame, Event::PY_RESUME, &[]),
