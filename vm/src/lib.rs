@@ -17,7 +17,7 @@ mod names;
 pub mod native;
 pub mod ops;
 pub mod paths;
-mod platform;
+pub mod platform;
 pub mod syntax_tree;
 mod thread;
 pub mod threads;

@@ -33,6 +33,24 @@ pub fn isolate(bytes: &'static [u8]) {
     };
 }
 
+/// Has a call of a seldom used function make only a little of the executable resident, by isolating every other stripe
+/// of its code.
+#[cfg(target_os = "linux")]
+pub fn stripe_code() {
+    const STRIPE: usize = 128 * 1024;
+    // SAFETY: the kernel gives the address and the number of the program's headers, which describe mapped memory.
+    unsafe {
+        let first = ptr::with_exposed_provenance::<libc::Elf64_Phdr>(libc::getauxval(libc::AT_PHDR) as usize);
+        let headers = std::slice::from_raw_parts(first, libc::getauxval(libc::AT_PHNUM) as usize);
+        let Some(own) = headers.iter().find(|header| header.p_type == libc::PT_PHDR) else { return };
+        for code in headers.iter().filter(|header| header.p_type == libc::PT_LOAD && header.p_flags & libc::PF_X != 0) {
+            let start =
+                first.wrapping_byte_sub(own.p_vaddr as usize).wrapping_byte_add(code.p_vaddr as usize).cast::<u8>();
+            std::slice::from_raw_parts(start, code.p_memsz as usize).chunks(STRIPE).step_by(2).for_each(isolate);
+        }
+    }
+}
+
 pub fn thread_ident() -> u64 {
     // SAFETY: the call takes no pointers.
     unsafe { libc::pthread_self() }
