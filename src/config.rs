@@ -60,6 +60,23 @@ pub struct Config {
     pub warn_default_encoding: bool,
 }
 
+impl Config {
+    pub(crate) fn vm_options(&self) -> pyvm_vm::Options {
+        let Config { warm_up, fuses, optimize, bytes_warning, import_time, cpu_count, .. } = *self;
+        pyvm_vm::Options {
+            warm_up,
+            fuses,
+            optimize,
+            bytes_warning,
+            import_time,
+            cpu_count,
+            checks_codecs: self.dev_mode,
+            is_subinterpreter: false,
+            modules: pyvm_stdlib::modules(),
+        }
+    }
+}
+
 impl Default for Config {
     fn default() -> Self {
         Config {

@@ -15,6 +15,7 @@ mod profiling;
 mod program;
 mod shutdown;
 mod startup;
+mod subinterpreters;
 
 pub use config::Config;
 pub use program::Program;
@@ -22,8 +23,8 @@ pub use program::Program;
 use locations::Locations;
 use profiling::Profiling;
 use pyvm_stdlib::runtime::sys::hooks;
+use pyvm_vm::Vm;
 use pyvm_vm::prelude::*;
-use pyvm_vm::{Options, Vm};
 use std::io::{self, IsTerminal};
 
 /// How a program ended.
@@ -48,17 +49,8 @@ impl Interpreter {
         if let Some(seed) = config.hash_seed {
             pyvm_vm::types::str::seed_hashes(seed);
         }
-        let Config { warm_up, fuses, optimize, bytes_warning, import_time, cpu_count, .. } = config;
-        let thread = Vm::start(Options {
-            warm_up,
-            fuses,
-            optimize,
-            bytes_warning,
-            import_time,
-            cpu_count,
-            checks_codecs: config.dev_mode,
-            modules: pyvm_stdlib::modules(),
-        });
+        let thread = Vm::start(config.vm_options());
+        subinterpreters::allow(&thread, &config);
         let mut interpreter = Interpreter { thread, config, profiling: None };
         if let Err(raised) = startup::prepare(&mut interpreter.thread, &interpreter.config, locations) {
             return Err(interpreter.conclude(raised));

@@ -1,4 +1,4 @@
-//! Ending a program in good order. Every finalizer runs, but nothing is freed: the process is about to end.
+//! Ending a program in good order. Every finalizer runs, but nothing is freed.
 
 use pyvm_stdlib::runtime::{atexit, sys};
 use pyvm_vm::class::TypeFlags;
@@ -13,6 +13,7 @@ pub fn finish(thread: &mut Thread) -> bool {
         thread.report_unraisable(raised, Some("Exception ignored on threading shutdown"), Value::none());
     }
     atexit::run(thread);
+    pyvm_stdlib::interpreters::close_family(thread);
     thread.close_threads();
     let was_flushed = flush_streams(thread);
     for name in ["stdin", "stdout", "stderr"] {

@@ -21,7 +21,9 @@ pub fn prepare(thread: &mut Thread, config: &Config, locations: io::Result<Locat
     locations.map_err(|error| thread.os_error(error, None))?.define(thread, config)?;
     thread.state::<imp::Thawed>().0.set(!config.frozen_modules);
     let bootstrap = install_importers(thread, config, &sys)?;
-    system::signal::take_over(thread)?;
+    if !thread.vm().options.is_subinterpreter {
+        system::signal::take_over(thread)?;
+    }
     open_streams(thread, config)?;
     define_flags(thread, config, config.verbose);
 

@@ -5,6 +5,7 @@ mod archive;
 pub mod imp;
 pub mod library;
 
+pub use pyvm_stdlib_interpreters as interpreters;
 pub use pyvm_stdlib_runtime as runtime;
 pub use pyvm_stdlib_system as system;
 
@@ -22,6 +23,7 @@ pub fn modules() -> Vec<&'static NativeModule> {
         pyvm_stdlib_cjk::MODULES,
         #[cfg(feature = "decimal")]
         &[&pyvm_stdlib_decimal::MODULE],
+        interpreters::MODULES,
         pyvm_stdlib_io::MODULES,
         pyvm_stdlib_pickle::MODULES,
         runtime::MODULES,

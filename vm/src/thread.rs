@@ -53,14 +53,13 @@ fn stack_pointer() -> usize {
 
 impl Thread {
     pub(crate) fn new(vm: &'static Vm, heap: &'static Heap, seat: Rc<Seat>) -> Box<Thread> {
-        let room = stacker::remaining_stack().unwrap_or(512 * 1024).min(64 << 20);
-        let thread = Box::new(Thread {
+        let mut thread = Box::new(Thread {
             stack: Stack::default(),
             heap,
             vm,
             exception: Field::default(),
             handled: Field::default(),
-            native_stack_limit: stack_pointer() - room + STACK_RESERVE.min(room / 2),
+            native_stack_limit: 0,
             showing: Vec::new(),
             finalizing: false,
             hooks: Default::default(),
@@ -70,8 +69,14 @@ impl Thread {
             signal_hook: None,
             unraisable_hook: None,
         });
+        thread.measure_native_stack();
         thread.seat.thread.set(&*thread);
         thread
+    }
+
+    pub(crate) fn measure_native_stack(&mut self) {
+        let room = stacker::remaining_stack().unwrap_or(512 * 1024).min(64 << 20);
+        self.native_stack_limit = stack_pointer() - room + STACK_RESERVE.min(room / 2);
     }
 
     #[inline(always)]

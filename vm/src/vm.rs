@@ -1,4 +1,5 @@
 //! The state that all threads of one virtual machine share.
+#![allow(unsafe_code)]
 
 use crate::class::{LookupCache, NativeStates, Type};
 use crate::heap::Heap;
@@ -27,6 +28,8 @@ pub struct Options {
     pub import_time: u8,
     /// What `os.cpu_count` says, in place of the truth.
     pub cpu_count: Option<i32>,
+    /// Whether another VM has started this one, through `concurrent.interpreters`.
+    pub is_subinterpreter: bool,
     /// The native modules that can be imported.
     pub modules: Vec<&'static NativeModule>,
 }
@@ -41,6 +44,7 @@ impl Default for Options {
             checks_codecs: false,
             import_time: 0,
             cpu_count: None,
+            is_subinterpreter: false,
             modules: Vec::new(),
         }
     }
@@ -56,17 +60,24 @@ pub struct Vm {
     pub(crate) native_classes: NativeStates,
     /// Classes that `__class__` was assigned away from. Native code may still be borrowing them.
     pub(crate) replaced_classes: RefCell<HashMap<u64, Obj<Type>>>,
-    pub(crate) threads: Threads,
+    pub(crate) threads: &'static Threads,
     pub(crate) audit_hooks: RefCell<Vec<Value>>,
     last_version: Cell<u32>,
     modules: OnceCell<Obj<Dict>>,
     builtins: OnceCell<Obj<Dict>>,
     sys: OnceCell<Obj<Dict>>,
-    states: RefCell<HashMap<TypeId, &'static dyn Any>>,
+    states: RefCell<HashMap<TypeId, Box<dyn Any>>>,
+}
+
+/// # Safety
+/// `leaked` came from a box, and is not used again.
+pub(crate) unsafe fn free<T>(leaked: *const T) {
+    // SAFETY: as the caller promises.
+    drop(unsafe { Box::from_raw(leaked.cast_mut()) });
 }
 
 impl Vm {
-    /// Makes a VM, which lives as long as the process, and returns its main thread.
+    /// Makes a VM and returns its main thread. What is `'static` in it lasts until [`Thread::destroy_vm`].
     pub fn start(options: Options) -> Box<Thread> {
         let vm = Box::leak(Box::new(Vm {
             options,
@@ -76,7 +87,7 @@ impl Vm {
             routines: Default::default(),
             native_classes: NativeStates::default(),
             replaced_classes: RefCell::default(),
-            threads: Threads::default(),
+            threads: Box::leak(Box::default()),
             audit_hooks: RefCell::default(),
             last_version: Cell::new(0),
             modules: OnceCell::new(),
@@ -101,8 +112,38 @@ impl Thread {
     /// This VM's one `T`, made on first use. Native modules keep their state here.
     pub fn state<T: Default + 'static>(&self) -> &'static T {
         let mut states = self.vm().states.borrow_mut();
-        let state = *states.entry(TypeId::of::<T>()).or_insert_with(|| Box::leak(Box::<T>::default()));
-        state.downcast_ref().expect("states are filed under their own type")
+        let state = states.entry(TypeId::of::<T>()).or_insert_with(|| Box::<T>::default());
+        let state: *const T = state.downcast_ref().expect("states are filed under their own type");
+        // SAFETY: the box lives as long as the VM.
+        unsafe { &*state }
+    }
+
+    /// Frees the VM of this main thread, and all its objects, without running any Python. A VM that still has other
+    /// threads is left in memory, since they may be waiting in system calls that write to it.
+    ///
+    /// # Safety
+    /// No frame of this thread is linked. No value of the VM, and nothing borrowed from it, is used or dropped again.
+    pub unsafe fn destroy_vm(self: Box<Thread>) {
+        self.close_threads();
+        let (vm, heap) = (self.vm(), self.heap());
+        if vm.threads.has_others() {
+            return std::mem::forget(self);
+        }
+        drop(self);
+        // SAFETY: as the caller promises. A reference reads its object when it is dropped, so the pages go last.
+        unsafe {
+            heap.drop_objects();
+            drop(vm.states.take());
+            let threads = vm.threads;
+            threads.forget_seats();
+            free(vm);
+            heap.free_pages();
+            // An onlooker may go on reading these two, which are small and now empty.
+            if !threads.is_watched.get() {
+                free(threads);
+                free(heap);
+            }
+        }
     }
 
     fn namespace(&self, cell: &'static OnceCell<Obj<Dict>>) -> &'static Obj<Dict> {

@@ -6,7 +6,7 @@ mod asyncio;
 pub mod atexit;
 mod contextvars;
 mod gc;
-mod marshal;
+pub mod marshal;
 mod opcode;
 mod suggestions;
 mod symtable;

@@ -154,3 +154,9 @@ pub fn errno_error(thread: &mut Thread, class: &Type, errno: Errno) -> Raised {
 pub fn last_errno() -> Errno {
     Errno::from_io_error(&std::io::Error::last_os_error()).unwrap_or(Errno::IO)
 }
+
+/// Held while reading a result that the C library keeps in one place for the whole process, and so for every VM.
+pub fn static_results() -> std::sync::MutexGuard<'static, ()> {
+    static LOCK: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    LOCK.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -48,6 +48,7 @@ struct Groups;
 impl Groups {
     /// Return the group that has an id.
     fn getgrgid(thread: &mut Thread, #[named] id: Id) -> PyResult {
+        let _lock = crate::call::static_results();
         // SAFETY: the entry is copied at once.
         let group = unsafe { copy_group(thread, libc::getgrgid(id.0)) }?;
         group.ok_or_else(|| raise!(thread, KeyError, "getgrgid(): gid not found: {}", id.0))
@@ -56,6 +57,7 @@ impl Groups {
     /// Return the group that has a name.
     fn getgrnam(thread: &mut Thread, #[named] name: &Obj<Str>) -> PyResult {
         let (encoded, shown): (Path, _) = (name.as_value().to(thread)?, ops::repr(thread, name.as_value())?);
+        let _lock = crate::call::static_results();
         // SAFETY: the name is a C string, and the entry is copied at once.
         let group = unsafe { copy_group(thread, libc::getgrnam(encoded.name().as_ptr())) }?;
         group.ok_or_else(|| raise!(thread, KeyError, "getgrnam(): name not found: {shown}"))
@@ -63,6 +65,7 @@ impl Groups {
 
     /// Return every group.
     fn getgrall(thread: &mut Thread) -> PyResult<Vec<Value>> {
+        let _lock = crate::call::static_results();
         // SAFETY: each entry is copied at once.
         unsafe {
             libc::setgrent();

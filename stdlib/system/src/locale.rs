@@ -64,6 +64,7 @@ impl Locale {
     /// Return the locale of a category, after changing it if one is given.
     fn setlocale(thread: &mut Thread, category: i32, #[default(None)] locale: Option<Path>) -> PyResult {
         let name = locale.as_ref().map_or(std::ptr::null(), |locale| locale.name().as_ptr());
+        let _lock = crate::call::static_results();
         // SAFETY: the name and the result are each null or a C string.
         let result = unsafe { copy_text(thread, libc::setlocale(category, name)) }?;
         let fault = if locale.is_some() { "unsupported locale setting" } else { "locale query failed" };
@@ -72,6 +73,7 @@ impl Locale {
 
     /// Return the conventions for numbers and money.
     fn localeconv(thread: &mut Thread) -> PyResult<Obj<Dict>> {
+        let _lock = crate::call::static_results();
         // SAFETY: the result is valid until the locale changes, and its pointers are C strings.
         let (conventions, facts) = (unsafe { &*libc::localeconv() }, Dict::new(thread));
         macro_rules! fields {
@@ -103,6 +105,7 @@ impl Locale {
         if !(libc::ABDAY_1..=libc::ERA_T_FMT).contains(&key) && !others.contains(&key) {
             bail!(thread, ValueError, "unsupported langinfo constant");
         }
+        let _lock = crate::call::static_results();
         // SAFETY: for these keys the result is a C string.
         unsafe { copy_text(thread, libc::nl_langinfo(key)) }
     }

@@ -39,6 +39,7 @@ impl Users {
     /// Return the user that has an id.
     fn getpwuid(thread: &mut Thread, uid: IntRef) -> PyResult {
         let uid = uid.saturate();
+        let _lock = crate::call::static_results();
         // SAFETY: the entry is copied at once.
         let user = u32::try_from(uid).map_or(Ok(None), |uid| unsafe { copy_user(thread, libc::getpwuid(uid)) })?;
         user.ok_or_else(|| raise!(thread, KeyError, "getpwuid(): uid not found: {uid}"))
@@ -47,6 +48,7 @@ impl Users {
     /// Return the user that has a name.
     fn getpwnam(thread: &mut Thread, name: &Obj<Str>) -> PyResult {
         let (encoded, shown): (Path, _) = (name.as_value().to(thread)?, ops::repr(thread, name.as_value())?);
+        let _lock = crate::call::static_results();
         // SAFETY: the name is a C string, and the entry is copied at once.
         let user = unsafe { copy_user(thread, libc::getpwnam(encoded.name().as_ptr())) }?;
         user.ok_or_else(|| raise!(thread, KeyError, "getpwnam(): name not found: {shown}"))
@@ -54,6 +56,7 @@ impl Users {
 
     /// Return every user.
     fn getpwall(thread: &mut Thread) -> PyResult<Vec<Value>> {
+        let _lock = crate::call::static_results();
         // SAFETY: each entry is copied at once.
         unsafe {
             libc::setpwent();

@@ -18,7 +18,14 @@ pub struct NativeClass {
 }
 
 #[derive(Default)]
-pub(crate) struct NativeStates(RefCell<hashbrown::HashMap<*const Type, &'static TypeState>>);
+pub(crate) struct NativeStates(RefCell<hashbrown::HashMap<*const Type, *const TypeState>>);
+
+impl Drop for NativeStates {
+    fn drop(&mut self) {
+        // SAFETY: each state was boxed, and the VM is ending.
+        self.0.take().into_values().for_each(|state| drop(unsafe { Box::from_raw(state.cast_mut()) }));
+    }
+}
 
 impl NativeClass {
     pub(super) fn module_and_name(&self) -> (&'static str, &'static str) {
@@ -36,11 +43,12 @@ impl NativeClass {
 
     pub(super) fn state(&self, thread: &Thread, class: &Type) -> &'static TypeState {
         let states = &thread.vm().native_classes.0;
-        if let Some(state) = states.borrow().get(&std::ptr::from_ref(class)) {
-            return state;
+        if let Some(&state) = states.borrow().get(&std::ptr::from_ref(class)) {
+            // SAFETY: states live as long as the VM.
+            return unsafe { &*state };
         }
         let mro: Vec<Value> = std::iter::once(class.to_value()).chain(self.ancestors().map(Type::to_value)).collect();
-        let state = Box::leak(Box::new(TypeState {
+        let state: &TypeState = Box::leak(Box::new(TypeState {
             dict: Dict::from_table(thread, self.namespace(thread, class)),
             bases: Field::new(Tuple::from_slice(thread, mro.get(1..2).unwrap_or_default())),
             mro: Field::new(Tuple::from_vec(thread, mro)),

@@ -116,8 +116,11 @@ impl Type {
 
     #[cold]
     fn find_special(&self, thread: &Thread, which: Special) -> u64 {
-        let bits = self.lookup(thread, which.name(thread)).map_or(ABSENT, |method| method.id());
-        if self.version() != 0 {
+        let method = self.lookup(thread, which.name(thread));
+        let bits = method.as_ref().map_or(ABSENT, Value::id);
+        // A static class is shared, so it must not remember what belongs to one VM.
+        let is_lasting = self.heap().is_some() || method.is_none_or(|method| method.reference_count().is_none());
+        if self.version() != 0 && is_lasting {
             self.specials.0[which as usize].store(bits, Relaxed);
         }
         bits

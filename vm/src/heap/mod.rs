@@ -9,6 +9,7 @@ mod control;
 mod create;
 mod page;
 mod release;
+mod teardown;
 mod trace;
 mod watch;
 

@@ -14,7 +14,7 @@ pub struct PayloadInfo {
     pub(super) trace: unsafe fn(*mut Header, &mut Visitor),
     pub(super) sever: unsafe fn(*mut Header),
     needs_finalizer: unsafe fn(*mut Header) -> bool,
-    drop: Option<unsafe fn(*mut Header)>,
+    pub(super) drop: Option<unsafe fn(*mut Header)>,
 }
 
 #[inline(always)]

@@ -28,6 +28,7 @@ pub struct Watchdog(Onlooker, &'static Turn);
 
 impl Thread {
     pub fn onlooker(&self) -> Onlooker {
+        self.threads().is_watched.set(true);
         Onlooker { threads: self.threads(), heap: self.heap() }
     }
 

@@ -6,10 +6,12 @@
 #![allow(unsafe_code)]
 
 mod dump;
+mod handover;
 mod locks;
 mod turn;
 
 pub use dump::{Onlooker, Watchdog};
+pub use handover::Resting;
 pub use locks::{Condition, Exclusive, Lock, Patience, ReentrantLock};
 
 use crate::buffer::{Buffer, WritableBuffer};
@@ -49,17 +51,36 @@ pub(crate) struct Threads {
     /// A signal came while another thread had the turn.
     pub signal_waits: Cell<bool>,
     is_closed: Cell<bool>,
+    /// Every lock that has been made. After a fork or the end, threads may be waiting for a former one.
+    turns: RefCell<Vec<&'static Turn>>,
+    /// Whether an [`Onlooker`] has been made.
+    pub is_watched: Cell<bool>,
+}
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        // SAFETY: the locks were boxed, and no thread is left to wait for one.
+        self.turns.take().into_iter().for_each(|turn| unsafe { crate::vm::free(turn) });
+    }
 }
 
 impl Default for Threads {
     fn default() -> Threads {
-        let (turn, seats, last_serial, signal_waits, is_closed) = Default::default();
+        let (turn, seats, last_serial, signal_waits, is_closed, turns, is_watched) = Default::default();
         let (interval, main) = (Cell::new(Duration::from_millis(5)), Cell::new((1, platform::thread_ident())));
-        Threads { turn, interval, seats, last_serial, main, signal_waits, is_closed }
+        Threads { turn, interval, seats, last_serial, main, signal_waits, is_closed, turns, is_watched }
     }
 }
 
 impl Threads {
+    pub fn has_others(&self) -> bool {
+        self.seats.borrow().len() > 1
+    }
+
+    pub fn forget_seats(&self) {
+        self.seats.take();
+    }
+
     pub fn add_seat(&self, ident: u64) -> Rc<Seat> {
         self.last_serial.update(|serial| serial + 1);
         let (serial, parked) = (self.last_serial.get(), Cell::new(ptr::null_mut()));
@@ -88,7 +109,7 @@ struct Absence(VecDeque<Pending>);
 
 impl Thread {
     fn threads(&self) -> &'static Threads {
-        &self.vm().threads
+        self.vm().threads
     }
 
     /// The system's name for this thread, which a later thread may have again.
@@ -266,7 +287,11 @@ impl Thread {
     /// The lock, made now if there is none. Once the VM is closed, it is never released.
     fn shared_turn(&self) -> &'static Turn {
         let threads = self.threads();
-        let turn = threads.turn.get().unwrap_or_else(|| Turn::held(self.heap(), threads.interval.get()));
+        let turn = threads.turn.get().unwrap_or_else(|| {
+            let turn = Turn::held(self.heap(), threads.interval.get());
+            threads.turns.borrow_mut().push(turn);
+            turn
+        });
         threads.turn.set(Some(turn).filter(|_| !threads.is_closed.get()));
         turn
     }

@@ -4,6 +4,9 @@
 mod read;
 mod write;
 
+pub use read::{Input, decode};
+pub use write::encode;
+
 use pyvm_vm::buffer::Buffer;
 use pyvm_vm::prelude::*;
 
@@ -18,7 +21,7 @@ pub static MODULE: NativeModule = NativeModule {
     ..NativeModule::EMPTY
 };
 
-const VERSION: i32 = 5;
+pub const VERSION: i32 = 5;
 const MOST_DEPTH: usize = 2000;
 /// Set in the tag of a value that a later `r` may refer to.
 const SHARED: u8 = 0x80;

@@ -62,7 +62,7 @@ fn implementation(thread: &mut Thread) -> Value {
     facts.define(thread, "cache_tag", "pyvm-314");
     facts.define(thread, "version", parts);
     facts.define(thread, "hexversion", number);
-    facts.define(thread, "supports_isolated_interpreters", false);
+    facts.define(thread, "supports_isolated_interpreters", true);
     SimpleNamespace::with_dict(thread, facts)
 }
 

@@ -22,7 +22,9 @@ fn run_hooks(thread: &mut Thread, hooks: impl Iterator<Item = Value>) {
 
 /// Makes the call `fork`, with the program's hooks around it. If there are other threads, a warning names the `function`.
 pub fn around(thread: &mut Thread, function: Option<&str>, fork: impl FnOnce() -> Result<i32, Errno>) -> PyResult<i32> {
-    if thread.is_finalizing() {
+    if thread.signal_hook.is_none() {
+        bail!(thread, RuntimeError, "fork is only supported in the main interpreter, which handles signals");
+    } else if thread.is_finalizing() {
         bail!(thread, PythonFinalizationError, "can't fork at interpreter shutdown");
     }
     let hooks = |thread: &Thread, moment: usize| thread.state::<Hooks>().0[moment].borrow().clone().into_iter();

@@ -11,8 +11,8 @@ use rustix::io::Errno;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ffi::CStr;
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU8, AtomicU64, Ordering::SeqCst};
+
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU8, AtomicU64, AtomicUsize, Ordering::SeqCst};
 
 pub static MODULE: NativeModule = NativeModule {
     name: "_signal",
@@ -31,16 +31,47 @@ static WARNS_IF_FULL: AtomicBool = AtomicBool::new(true);
 /// Why the last write to the wake-up descriptor failed, until that is reported.
 static WAKEUP_FAILURE: AtomicI32 = AtomicI32::new(0);
 /// The interrupt flags of the VM that takes the process's signals.
-static INTERRUPTS: OnceLock<&'static AtomicU8> = OnceLock::new();
+static INTERRUPTS: AtomicPtr<AtomicU8> = AtomicPtr::new(std::ptr::null_mut());
+/// How many handlers may be using those flags.
+static NOTING: AtomicUsize = AtomicUsize::new(0);
+
+/// What the process did on each signal before the VM that has taken them changed that. It gives them back as it ends.
+#[derive(Default)]
+struct Tenure(RefCell<HashMap<i32, libc::sigaction>>);
+
+impl Drop for Tenure {
+    fn drop(&mut self) {
+        for (signal, former) in self.0.take() {
+            // SAFETY: the action came from the system.
+            unsafe { libc::sigaction(signal, &former, std::ptr::null_mut()) };
+        }
+        WAKEUP_FD.store(-1, SeqCst);
+        ARRIVED.store(0, SeqCst);
+        INTERRUPTS.store(std::ptr::null_mut(), SeqCst);
+        while NOTING.load(SeqCst) > 0 {
+            std::thread::yield_now();
+        }
+    }
+}
+
+/// Changes what the process does on `signal`, until this VM ends.
+fn take_signal(thread: &mut Thread, signal: i32, action: libc::sighandler_t) -> PyResult<()> {
+    let former = or_raise(thread, exchange_whole_action(signal, Some(action)))?;
+    thread.state::<Tenure>().0.borrow_mut().entry(signal).or_insert(former);
+    Ok(())
+}
 
 #[derive(Default)]
 struct Handlers(RefCell<HashMap<i32, Value>>);
 
 extern "C" fn note_arrival(signal: i32) {
     ARRIVED.fetch_or(1 << (signal - 1), SeqCst);
-    if let Some(flags) = INTERRUPTS.get() {
+    NOTING.fetch_add(1, SeqCst);
+    // SAFETY: the flags' VM waits for this before it ends.
+    if let Some(flags) = unsafe { INTERRUPTS.load(SeqCst).as_ref() } {
         flags.fetch_or(Interrupts::SIGNAL.bits(), SeqCst);
     }
+    NOTING.fetch_sub(1, SeqCst);
     if let fd @ 0.. = WAKEUP_FD.load(SeqCst) {
         // This call leaves `errno` alone.
         match rustix::io::write(Fd(fd), &[signal as u8]) {
@@ -60,6 +91,7 @@ pub fn simulate(thread: &mut Thread, signal: i32) -> PyResult<()> {
 
 /// Forgets the signals that were meant for the parent, in the child of a fork.
 pub fn survive_fork() {
+    NOTING.store(0, SeqCst);
     ARRIVED.store(0, SeqCst);
 }
 
@@ -89,23 +121,28 @@ fn run_handlers(thread: &mut Thread) -> PyResult<()> {
 
 /// Returns what the process does on `signal`, after changing that to `action` if one is given.
 fn exchange_action(signal: i32, action: Option<libc::sighandler_t>) -> Result<libc::sighandler_t, Errno> {
+    exchange_whole_action(signal, action).map(|former| former.sa_sigaction)
+}
+
+fn exchange_whole_action(signal: i32, action: Option<libc::sighandler_t>) -> Result<libc::sigaction, Errno> {
     // SAFETY: zeros make a valid `sigaction`, and an action is `SIG_DFL`, `SIG_IGN` or `note_arrival`.
     unsafe {
         let (mut new, mut old): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
         (new.sa_sigaction, new.sa_flags) = (action.unwrap_or_default(), libc::SA_ONSTACK);
         checked(libc::sigaction(signal, action.map_or(std::ptr::null(), |_| &raw const new), &mut old))?;
-        Ok(old.sa_sigaction)
+        Ok(old)
     }
 }
 
-/// Gives this VM the process's signals: Ctrl-C raises `KeyboardInterrupt`, and a broken pipe is an error.
+/// Gives this VM the process's signals, unless another has them: Ctrl-C raises `KeyboardInterrupt`, and a broken pipe is an error.
 pub fn take_over(thread: &mut Thread) -> PyResult<()> {
-    if INTERRUPTS.set(thread.heap().interrupt_flags()).is_err() {
+    let flags = std::ptr::from_ref(thread.heap().interrupt_flags()).cast_mut();
+    if INTERRUPTS.compare_exchange(std::ptr::null_mut(), flags, SeqCst, SeqCst).is_err() {
         return Ok(());
     }
     thread.signal_hook = Some(run_handlers);
     for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
-        retry(thread, None, || exchange_action(signal, Some(libc::SIG_IGN)))?;
+        take_signal(thread, signal, libc::SIG_IGN)?;
     }
     let interrupt = Signals::functions().iter().find(|function| function.info.name == "default_int_handler");
     if let (Ok(libc::SIG_DFL), Some(interrupt)) = (exchange_action(libc::SIGINT, None), interrupt) {
@@ -226,7 +263,7 @@ impl Signals {
             }
         };
         thread.check_interrupts()?;
-        or_raise(thread, exchange_action(signalnum, Some(action)))?;
+        take_signal(thread, signalnum, action)?;
         thread.state::<Handlers>().0.borrow_mut().insert(signalnum, handler);
         Ok(former)
     }
@@ -323,7 +360,7 @@ impl Signals {
         #[default(true)]
         warn_on_full_buffer: bool,
     ) -> PyResult<i32> {
-        if !thread.is_main() {
+        if thread.signal_hook.is_none() || !thread.is_main() {
             bail!(thread, ValueError, "set_wakeup_fd only works in main thread of the main interpreter");
         }
         if fd != -1 && !retry(thread, None, || rustix::fs::fcntl_getfl(Fd(fd)))?.contains(rustix::fs::OFlags::NONBLOCK)

@@ -104,6 +104,7 @@ impl Names {
     /// Return a service's port.
     fn getservbyname(thread: &mut Thread, servicename: Path, #[optional] protocolname: Option<Path>) -> PyResult<u16> {
         audit!(thread, "socket.getservbyname", &servicename.object, protocolname.as_ref().map(|name| &name.object));
+        let _lock = crate::call::static_results();
         // SAFETY: the names are null or C strings, and the entry is null or valid until the next such call.
         let entry = unsafe { libc::getservbyname(servicename.name().as_ptr(), optional(&protocolname)).as_ref() };
         entry
@@ -117,6 +118,7 @@ impl Names {
             bail!(thread, OverflowError, "getservbyport: port must be 0-65535.")
         };
         audit!(thread, "socket.getservbyport", port, protocolname.as_ref().map(|name| &name.object));
+        let _lock = crate::call::static_results();
         // SAFETY: as for `getservbyname`.
         unsafe {
             let Some(entry) = libc::getservbyport(port.to_be().into(), optional(&protocolname)).as_ref() else {
@@ -128,6 +130,7 @@ impl Names {
 
     /// Return a protocol's number.
     fn getprotobyname(thread: &mut Thread, name: Path) -> PyResult<i32> {
+        let _lock = crate::call::static_results();
         // SAFETY: as for `getservbyname`.
         let entry = unsafe { libc::getprotobyname(name.name().as_ptr()).as_ref() };
         entry.map(|entry| entry.p_proto).ok_or_else(|| raise!(thread, OSError, "protocol not found"))

@@ -150,12 +150,12 @@ impl Threads {
         path::decode(thread, name.as_bytes())
     }
 
-    fn daemon_threads_allowed() -> bool {
-        true
+    fn daemon_threads_allowed(thread: &mut Thread) -> bool {
+        !thread.vm().options.is_subinterpreter
     }
 
-    fn _is_main_interpreter() -> bool {
-        true
+    fn _is_main_interpreter(thread: &mut Thread) -> bool {
+        !thread.vm().options.is_subinterpreter
     }
 
     fn _get_main_thread_ident(thread: &mut Thread) -> u64 {
