@@ -1,9 +1,8 @@
 """The Python half of _interpreters: functions, pickles and exceptions on their way between interpreters."""
 
 import sys
-from _types import CodeType, FunctionType, ModuleType, SimpleNamespace
-
 from _interpreters import NotShareableError
+from _types import CodeType, FunctionType, ModuleType, SimpleNamespace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -54,8 +54,8 @@ def main():
     before = open_descriptors()
     for _ in range(20):
         short = interpreters.create()
-        short.exec("import os; file = open(os.devnull); cycle = [file]; cycle.append(cycle); steps = (x for x in cycle)")
-        short.exec("next(steps); frame = steps.gi_frame")
+        short.exec("import os; file = open(os.devnull); cycle = [file]; cycle.append(cycle)")
+        short.exec("steps = (x for x in cycle); next(steps); frame = steps.gi_frame")
         short.close()
     print(open_descriptors() - before)
 
