@@ -4,8 +4,10 @@ mod bench;
 mod conformance;
 mod handlers;
 mod layout;
+mod packages;
 mod process;
 mod reference;
+mod suites;
 mod train;
 mod workspace;
 
@@ -21,6 +23,8 @@ enum Task {
     Bench(bench::Options),
     /// Run CPython's tests on pyvm, and compare the failures with the list of known ones.
     Conformance(conformance::Options),
+    /// Run the tests of popular packages on pyvm, and compare the failures with the list of known ones.
+    Packages(packages::Options),
     /// Check that the instruction handlers in a release binary jump to their successors.
     CheckHandlers(handlers::Options),
     /// Profile the training programs, and pick the superinstructions again.
@@ -33,6 +37,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(options) => bench::run(&options),
         Task::Conformance(options) => conformance::run(&options),
+        Task::Packages(options) => packages::run(&options),
         Task::CheckHandlers(options) => handlers::run(options),
         Task::Train(options) => train::run(options),
         Task::Layout(options) => layout::run(options),

@@ -72,6 +72,11 @@ impl Reference {
         self.root.join("site")
     }
 
+    /// Where the packages whose own tests are run are kept.
+    pub fn releases(&self) -> PathBuf {
+        self.root.join("releases")
+    }
+
     /// Where the cases that CPython passes are cached.
     pub fn baselines(&self) -> PathBuf {
         self.root.join("baselines")

@@ -24,7 +24,7 @@ fn widest_pattern(case: &str, failures: &BTreeMap<String, String>, passed: &BTre
             && reasons.clone().count() > 1
             && reasons.into_iter().all(|(_, reason)| *reason == failures[case])
     };
-    let mut starts = case.match_indices('.').map(|(dot, _)| &case[..=dot]);
+    let mut starts = case.match_indices(['.', ':', '[']).map(|(dot, _)| &case[..=dot]);
     starts.find(is_uniform).map_or_else(|| case.to_owned(), |start| format!("{start}*"))
 }
 

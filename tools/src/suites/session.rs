@@ -1,4 +1,4 @@
-//! Runs one module of CPython's tests on one interpreter, starting again after each crash or hang.
+//! Runs one suite on one interpreter, starting again after each crash or hang.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -26,21 +26,25 @@ pub struct Outcome {
 pub struct Session<'a> {
     pub interpreter: &'a Path,
     pub options: &'a [String],
-    pub test_suite: &'a Path,
+    /// The program under `tools/` that runs a suite and logs its cases.
+    pub runner: &'a str,
+    pub search_path: Option<&'a Path>,
+    /// Where to run, if not in an empty folder.
+    pub folder: Option<&'a Path>,
     /// How long one case may take.
     pub time_limit: Duration,
 }
 
-/// The name of a case as reports show it, which starts with its module.
-fn case_name(module: &str, id: &str) -> String {
+/// The name of a case as reports show it, which starts with its suite.
+fn case_name(suite: &str, id: &str) -> String {
     let id = id.trim_matches(['\'', '"']);
     let id = id.strip_prefix("test.").unwrap_or(id);
-    if id.split('.').next() == Some(module) { id.to_owned() } else { format!("{module}.{id}") }
+    if id.split('.').next() == Some(suite) { id.to_owned() } else { format!("{suite}.{id}") }
 }
 
 impl Session<'_> {
     /// All that the tests print goes to `output`.
-    pub fn run(&self, module: &str, output: &File) -> Result<Outcome> {
+    pub fn run(&self, suite: &str, output: &File) -> Result<Outcome> {
         let folder = tempfile::tempdir()?;
         let (log_path, work) = (folder.path().join("log"), folder.path().join("work"));
         fs::create_dir(&work)?;
@@ -48,10 +52,11 @@ impl Session<'_> {
         let (mut outcome, mut lines_read) = (Outcome::default(), 0);
         loop {
             let mut command = Command::new(tool_path("conformance/offline"));
-            command.arg(self.interpreter).args(self.options).arg(tool_path("conformance/run_module.py"));
-            command.arg(module).arg(&log_path).current_dir(&work).process_group(0);
+            command.arg(self.interpreter).args(self.options).arg(tool_path(self.runner));
+            command.arg(suite).arg(&log_path).current_dir(self.folder.unwrap_or(&work)).process_group(0);
             command
-                .env("PYTHONPATH", self.test_suite)
+                .env_remove("PYTHONPATH")
+                .envs(self.search_path.map(|path| ("PYTHONPATH", path)))
                 .env_remove("PYTHONUNBUFFERED")
                 .env_remove("PYTHONDONTWRITEBYTECODE");
             command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?);
@@ -70,7 +75,7 @@ impl Session<'_> {
             for line in text.lines().skip(lines_read) {
                 lines_read += 1;
                 let mut fields = line.split('\t');
-                let (event, case) = (fields.next(), case_name(module, fields.next().unwrap_or_default()));
+                let (event, case) = (fields.next(), case_name(suite, fields.next().unwrap_or_default()));
                 let reason = fields.next().unwrap_or_default().to_owned();
                 match event {
                     Some("start") => running = Some(case),
@@ -86,7 +91,7 @@ impl Session<'_> {
                 None => format!("hung for {:?}", self.time_limit),
             };
             let Some(case) = running.filter(|_| !has_finished) else {
-                outcome.faults.push(format!("{module} {fault} outside its cases"));
+                outcome.faults.push(format!("{suite} {fault} outside its cases"));
                 outcome.obstacle.get_or_insert(fault);
                 return Ok(outcome);
             };
