@@ -12,7 +12,7 @@
 //! 6. A local that may be unbound is tested by `CHECK_BOUND` before it is read.
 //! 7. At `RETURN_VALUE`, every temporary but the one returned is vacant.
 
-use crate::{Malformed, Opcode, Role};
+use crate::{Opcode, Role};
 
 /// The index of a register in its frame.
 pub type Register = u16;
@@ -43,7 +43,7 @@ impl Field {
 }
 
 /// A three-address instruction. [`Opcode::roles`] says what each field means.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct Instruction {
     pub opcode: Opcode,
@@ -58,7 +58,7 @@ pub struct Instruction {
 
 impl Instruction {
     /// The bytes that one instruction takes in `co_code`, and so the step of `f_lasti`.
-    pub const SIZE: usize = 12;
+    pub const SIZE: usize = 20;
 
     pub const fn new(opcode: Opcode) -> Self {
         Self { opcode, x: 0, accesses: 0, a: 0, b: 0, c: 0 }
@@ -105,17 +105,5 @@ impl Instruction {
             (Role::Dest | Role::Place, _) => 1,
             (Role::Unused | Role::Name | Role::Constant | Role::Target | Role::Count, _) => 0,
         }
-    }
-
-    /// The instruction as `co_code` shows it: the opcode, `x`, the accesses, a zero, then the fields little-endian.
-    pub const fn to_bytes(self) -> [u8; Self::SIZE] {
-        let ([a0, a1], [b0, b1], [c0, c1, c2, c3]) = (self.a.to_le_bytes(), self.b.to_le_bytes(), self.c.to_le_bytes());
-        [self.opcode as u8, self.x, self.accesses, 0, a0, a1, b0, b1, c0, c1, c2, c3]
-    }
-
-    pub fn from_bytes(bytes: &[u8; Self::SIZE]) -> Result<Self, Malformed> {
-        let [opcode, x, accesses, _, a0, a1, b0, b1, c @ ..] = *bytes;
-        let (a, b, c) = (u16::from_le_bytes([a0, a1]), u16::from_le_bytes([b0, b1]), u32::from_le_bytes(c));
-        Ok(Self { opcode: Opcode::from_byte(opcode)?, x, accesses, a, b, c })
     }
 }

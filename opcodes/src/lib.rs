@@ -13,6 +13,7 @@ mod selector;
 mod side_table;
 mod verify;
 mod wire;
+pub mod wordcode;
 
 pub use code::*;
 pub use counts::*;

@@ -119,8 +119,7 @@ def findlinestarts(code: CodeType) -> Iterator[tuple[int, int | None]]:
 
 def findlabels(code: bytes) -> list[int]:
     """Return the offsets that the jumps in a co_code go to."""
-    ends = (offset + _SIZE for offset in range(0, len(code), _SIZE) if code[offset] in hasjump)
-    return list(dict.fromkeys(int.from_bytes(code[end - 4 : end], "little") * _SIZE for end in ends))
+    return list(dict.fromkeys(_opcode.targets(code)))
 
 
 def _find_imports(co: CodeType) -> Iterator[tuple[str, int, tuple[str, ...] | None]]:

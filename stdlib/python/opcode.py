@@ -23,29 +23,29 @@ __all__ = [
 ]
 
 opmap: dict[str, int] = {name: number for number, name in enumerate(_opcode.opname)}
-opname: list[str] = _opcode.opname + [f"<{number}>" for number in range(len(opmap), 256)]
+# These appear only in co_code, where tools such as coverage read them.
+opmap |= {name: getattr(_opcode, name) for name in ("JUMP_BACKWARD", "CACHE", "EXTENDED_ARG")}
+_names = {number: name for name, number in opmap.items()}
+opname: list[str] = [_names.get(number, f"<{number}>") for number in range(256)]
+opmap["JUMP_FORWARD"] = opmap["JUMP"]
 
-# Every operand fits in its instruction, so no instruction has this number.
-EXTENDED_ARG = 255
+EXTENDED_ARG = opmap["EXTENDED_ARG"]
 HAVE_ARGUMENT = opmap["NOP"] + 1
 
 hasarg: list[int] = [number for number, fields in enumerate(roles) if set(fields) != {"Unused"}]
 hasconst: list[int] = [number for number, fields in enumerate(roles) if "Constant" in fields]
 hasname: list[int] = [number for number, fields in enumerate(roles) if "Name" in fields]
-hasjump: list[int] = [number for number, fields in enumerate(roles) if "Target" in fields]
-hasjabs: list[int] = hasjump
-hasjrel: list[int] = []
+hasjrel: list[int] = [opmap["JUMP"], opmap["JUMP_BACKWARD"]]
+hasjabs: list[int] = [number for number, fields in enumerate(roles) if "Target" in fields and number not in hasjrel]
+hasjump: list[int] = hasjrel + hasjabs
 hasfree: list[int] = [number for name, number in opmap.items() if name.endswith(("_DEREF", "_CELL"))]
 haslocal: list[int] = [opmap["CHECK_BOUND"]]
 hascompare: list[int] = [opmap["COMPARE_OP"], opmap["JUMP_IF_COMPARE"]]
 hasexc: list[int] = []
 
-# Tools such as coverage look these names up when they are imported.
-opmap |= {"JUMP_FORWARD": opmap["JUMP"], "JUMP_BACKWARD": opmap["JUMP"], "EXTENDED_ARG": EXTENDED_ARG}
-
 
 def stack_effect(opcode: int, oparg: int | None = None, /, *, jump: bool | None = None) -> int:
     """Return how an instruction changes the depth of the stack: not at all, since it works on registers."""
-    if not 0 <= opcode < len(roles):
+    if opcode not in _names:
         raise ValueError("invalid opcode or oparg")
     return 0

@@ -1,7 +1,9 @@
 //! The codec and the verifier, on compiled code that is then damaged.
 
 use pyvm_compiler::{Mode, Options, compile};
-use pyvm_opcodes::{Access, CodeBody, CodeHead, Field, Instruction, Opcode, Position, disassemble, encode, verify};
+use pyvm_opcodes::{
+    Access, CodeBody, CodeHead, Field, Instruction, Opcode, Position, disassemble, encode, verify, wordcode,
+};
 
 fn image(source: &str) -> Vec<u8> {
     compile(source, Mode::Exec, &Options::default()).unwrap().image
@@ -18,11 +20,7 @@ fn encodings_round_trip() {
     let (head, body) = decode(&image);
     assert_eq!(encode(&head, &body), image);
     assert_eq!(Position::encode_all(Position::decode_all(&body.positions)), *body.positions);
-    assert!(
-        body.instructions
-            .iter()
-            .all(|instruction| Instruction::from_bytes(&instruction.to_bytes()) == Ok(*instruction))
-    );
+    assert_eq!(wordcode::decode(&wordcode::encode(&body.instructions)).unwrap(), *body.instructions);
     assert_eq!(CodeBody::docstring(CodeHead::decode(&image).unwrap().1), Ok(Some(&b"doc"[..])));
 }
 

@@ -1,6 +1,6 @@
 //! The `_opcode` module: the instruction set, for `opcode` and `dis`.
 
-use pyvm_opcodes::{Access, Field, Instruction, Opcode, Role};
+use pyvm_opcodes::{Access, Field, Instruction, Opcode, Role, wordcode};
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::Code;
 
@@ -21,6 +21,13 @@ fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
     module.dict.define(thread, "roles", roles);
     module.dict.define(thread, "cmp_op", comparisons);
     module.dict.define(thread, "INSTRUCTION_SIZE", Instruction::SIZE);
+    for (name, number) in [
+        ("JUMP_BACKWARD", wordcode::JUMP_BACKWARD),
+        ("CACHE", wordcode::CACHE),
+        ("EXTENDED_ARG", wordcode::EXTENDED_ARG),
+    ] {
+        module.dict.define(thread, name, number);
+    }
     for name in ["ENABLE_SPECIALIZATION", "ENABLE_SPECIALIZATION_FT"] {
         module.dict.define(thread, name, thread.vm().options.warm_up.is_some());
     }
@@ -71,6 +78,13 @@ impl Opcodes {
             Ok(thread.value((instruction.opcode as u8, argument, format!("{selector} {operands}").trim())))
         };
         outline.instructions.iter().map(decode).collect()
+    }
+
+    /// Return the offset that each jump in a co_code goes to.
+    fn targets(thread: &mut Thread, code: &Bytes) -> PyResult<Vec<Value>> {
+        let Ok(instructions) = wordcode::decode(code) else { bail!(thread, ValueError, "co_code is malformed") };
+        let jumps = instructions.iter().filter(|instruction| instruction.opcode.jumps());
+        Ok(jumps.map(|jump| thread.value(jump.c as usize * Instruction::SIZE)).collect())
     }
 
     /// Return the name of what each instruction has become by running.

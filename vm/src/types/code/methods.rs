@@ -130,11 +130,7 @@ impl Code {
     fn __hash__(&self, thread: &mut Thread) -> PyResult<i64> {
         let body = self.body(thread)?;
         let counts = (self.first_line, self.arg_count, self.positional_only_count, self.keyword_only_count);
-        let identity = (
-            self.qualname.hash(),
-            counts,
-            body.instructions.iter().take(8).map(|first| first.to_bytes()).collect::<smallvec::SmallVec<[_; 8]>>(),
-        );
+        let identity = (self.qualname.hash(), counts, &body.instructions[..body.instructions.len().min(8)]);
         Ok((FixedState::default().hash_one(identity) >> 2) as i64)
     }
 

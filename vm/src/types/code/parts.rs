@@ -3,7 +3,7 @@
 use super::{Body, Code, Image, constant, malformed};
 use crate::interpreter::Routine;
 use crate::prelude::*;
-use pyvm_opcodes::{CodeFlags, CodeHead, Instruction, LocalKind, Position, SideTable};
+use pyvm_opcodes::{CodeFlags, CodeHead, LocalKind, Position, SideTable, wordcode};
 
 /// What the first line is in `co_linetable`, which must mean the same wherever the code starts. Lines before the
 /// first then stay clear of zero, which means no line.
@@ -76,7 +76,7 @@ impl Body {
     }
 
     pub(super) fn instruction_bytes(&self) -> Vec<u8> {
-        self.instructions.iter().flat_map(|instruction| instruction.to_bytes()).collect()
+        wordcode::encode(&self.instructions)
     }
 
     pub(super) fn line_table(&self, code: &Code) -> Vec<u8> {
@@ -122,11 +122,7 @@ impl Parts {
         if self.counts[3] as usize != self.variables[0].len() {
             bail!(thread, ValueError, "code: co_nlocals != len(co_varnames)");
         }
-        let (whole, []) = self.instructions.as_chunks() else {
-            bail!(thread, ValueError, "code: co_code is malformed")
-        };
-        let instructions = whole.iter().map(Instruction::from_bytes).collect::<Result<_, _>>();
-        let instructions = instructions.map_err(|error| malformed(thread, error))?;
+        let instructions = wordcode::decode(&self.instructions).map_err(|error| malformed(thread, error))?.into();
         let mut side = SideTable::decode(&self.side_table).map_err(|error| malformed(thread, error))?;
         let [plain, cells, free] = self.variables.each_ref().map(|names| names_from(thread, names));
         let (local_names, local_kinds) = lay_out(side.kinds, [plain?, cells?, free?]);

@@ -198,7 +198,12 @@ impl FrameObject {
         if is_new {
             Some(self.code.first_line)
         } else {
-            self.code.position_of(self.index()).map(|position| position.line)
+            let (index, routine) = (self.index(), self.frame.get().routine());
+            // A module starts on line 0, before its first statement.
+            let is_starting = index == 0 && !FrameObject::has_variables(self.frame.get());
+            let line = crate::interpreter::tracing::known_line(routine, index)
+                .or_else(|| Some(self.code.position_of(index)?.line));
+            line.or(is_starting.then_some(0))
         }
     }
 
