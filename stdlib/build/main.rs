@@ -68,7 +68,7 @@ fn main() {
         sources
             .retain(|name, _| !name.starts_with(folder) || env::var_os(format!("CARGO_FEATURE_{feature}")).is_some());
     }
-    assert!(patches::PATCHES.iter().all(|patch| sources.contains_key(patch.0)), "a patched file is missing");
+    assert!(patches::files().all(|name| sources.contains_key(name)), "a patched file is missing");
 
     let sources: Vec<_> = sources.into_iter().collect();
     let files: Vec<_> = thread::scope(|scope| {

@@ -1,7 +1,9 @@
 //! The small changes that the Python library needs in order to run on pyvm.
 
+use std::sync::LazyLock;
+
 /// A file, a piece of text that it holds exactly once, and what replaces that text.
-pub const PATCHES: &[(&str, &str, &str)] = &[
+const PATCHES: &[(&str, &str, &str)] = &[
     ("site.py", "'RustPython'", "'pyvm'"),
     ("site.py", "/lib/rustpython{", "/lib/pyvm{"),
     ("sysconfig/__init__.py", "'RustPython'", "'pyvm'"),
@@ -31,6 +33,15 @@ pub const PATCHES: &[(&str, &str, &str)] = &[
         "_ERR_MSG_PREFIX = 'No module named '\n\n",
         "_ERR_MSG_PREFIX = 'No module named '\n_not_found = lambda name, path: ModuleNotFoundError(f'{_ERR_MSG_PREFIX}{name!r}', name=name)\n",
     ),
+    // Until a pip is installed, `-m pip` runs the embedded one.
+    (
+        "runpy.py",
+        "    try:\n        if alter_argv or mod_name",
+        "    if mod_name == 'pip' and importlib.util.find_spec('pip') is None:\n        \
+        import _library; wheels = os.path.dirname(os.__file__) + '/ensurepip/_bundled'\n        \
+        sys.path += [f'{wheels}/{name}' for name in _library.names_in(wheels)]\n    \
+        try:\n        if alter_argv or mod_name",
+    ),
     // The library's own files are not on the disk.
     (
         "venv/__init__.py",
@@ -49,8 +60,26 @@ with resources.as_file(resources.files('venv') / 'scripts') as path: self.instal
     ),
 ];
 
+/// The entries of `fixes.txt`, in the form of [`PATCHES`].
+fn fixes() -> Vec<(&'static str, String, String)> {
+    let mut file = "";
+    let entries = include_str!("fixes.txt").split("\n\n").filter_map(|entry| {
+        file = entry.lines().find_map(|line| line.strip_prefix("@ ")).unwrap_or(file);
+        let side = |mark| Vec::from_iter(entry.lines().filter_map(|line| line.strip_prefix([mark, '=']))).join("\n");
+        Some((file, side('-'), side('+'))).filter(|fix| !fix.1.is_empty())
+    });
+    entries.collect()
+}
+
+static ALL: LazyLock<Vec<(&str, String, String)>> =
+    LazyLock::new(|| PATCHES.iter().map(|&(file, old, new)| (file, old.into(), new.into())).chain(fixes()).collect());
+
+pub fn files() -> impl Iterator<Item = &'static str> {
+    ALL.iter().map(|patch| patch.0)
+}
+
 pub fn apply(name: &str, source: String) -> String {
-    PATCHES.iter().filter(|patch| patch.0 == name).fold(source, |source, (_, old, new)| {
+    ALL.iter().filter(|patch| patch.0 == name).fold(source, |source, (_, old, new)| {
         assert!(source.matches(old).count() == 1, "{name} does not hold {old:?} exactly once");
         source.replace(old, new)
     })
