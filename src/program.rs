@@ -128,12 +128,15 @@ fn run_script(thread: &mut Thread, config: &Config, path: &Path) -> PyResult<Exi
     let contents = fs::read(&path);
     // A Zip file may start with anything, but has this mark near its end.
     let is_archive = |contents: &[u8]| contents.windows(4).rev().take(1 << 16).any(|mark| mark == b"PK\x05\x06");
-    let lies_in_archive = || {
-        path.ancestors()
-            .find(|file| file.is_file())
-            .is_some_and(|file| fs::read(file).is_ok_and(|contents| is_archive(&contents)))
+    let holds_main = match &contents {
+        Ok(contents) => is_archive(contents),
+        Err(_) if path.is_dir() => true,
+        Err(_) => {
+            let importer = thread.import_from("zipimport", "zipimporter")?;
+            ops::call(thread, &importer, [filename.as_value()]).catch::<exc::ImportError>(thread)?.is_some()
+        }
     };
-    if contents.as_ref().map_or_else(|_| path.is_dir() || lies_in_archive(), |contents| is_archive(contents)) {
+    if holds_main {
         search_first(thread, path.as_ref())?;
         return run_module(thread, OsStr::new("__main__"), false).map(|()| Exit::Code(0));
     }

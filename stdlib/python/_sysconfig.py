@@ -4,6 +4,17 @@ import sys
 
 build_time_vars: dict[str, object] = {
     "ABIFLAGS": "",
+    # With these, building an extension fails for want of Python.h, in the way that makes a package take its fallback.
+    "AR": "ar",
+    "ARFLAGS": "rcs",
+    "CC": "cc",
+    "CCSHARED": "-fPIC",
+    "CFLAGS": "-O2",
+    "CXX": "c++",
+    "LDCXXSHARED": "c++ -shared",
+    "LDFLAGS": "",
+    "LDSHARED": "cc -shared",
+    "SHLIB_SUFFIX": ".so",
     "BINDIR": sys.executable.rpartition("/")[0],
     "EXE": "",
     "EXT_SUFFIX": ".pyvm-314.so",

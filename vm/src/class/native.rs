@@ -3,6 +3,7 @@
 use super::{Type, TypeFlags, TypeState};
 use crate::native::{NativeKind, Table};
 use crate::types::descriptor::{GetSet, Member};
+use crate::types::method::StaticMethod;
 use crate::types::{Dict, Tuple, dict};
 use crate::value::Static;
 use crate::{Field, Thread, Value};
@@ -79,6 +80,7 @@ impl NativeClass {
                         .find(|other| other.info.kind == NativeKind::Setter && other.info.name == member.info.name);
                     thread.make(GetSet::new(class, member, setter)).into()
                 }
+                NativeKind::StaticMethod => StaticMethod::wrap(thread, member.to_obj().into()),
                 _ => member.to_obj().into(),
             };
             dict.define(thread, member.info.name, value);
