@@ -7,6 +7,7 @@ import importlib
 import os
 import runpy
 import sys
+import sysconfig
 import tomllib
 from pathlib import Path
 from types import ModuleType
@@ -16,6 +17,12 @@ TOOLS = Path(__file__).parent.parent
 sys.path[0] = str(TOOLS / "conformance")
 logger: Any = importlib.import_module("run_module")
 sys.path[0] = os.getcwd()
+SITE = sysconfig.get_path("purelib")
+
+
+def case_name(nodeid: str) -> str:
+    """The same for every interpreter, even if a parameter is the path of an installed file."""
+    return nodeid.replace(SITE, "site")
 
 
 class Plugin:
@@ -26,26 +33,26 @@ class Plugin:
         self.has_passed = False
 
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        items[:] = [item for item in items if f"start\t{item.nodeid!a}\t" not in self.started]
+        items[:] = [item for item in items if f"start\t{case_name(item.nodeid)!a}\t" not in self.started]
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
-            logger.log("obstacle", report.nodeid, report.longreprtext.rpartition("\n")[2])
+            logger.log("obstacle", case_name(report.nodeid), report.longreprtext.rpartition("\n")[2])
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.has_passed = True
-        logger.log("start", nodeid)
+        logger.log("start", case_name(nodeid))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if not report.passed:
             self.has_passed = False
             crash = getattr(report.longrepr, "reprcrash", None)
             reason = crash.message if crash else report.longrepr[2] if report.skipped else report.longreprtext
-            logger.log("miss", report.nodeid, reason.partition("\n")[0])
+            logger.log("miss", case_name(report.nodeid), reason.partition("\n")[0])
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         if self.has_passed:
-            logger.log("pass", nodeid)
+            logger.log("pass", case_name(nodeid))
 
 
 def run_pytest(tests: list[str], started: set[str]) -> None:

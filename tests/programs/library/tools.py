@@ -26,6 +26,7 @@ loop = compile("while True:\n  if a:\n" + "    f(a, b)\n" * 200 + "  else:\n    
 targets = set(follow_jumps(loop))
 print(len(targets), targets <= set(dis.findlabels(loop.co_code)), loop.replace(co_code=loop.co_code) == loop)
 
-sys.settrace(lambda frame, event, argument: print(event, frame.f_lineno))
-exec("pass")
+sys.settrace(lambda frame, event, argument: print(event, type(frame.f_lineno)))
+for module in "", "pass", "x: int":
+    exec(module, {})
 sys.settrace(None)
