@@ -21,6 +21,8 @@ pub fn modules() -> Vec<&'static NativeModule> {
         pyvm_stdlib_dates::MODULES,
         #[cfg(feature = "cjk")]
         pyvm_stdlib_cjk::MODULES,
+        #[cfg(feature = "ctypes")]
+        &[&pyvm_stdlib_ctypes::MODULE],
         #[cfg(feature = "decimal")]
         &[&pyvm_stdlib_decimal::MODULE],
         interpreters::MODULES,

@@ -15,8 +15,8 @@ mod special;
 pub use instance::Attributes;
 pub use layout::{Layout, TypeFlags};
 pub(crate) use lookup::LookupCache;
-pub use native::NativeClass;
 pub(crate) use native::NativeStates;
+pub use native::{NativeClass, describe};
 pub use special::Special;
 
 use crate::heap::{self, WeakRef};

@@ -1,7 +1,7 @@
 //! Built-in classes: their compile-time definition, and the dict that a VM makes from it on first use.
 
 use super::{Type, TypeFlags, TypeState};
-use crate::native::{NativeKind, Table};
+use crate::native::{Native, NativeKind, Table};
 use crate::types::descriptor::{GetSet, Member};
 use crate::types::method::StaticMethod;
 use crate::types::{Dict, Tuple, dict};
@@ -26,6 +26,29 @@ impl Drop for NativeStates {
         // SAFETY: each state was boxed, and the VM is ending.
         self.0.take().into_values().for_each(|state| drop(unsafe { Box::from_raw(state.cast_mut()) }));
     }
+}
+
+/// The attributes that stand for `members` in the namespace of `class`.
+pub fn describe(
+    thread: &Thread,
+    class: &Type,
+    members: impl Iterator<Item = &'static Static<Native>> + Clone,
+) -> impl Iterator<Item = (&'static str, Value)> {
+    members.clone().filter_map(move |member| {
+        let value = match member.info.kind {
+            NativeKind::Setter => return None,
+            NativeKind::Getter if member.info.is_member => thread.make(Member::native(thread, class, member)).into(),
+            NativeKind::Getter => {
+                let setter = members
+                    .clone()
+                    .find(|other| other.info.kind == NativeKind::Setter && other.info.name == member.info.name);
+                thread.make(GetSet::new(class, member, setter)).into()
+            }
+            NativeKind::StaticMethod => StaticMethod::wrap(thread, member.to_obj().into()),
+            _ => member.to_obj().into(),
+        };
+        Some((member.info.name, value))
+    })
 }
 
 impl NativeClass {
@@ -69,22 +92,7 @@ impl NativeClass {
         if class.has(TypeFlags::DICT) && !self.base.is_some_and(|base| base.has(TypeFlags::DICT)) {
             dict.define(thread, "__dict__", thread.make(GetSet::instance_dict(class)));
         }
-        for member in members() {
-            let value: Value = match member.info.kind {
-                NativeKind::Setter => continue,
-                NativeKind::Getter if member.info.is_member => {
-                    thread.make(Member::native(thread, class, member)).into()
-                }
-                NativeKind::Getter => {
-                    let setter = members()
-                        .find(|other| other.info.kind == NativeKind::Setter && other.info.name == member.info.name);
-                    thread.make(GetSet::new(class, member, setter)).into()
-                }
-                NativeKind::StaticMethod => StaticMethod::wrap(thread, member.to_obj().into()),
-                _ => member.to_obj().into(),
-            };
-            dict.define(thread, member.info.name, value);
-        }
+        describe(thread, class, members()).for_each(|(name, member)| dict.define(thread, name, member));
         let first_slot = class.layout().slot_count as usize - self.slots.len();
         for (index, name) in self.slots.iter().enumerate() {
             let member = Member {

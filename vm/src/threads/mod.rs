@@ -6,11 +6,13 @@
 #![allow(unsafe_code)]
 
 mod dump;
+mod entrance;
 mod handover;
 mod locks;
 mod turn;
 
 pub use dump::{Onlooker, Watchdog};
+pub use entrance::Entrance;
 pub use handover::Resting;
 pub use locks::{Condition, Exclusive, Lock, Patience, ReentrantLock};
 
@@ -298,25 +300,15 @@ impl Thread {
 
     /// Starts a thread that runs `body`, and returns its serial number and its ident.
     pub fn spawn(&mut self, stack_size: usize, body: Box<dyn FnOnce(&mut Thread)>) -> io::Result<(u64, u64)> {
-        let (threads, vm, heap) = (self.threads(), self.vm(), self.heap());
+        let threads = self.threads();
         if threads.is_closed.get() {
             return Err(io::ErrorKind::Unsupported.into());
         }
-        let turn = self.shared_turn();
-        let (seat, hooks, limit) =
-            (threads.add_seat(0), (self.signal_hook, self.unraisable_hook), self.recursion_limit());
+        let (turn, entrance, seat) = (self.shared_turn(), self.entrance(), threads.add_seat(0));
         let own_seat = seat.clone();
         let run = Box::new(move || {
             turn.take();
-            let mut thread = Thread::new(vm, heap, own_seat);
-            (thread.signal_hook, thread.unraisable_hook) = hooks;
-            thread.adopt_recursion_limit(limit.into());
-            body(&mut thread);
-            thread.clear_locals();
-            threads.seats.borrow_mut().remove(&thread.serial());
-            drop(thread);
-            // After a fork, this is another lock or none.
-            threads.turn.get().inspect(|turn| turn.release());
+            entrance.occupy(own_seat, body);
         });
         // SAFETY: `run` touches what it holds only once it has the turn.
         let started = unsafe { platform::start_thread(stack_size, run) };

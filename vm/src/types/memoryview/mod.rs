@@ -41,6 +41,13 @@ impl MemoryView {
         MemoryView::assemble(memory, geometry, format.into())
     }
 
+    /// As [`over`](Self::over), with any number of dimensions, which `memory` has room for.
+    pub fn shaped(memory: Buffer, format: String, item_size: usize, shape: &[usize]) -> MemoryView {
+        let geometry = Geometry::dense(0, item_size, shape);
+        assert!(item_size > 0 && geometry.byte_len() <= memory.len());
+        MemoryView::assemble(memory, geometry, format.into())
+    }
+
     fn assemble(memory: Buffer, geometry: Geometry, format: Cow<'static, str>) -> MemoryView {
         let (scalar, (exports, hash)) = (scalar_of(&format), Default::default());
         MemoryView { memory: RefCell::new(Some(memory)), geometry, format, scalar, exports, hash }
