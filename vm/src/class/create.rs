@@ -233,6 +233,7 @@ impl Type {
             return;
         }
         self.learning.set(LEARNING_INSTANCES);
+        self.bin.set(crate::heap::Bin::NONE);
 
         for class in self.mro(thread).iter().rev().filter_map(Value::downcast::<Type>) {
             let assigned = class

@@ -4,6 +4,7 @@
 //! not fit. Then they all move into a dict, and the inline capacity reads zero from there on.
 
 use super::{Layout, Type, TypeFlags};
+use crate::heap::Bin;
 use crate::types::{Dict, Str, dict};
 use crate::value::{Header, Word};
 use crate::{Field, Obj, PyResult, Thread, Trace, Value, Visitor};
@@ -48,9 +49,19 @@ pub(crate) unsafe fn initialize_extras(start: *mut u64, layout: Layout, capacity
             start.add(index).write_volatile(0);
             crate::interpreter::keep_apart();
         }
-        if has_dict {
-            (*start.add(slots).cast::<Attributes>()).capacity.set(capacity as u8);
-        }
+        set_capacity(start, layout, capacity);
+    }
+}
+
+/// Completes extras that are all zeros.
+///
+/// # Safety
+/// As for [`initialize_extras`].
+#[inline(always)]
+pub(crate) unsafe fn set_capacity(start: *mut u64, layout: Layout, capacity: usize) {
+    if layout.flags.contains(TypeFlags::DICT) {
+        // SAFETY: as the caller promises.
+        unsafe { &*start.add(layout.slot_count as usize).cast::<Attributes>() }.capacity.set(capacity as u8);
     }
 }
 
@@ -267,10 +278,10 @@ impl Attributes {
 }
 
 impl Type {
-    /// The inline capacity of instances, once the class has stopped learning.
+    /// The bin and the inline capacity of instances that have no payload. There is no bin while the class is learning.
     #[inline(always)]
-    pub(crate) fn settled_capacity(&self) -> Option<usize> {
-        (self.learning.get() == 0).then_some(self.capacity.get().into())
+    pub(crate) fn settled_size(&self) -> (Bin, usize) {
+        (self.bin.get(), self.capacity.get().into())
     }
 
     /// The inline capacity of the next instance.
@@ -288,6 +299,9 @@ impl Type {
         // A static class is shared, and is never written.
         if self.has(TypeFlags::HEAP) {
             self.least_capacity.update(|least| least.min(capacity as u8));
+            if self.learning.get() == 0 && self.layout().is_traced() {
+                self.bin.set(Bin::of_traced(size_of::<Header>() + extras_size(self.layout(), capacity)));
+            }
         }
         capacity
     }
@@ -305,6 +319,7 @@ impl Type {
         }
         keys.push(thread.intern_str(name));
         self.renew_version(thread);
+        self.bin.set(Bin::NONE);
         Some(self.capacity.replace(keys.len() as u8))
     }
 }

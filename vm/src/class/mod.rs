@@ -14,7 +14,7 @@ mod special;
 
 pub use instance::Attributes;
 pub use layout::{Layout, TypeFlags};
-pub(crate) use lookup::LookupCache;
+pub(crate) use lookup::{LookupCache, Resolution};
 pub(crate) use native::NativeStates;
 pub use native::{NativeClass, describe};
 pub use special::Special;
@@ -42,6 +42,8 @@ pub struct Type {
     learning: Cell<u8>,
     /// The room for attributes that every instance has, or had before they moved into a dict.
     least_capacity: Cell<u8>,
+    #[untraced]
+    bin: Cell<heap::Bin>,
     #[untraced]
     shortcuts: shortcuts::Held,
     layout: Cell<Layout>,
@@ -97,6 +99,7 @@ impl Type {
             capacity: Cell::new(0),
             learning: Cell::new(0),
             least_capacity: Cell::new(u8::MAX),
+            bin: Cell::new(heap::Bin::NONE),
             shortcuts: shortcuts::Held::new(),
             layout: Cell::new(layout),
             release,

@@ -27,7 +27,7 @@ specials! {
     Len = "len", GetItem = "getitem", SetItem = "setitem", DelItem = "delitem", Contains = "contains", Missing = "missing",
     Iter = "iter", Next = "next", Await = "await", AsyncIter = "aiter", AsyncNext = "anext",
     Enter = "enter", Exit = "exit", AsyncEnter = "aenter", AsyncExit = "aexit",
-    InstanceCheck = "instancecheck", SubclassCheck = "subclasscheck",
+    Class = "class", InstanceCheck = "instancecheck", SubclassCheck = "subclasscheck",
     Index = "index", Int = "int", Float = "float", Neg = "neg", Pos = "pos", Invert = "invert", Abs = "abs",
     Lt = "lt", Le = "le", Eq = "eq", Ne = "ne", Gt = "gt", Ge = "ge",
     Add = "add", Sub = "sub", Mul = "mul", MatMul = "matmul", TrueDiv = "truediv", FloorDiv = "floordiv", Mod = "mod",
@@ -116,7 +116,9 @@ impl Type {
 
     #[cold]
     fn find_special(&self, thread: &Thread, which: Special) -> u64 {
-        let method = self.lookup(thread, which.name(thread));
+        // `__class__` counts only where a program has overridden it.
+        let counts = |found: &Value| which != Special::Class || !found.class().is::<crate::types::descriptor::GetSet>();
+        let method = self.lookup(thread, which.name(thread)).filter(counts);
         let bits = method.as_ref().map_or(ABSENT, Value::id);
         // A static class is shared, so it must not remember what belongs to one VM.
         let is_lasting = self.heap().is_some() || method.is_none_or(|method| method.reference_count().is_none());

@@ -50,12 +50,20 @@ impl Thread {
         items: usize,
         payload: impl FnOnce() -> T,
     ) -> Option<Obj<T>> {
-        const { assert!(!T::LAYOUT.has_extras()) };
         let block = self.heap().try_allocate(size_of::<Header>() + size_of::<T>() + items, T::HOLDS_VALUES)?;
-        // SAFETY: the block is fresh, and has room for the header and the payload.
+        // SAFETY: as the caller promises.
+        Some(unsafe { Thread::fill(block, class, payload) })
+    }
+
+    /// # Safety
+    /// `block` is fresh and has room for the payload, and `class` is a built-in one with this payload and no extras.
+    #[inline(always)]
+    pub(crate) unsafe fn fill<T: Payload>(block: *mut Header, class: &Type, payload: impl FnOnce() -> T) -> Obj<T> {
+        const { assert!(!T::LAYOUT.has_extras()) };
+        // SAFETY: as the caller promises.
         unsafe {
             block.add(1).cast::<T>().write(payload());
-            Some(Obj::from_value(Value::from_word(Header::start(block, class))))
+            Obj::from_value(Value::from_word(Header::start(block, class)))
         }
     }
 
@@ -65,11 +73,15 @@ impl Thread {
     /// `class` has no payload. The caller gives the instance a reference to it.
     #[inline(always)]
     pub(crate) unsafe fn try_make_instance(&self, class: &Type) -> Option<Value> {
-        let (layout, capacity) = (class.layout(), class.settled_capacity()?);
-        let block = self.heap().try_allocate(size_of::<Header>() + instance::extras_size(layout, capacity), true)?;
+        let (bin, capacity) = class.settled_size();
+        let block = self.heap().try_allocate_in(bin)?;
         // SAFETY: the block is fresh, and has room for the extras.
         unsafe {
-            instance::initialize_extras(block.add(1).cast(), layout, capacity);
+            for grain in 1..bin.grains() {
+                block.add(grain).write_bytes(0, 1);
+                crate::interpreter::keep_apart();
+            }
+            instance::set_capacity(block.add(1).cast(), class.layout(), capacity);
             Some(Value::from_word(Header::start(block, class)))
         }
     }

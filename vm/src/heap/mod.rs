@@ -16,7 +16,8 @@ mod watch;
 pub use collector::Collector;
 pub use release::PayloadInfo;
 pub(crate) use release::{
-    release, release_any, release_instance, release_simple, release_watched, release_with_extras, try_unwrap,
+    release, release_any, release_instance, release_simple, release_watched, release_with_extras, try_free_unwatched,
+    try_unwrap,
 };
 pub use trace::{Trace, Visitor};
 pub use watch::WeakRef;
@@ -40,6 +41,25 @@ bitflags::bitflags! {
         const SIGNAL = 4;
         /// Another thread wants a turn.
         const SWITCH = 8;
+    }
+}
+
+/// Where traced objects of some size are allocated from.
+#[derive(Clone, Copy)]
+pub(crate) struct Bin(u8);
+
+impl Bin {
+    /// It never has a block.
+    pub const NONE: Bin = Bin(0);
+
+    pub fn of_traced(size: usize) -> Bin {
+        if size > LARGEST_BLOCK { Bin::NONE } else { Bin(Heap::bin(size, true) as u8) }
+    }
+
+    /// The size of a block, in pairs of words.
+    #[inline(always)]
+    pub fn grains(self) -> usize {
+        usize::from(self.0 / 2)
     }
 }
 
@@ -114,6 +134,13 @@ impl Heap {
     #[inline(always)]
     fn bin(size: usize, traced: bool) -> usize {
         size.div_ceil(GRAIN) * 2 + usize::from(traced)
+    }
+
+    /// As [`try_allocate`](Self::try_allocate), for a size whose bin is known.
+    #[inline(always)]
+    pub(crate) fn try_allocate_in(&self, Bin(bin): Bin) -> Option<*mut Header> {
+        // SAFETY: a `Bin` is one of the bins, and a current page is alive.
+        Self::pop(unsafe { &*self.current.get_unchecked(usize::from(bin)).get() })
     }
 
     /// A block from the current page of its size, if that has one. Makes no call.

@@ -122,6 +122,16 @@ pub(crate) unsafe fn try_unwrap<T>(object: *mut Header) -> Option<T> {
     }
 }
 
+/// Frees an object without dropping its payload, if that takes no call and nothing on its page is watched.
+///
+/// # Safety
+/// As for [`release`], unless this says `false`.
+#[inline(always)]
+pub(crate) unsafe fn try_free_unwatched(object: *mut Header) -> bool {
+    // SAFETY: as the caller promises.
+    unsafe { Page::of(object).watched.get() == 0 && try_unwrap::<()>(object).is_some() }
+}
+
 /// Releases an instance of a heap class that has no payload, which is most of the objects that programs make.
 ///
 /// # Safety

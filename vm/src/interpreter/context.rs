@@ -5,76 +5,84 @@
 use super::flow::{At, Flow, NOTHING};
 use super::frame::{Frame, Then};
 use super::fusion::{Loan, Loans, MOST_OPERANDS};
-use super::operand::Operand;
+use super::operand::{Item, Operand};
 use super::routine::Slot;
 use crate::types::Str;
 use crate::value::Word;
 use crate::{Obj, Thread, Value};
 use pyvm_opcodes::{Access, Field, NEGATED, Opcode, Role};
-use std::ptr::NonNull;
 
 /// Stands for an operand's access where the handler is not specialized on it.
 pub const DYNAMIC: u8 = 3;
 
-/// The instruction being executed.
-#[derive(Clone, Copy)]
-pub struct Cx {
-    pub at: At,
-    pub a: Operand,
-    pub b: Operand,
-    pub c: Operand,
-    /// For a part of a superinstruction, what it has on loan from the others. They outlive it.
-    loans: Option<NonNull<Loans>>,
+/// Room for the words of an instruction's three fields.
+pub struct Words([Word; 3]);
+
+impl Default for Words {
+    #[inline(always)]
+    fn default() -> Words {
+        Words([Word::VACANT; 3])
+    }
 }
 
-impl Cx {
+/// The instruction being executed.
+#[derive(Clone, Copy)]
+pub struct Cx<'w> {
+    pub at: At,
+    pub a: Operand<'w>,
+    pub b: Operand<'w>,
+    pub c: Operand<'w>,
+    /// For a part of a superinstruction, what it has on loan from the others.
+    loans: Option<&'w Loans>,
+}
+
+impl<'w> Cx<'w> {
     #[inline(always)]
-    pub fn new(at: At, roles: [Role; 3], accesses: [u8; 3]) -> Cx {
+    pub fn new(words: &'w mut Words, at: At, roles: [Role; 3], accesses: [u8; 3]) -> Cx<'w> {
+        Cx::with_loans(words, at, roles, accesses, None)
+    }
+
+    /// As [`new`](Self::new), for an instruction that may be a part of a superinstruction.
+    #[inline(always)]
+    pub fn with_loans(
+        Words([a, b, c]): &'w mut Words,
+        at: At,
+        roles: [Role; 3],
+        accesses: [u8; 3],
+        loans: Option<&'w Loans>,
+    ) -> Cx<'w> {
         let slot = at.ip.slot();
-        let access = |field: usize| {
-            if accesses[field] == DYNAMIC { slot.accesses.get() >> (2 * field) & 3 } else { accesses[field] }
-        };
+        macro_rules! operand {
+            ($field:literal, $index:expr) => {{
+                let (bits, shift) =
+                    if accesses[$field] == DYNAMIC { (slot.accesses.get(), 2 * $field) } else { (accesses[$field], 0) };
+                // The loans of an instruction that has a run are for its items.
+                let loan = match loans {
+                    Some(loans) if !matches!(roles[1], Role::Run) => loans.operands[$field],
+                    _ => None,
+                };
+                Item::new(at.frame, roles[$field], $index as usize, bits, shift).on_loan(loan)
+            }};
+        }
         Cx {
             at,
-            a: Operand::new(at.frame, roles[0], slot.a.into(), access(0)),
-            b: Operand::new(at.frame, roles[1], slot.b.into(), access(1)),
-            c: Operand::new(at.frame, roles[2], slot.c as usize, access(2)),
-            loans: None,
+            a: operand!(0, slot.a).kept_in(a),
+            b: operand!(1, slot.b).kept_in(b),
+            c: operand!(2, slot.c).kept_in(c),
+            loans,
         }
-    }
-
-    /// The instruction as a part of a superinstruction.
-    #[inline(always)]
-    #[cfg_attr(not(threaded), expect(dead_code))]
-    pub fn fused(self, loans: &Loans, has_run: bool) -> Cx {
-        let cx = Cx { loans: Some(NonNull::from(loans)), ..self };
-        if has_run {
-            return cx;
-        }
-        Cx {
-            a: cx.a.on_loan(loans.operands[0]),
-            b: cx.b.on_loan(loans.operands[1]),
-            c: cx.c.on_loan(loans.operands[2]),
-            ..cx
-        }
-    }
-
-    #[inline(always)]
-    fn loans<'a>(&self) -> Option<&'a Loans> {
-        // SAFETY: the loans outlive the instruction.
-        Some(unsafe { self.loans?.as_ref() })
     }
 
     /// Whether the result goes to a later part of a superinstruction, rather than into `a`.
     #[inline(always)]
     fn lends(&self) -> bool {
-        matches!(self.loans(), Some(Loans { lends: true, .. }))
+        matches!(self.loans, Some(Loans { lends: true, .. }))
     }
 
     /// The length of the run, for an instruction that has it in `c`.
     #[inline(always)]
     pub fn width(&self) -> usize {
-        match self.loans() {
+        match self.loans {
             Some(&Loans { width, .. }) if width != 0 => width,
             _ => self.c.index,
         }
@@ -82,9 +90,9 @@ impl Cx {
 
     /// An item of the run, as a source.
     #[inline(always)]
-    pub fn item(&self, position: usize) -> Operand {
-        let item = Operand::new(self.at.frame, Role::Source, self.b.index + position, Access::Take as u8);
-        match self.loans() {
+    pub fn item(&self, position: usize) -> Item {
+        let item = Item::new(self.at.frame, Role::Source, self.b.index + position, Access::Take as u8, 0);
+        match self.loans {
             Some(loans) if loans.width != 0 => item.on_loan(loans.operands[position]),
             _ => item,
         }
@@ -93,7 +101,7 @@ impl Cx {
     /// Hands `action` each item of the run from `first` up to `width`, and its number counted from there.
     #[inline(always)]
     pub fn move_items(&self, first: usize, width: usize, mut action: impl FnMut(usize, Value)) {
-        if matches!(self.loans(), Some(Loans { width: 1.., .. })) {
+        if matches!(self.loans, Some(Loans { width: 1.., .. })) {
             // Spelled out, so that each loan is found at compile time.
             macro_rules! each {
                 ($($position:literal)+) => {
@@ -112,16 +120,26 @@ impl Cx {
         }
     }
 
+    /// Puts the items that are on loan into the run, which then owns them all.
+    #[inline(always)]
+    pub fn fill_run(&self) {
+        let Some(loans) = self.loans else { return };
+        macro_rules! each { ($($position:literal)+) => { $(if $position < loans.width && loans.operands[$position].is_some() {
+        self.at.frame.register(self.b.index + $position).init(self.item($position).own());
+    })+ }; }
+        each!(0usize 1usize 2usize 3usize 4usize 5usize);
+    }
+
     /// Whether `a` or `b` is a float on loan, which unlike an unboxed one may be a NaN.
     #[inline(always)]
     pub fn has_float_on_loan(&self) -> bool {
-        matches!(self.loans(), Some(Loans { operands: [Some(Loan::Float(_)), ..] | [_, Some(Loan::Float(_)), ..], .. }))
+        matches!(self.loans, Some(Loans { operands: [Some(Loan::Float(_)), ..] | [_, Some(Loan::Float(_)), ..], .. }))
     }
 
     /// The source in `field`, if it is an unboxed float or one on loan.
     #[inline(always)]
     pub fn float(&self, field: Field) -> Option<f64> {
-        if let Some(loans) = self.loans()
+        if let Some(loans) = self.loans
             && let Some(Loan::Float(float)) = loans.operands[field as usize]
         {
             return Some(float);
@@ -131,8 +149,8 @@ impl Cx {
 
     /// The instruction at `at`, which is of this family.
     #[inline(always)]
-    pub fn of(at: At, family: Opcode) -> Cx {
-        Cx::new(at, family.roles(), [DYNAMIC; 3])
+    pub fn of(words: &'w mut Words, at: At, family: Opcode) -> Cx<'w> {
+        Cx::new(words, at, family.roles(), [DYNAMIC; 3])
     }
 
     #[inline(always)]
@@ -188,8 +206,21 @@ impl Cx {
 
     /// As [`store`](Self::store), for a value that something else holds.
     #[inline(always)]
-    pub fn store_copy(self, result: &Value) -> Flow {
-        if self.lends() { Flow::Lend([Loan::Word(result.word()); 2]) } else { self.store(result.clone()) }
+    pub fn store_copy(mut self, result: &Value) -> Flow {
+        if self.lends() {
+            return Flow::Lend([Loan::Word(result.word()); 2]);
+        }
+        let (displaced, result) = (self.displaced(), result.clone());
+        let (b, c) = (self.b.spend(), self.c.spend());
+        self.a.register().init(result);
+        Flow::Next(self.at.next(), [b, c, displaced])
+    }
+
+    /// The reference that a result in `a` will displace. A read that follows the change of a count may have to wait for that
+    /// count's address, so this is best read first.
+    #[inline(always)]
+    pub fn displaced(&self) -> Word {
+        if self.a.marked { Word::VACANT } else { self.a.register().word() }
     }
 
     /// As [`store`](Self::store). A float that needs a box is a miss.
@@ -212,7 +243,7 @@ impl Cx {
     /// As [`store`](Self::store), after releasing the `count` values of the run.
     #[inline(always)]
     pub fn store_after_run(self, count: usize, result: impl Into<Value>) -> Flow {
-        self.b.registers(count).iter().for_each(|register| drop(register.take()));
+        self.b.registers(count).iter().rev().for_each(|register| drop(register.take()));
         self.store(result)
     }
 
@@ -263,6 +294,13 @@ impl Cx {
     #[inline(always)]
     pub fn loop_with(self, item: Value) -> Flow {
         Flow::Branch(self.at, true, [self.a.write(item), Word::VACANT, Word::VACANT])
+    }
+
+    /// As [`loop_with`](Self::loop_with), given what is [displaced](Self::displaced).
+    #[inline(always)]
+    pub fn loop_replacing(self, displaced: Word, item: Value) -> Flow {
+        self.a.register().init(item);
+        Flow::Branch(self.at, true, [displaced, Word::VACANT, Word::VACANT])
     }
 
     /// Ends a `FOR_ITER` that has none.

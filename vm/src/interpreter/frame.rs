@@ -106,6 +106,8 @@ impl std::ops::Deref for Frame {
 }
 
 impl Frame {
+    /// Every frame has at least this many, so that a return can release them without counting.
+    pub const LEAST_REGISTERS: usize = 2;
     pub const HEADER_WORDS: usize = size_of::<Header>() / size_of::<Word>();
     /// Goes with the instruction that leaves the loop, which reads no frame.
     pub const NONE: Frame = Frame(NonNull::dangling());
@@ -242,7 +244,7 @@ impl Frame {
     /// # Safety
     /// The frame is not used again.
     pub unsafe fn finish(self, thread: Option<&Thread>) {
-        self.registers_from(self.locals().len()).iter().for_each(Register::clear);
+        self.registers_from(self.locals().len()).iter().rev().for_each(Register::clear);
         if self.existing_object().is_some() {
             self.ending.update(|ending| ending.with(Ending::HAS_OBJECT, false));
             // SAFETY: the flag said that the field held a counted frame object.
@@ -258,7 +260,7 @@ impl Frame {
         unsafe { self.release_locals() }
     }
 
-    /// Releases the locals and the function of a frame that holds nothing else.
+    /// Releases the locals, last first as CPython does, and the function of a frame that holds nothing else.
     ///
     /// # Safety
     /// The frame is not used again.
@@ -266,44 +268,33 @@ impl Frame {
     pub unsafe fn release_locals(self) {
         // SAFETY: the frame owns these references, and is done with them.
         unsafe {
-            for register in self.locals() {
+            for register in self.locals().iter().rev() {
                 drop(Value::from_word(register.word()));
             }
             drop(Obj::<Function>::from_value(Value::from_word(self.function)));
         }
     }
 
-    /// As [`release_locals`](Self::release_locals), but it stops and says `false` at a last reference, leaving a
-    /// frame that can still be released. If it says `true`, the frame must not be used again.
+    /// Releases the function and all but the first two locals, and returns those, after which the frame must not be used again.
+    /// It stops at a last reference, leaving a frame that can still be released.
     #[inline(always)]
-    pub(super) fn release_locals_unless_last(self, local_count: usize) -> bool {
-        macro_rules! release {
-            ($index:expr) => {
-                let local = self.register($index);
-                if local.word().is_pointer() {
-                    // SAFETY: the local owns a reference.
-                    if unsafe { &*local.word().address() }.drop_reference() {
-                        return false;
-                    }
-                    local.swap(Word::VACANT);
+    pub(super) fn release_most(self, local_count: usize) -> Option<[Word; Frame::LEAST_REGISTERS]> {
+        let mut index = local_count;
+        while index > Frame::LEAST_REGISTERS {
+            index -= 1;
+            let local = self.register(index);
+            if local.word().is_pointer() {
+                // SAFETY: the local owns a reference.
+                if unsafe { &*local.word().address() }.drop_reference() {
+                    return None;
                 }
-            };
-        }
-        // Most functions have few locals, and straight code takes fewer jumps than a loop.
-        if local_count > 0 {
-            release!(0);
-            if local_count > 1 {
-                release!(1);
-                if local_count > 2 {
-                    release!(2);
-                    for index in 3..local_count {
-                        release!(index);
-                    }
-                }
+                local.swap(Word::VACANT);
             }
+            super::keep_apart();
         }
+        let first = [self.register(0).word(), self.register(1).word()];
         // SAFETY: the frame owns a reference to its function.
-        !unsafe { &*self.function.address() }.drop_reference()
+        (!unsafe { &*self.function.address() }.drop_reference()).then_some(first)
     }
 
     /// Fills the last locals with the function's closure.
@@ -313,6 +304,7 @@ impl Frame {
         let first = local_count.checked_sub(cells.len())?;
         for (index, cell) in cells.iter().enumerate() {
             self.register(first + index).init(cell.clone());
+            super::keep_apart();
         }
         Some(())
     }

@@ -1,6 +1,6 @@
 //! Leaving a frame for good: with a result, or with an exception.
 
-use super::context::Cx;
+use super::context::{Cx, Words};
 use super::dispatch::exit_with;
 use super::flow::{At, Flow};
 use super::frame::{Ending, Frame, Register, Then};
@@ -68,7 +68,9 @@ pub fn return_plainly(thread: &mut Thread, frame: Frame, result: Word) -> Option
     let spent = match then {
         Then::Store => at.store_result(result),
         Then::Construct => at.store_result(at.take_waiting()),
-        Then::Operate => return Some(Cx::of(at, Opcode::BINARY_OP).store_word(result).after_freeing()),
+        Then::Operate => {
+            return Some(Cx::of(&mut Words::default(), at, Opcode::BINARY_OP).store_word(result).after_freeing());
+        }
         _ => result,
     };
     Some(Flow::GoAfterFreeing(at.next(), [spent, Word::VACANT, Word::VACANT]))
@@ -80,7 +82,7 @@ pub fn deliver(thread: &mut Thread, then: Then, caller: Option<Frame>, result: V
         return exit_with(thread, Some(result));
     };
     // Every instruction that stores a result has it in `a`, and has spent its sources by now.
-    let store = |value: Value| Cx::of(at, Opcode::CALL).store(value);
+    let store = |value: Value| Cx::of(&mut Words::default(), at, Opcode::CALL).store(value);
     let flow: PyResult<Flow> = match then {
         Then::Store | Then::Exit | Then::Suspend | Then::Drain => Ok(store(result)),
         Then::Construct => {
@@ -89,11 +91,11 @@ pub fn deliver(thread: &mut Thread, then: Then, caller: Option<Frame>, result: V
         Then::Discard => Ok(at.next().into()),
         Then::Iterate => ops::checked_iterator(thread, result).map(store),
         Then::Operate => operators::finish(at, thread, result),
-        Then::Advance => Ok(Cx::of(at, Opcode::FOR_ITER).loop_with(result)),
-        Then::Loop => tracing::is_stopped(thread, at.frame, &result).map(|()| Cx::of(at, Opcode::FOR_ITER).end_loop()),
-        Then::Delegate => {
-            tracing::is_stopped(thread, at.frame, &result).map(|()| Cx::of(at, Opcode::CALL).store_after_run(1, result))
-        }
+        Then::Advance => Ok(Cx::of(&mut Words::default(), at, Opcode::FOR_ITER).loop_with(result)),
+        Then::Loop => tracing::is_stopped(thread, at.frame, &result)
+            .map(|()| Cx::of(&mut Words::default(), at, Opcode::FOR_ITER).end_loop()),
+        Then::Delegate => tracing::is_stopped(thread, at.frame, &result)
+            .map(|()| Cx::of(&mut Words::default(), at, Opcode::CALL).store_after_run(1, result)),
     };
     match flow {
         Ok(flow) => flow.settle(thread),
@@ -145,7 +147,7 @@ fn keep_unwinding(thread: &mut Thread, mut at: At, mut exception: Obj<BaseExcept
         if then == Then::Advance && exception.as_value().is_instance::<exc::StopIteration>() {
             drop(tracing::has_raised(thread, caller, Event::RAISE, exception));
             caller.ending.update(|ending| ending.with(Ending::HAS_CAUGHT, false));
-            return Cx::of(at, Opcode::FOR_ITER).end_loop().settle(thread);
+            return Cx::of(&mut Words::default(), at, Opcode::FOR_ITER).end_loop().settle(thread);
         }
         exception = pass_through(thread, at, exception);
     }

@@ -6,36 +6,58 @@ use super::routine::MARKED;
 use crate::Value;
 use crate::value::Word;
 use pyvm_opcodes::{Access, Role};
+use std::borrow::Borrow;
 
 /// One field of an instruction. A source or a place reads as its value.
+///
+/// Its word is kept apart from it, so that lending the value to a function does not force all the rest into memory.
+pub type Operand<'a> = Decoded<&'a Word>;
+/// An item of a run.
+pub type Item = Decoded<Word>;
+
 #[derive(Clone, Copy)]
-pub struct Operand {
+pub struct Decoded<W> {
     frame: Frame,
     pub index: usize,
-    word: Word,
+    word: W,
     taken: bool,
     /// See [`MARKED`].
     pub marked: bool,
 }
 
-impl Operand {
+impl Item {
+    /// Its access is the two bits of `accesses` from `shift` up.
     #[inline(always)]
-    pub(super) fn new(frame: Frame, role: Role, index: usize, access: u8) -> Operand {
+    pub(super) fn new(frame: Frame, role: Role, index: usize, accesses: u8, shift: u8) -> Item {
+        // Each access but borrowing has a bit to itself, so one test tells.
+        const _: () = assert!(Access::Take as u8 == 1 && Access::Constant as u8 == 2 && MARKED == 2);
+        let (taken, marked) = (accesses & 1 << shift != 0, accesses & 2 << shift != 0);
         let word = match role {
             // SAFETY: constant operands are verified.
-            Role::Source if access == Access::Constant as u8 => unsafe { *frame.constants.add(index) },
+            Role::Source if marked => unsafe { *frame.constants.add(index) },
             Role::Source | Role::Place => frame.register(index).word(),
             _ => Word::VACANT,
         };
-        Operand {
-            frame,
-            index,
-            word,
-            taken: matches!(role, Role::Source) && access == Access::Take as u8,
-            marked: access == MARKED,
+        Item { frame, index, word, taken: matches!(role, Role::Source) && taken, marked }
+    }
+
+    /// The same operand, where an earlier part of a superinstruction has lent its value. It reads as a constant does.
+    #[inline(always)]
+    pub(super) fn on_loan(self, loan: Option<Loan>) -> Item {
+        match loan {
+            Some(loan) => Item { word: loan.word(), taken: false, marked: true, ..self },
+            None => self,
         }
     }
 
+    #[inline(always)]
+    pub(super) fn kept_in(self, place: &mut Word) -> Operand<'_> {
+        *place = self.word;
+        Operand { frame: self.frame, index: self.index, word: place, taken: self.taken, marked: self.marked }
+    }
+}
+
+impl<W: Borrow<Word>> Decoded<W> {
     #[inline(always)]
     pub fn register<'a>(&self) -> &'a Register {
         self.frame.register(self.index)
@@ -57,15 +79,6 @@ impl Operand {
         self.taken
     }
 
-    /// The same operand, where an earlier part of a superinstruction has lent its value. It reads as a constant does.
-    #[inline(always)]
-    pub(super) fn on_loan(self, loan: Option<Loan>) -> Operand {
-        match loan {
-            Some(loan) => Operand { word: loan.word(), taken: false, marked: true, ..self },
-            None => self,
-        }
-    }
-
     /// A source's value: moved out if it is taken, and otherwise counted again.
     #[inline(always)]
     pub fn own(&mut self) -> Value {
@@ -80,7 +93,7 @@ impl Operand {
             return Word::VACANT;
         }
         self.register().swap(Word::VACANT);
-        self.word
+        *self.word.borrow()
     }
 
     /// Writes a destination, and returns the reference that it held.
@@ -91,12 +104,12 @@ impl Operand {
     }
 }
 
-impl std::ops::Deref for Operand {
+impl<W: Borrow<Word>> std::ops::Deref for Decoded<W> {
     type Target = Value;
 
     #[inline(always)]
     fn deref(&self) -> &Value {
         // SAFETY: a register or the constants hold the value. A local that `f_locals` overwrites is kept alive.
-        unsafe { Value::view(&self.word) }
+        unsafe { Value::view(self.word.borrow()) }
     }
 }

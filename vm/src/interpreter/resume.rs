@@ -2,7 +2,7 @@
 //!
 //! A chain of `yield from` or `await` is walked by the two loops here, without running an instruction on the way.
 
-use super::context::Cx;
+use super::context::{Cx, Words};
 use super::flow::{At, Flow};
 use super::frame::{Frame, Then};
 use super::tracing::{self, Event};
@@ -81,14 +81,15 @@ pub(super) fn resume(thread: &mut Thread, generator: &Generator, then: Then, sen
 /// Sends `sent` into the iterator of the `YIELD_FROM` at `at`, which the loop cannot run by itself.
 #[inline(never)]
 pub(super) fn delegate_natively(thread: &mut Thread, at: At, sent: Value) -> At {
-    let step = Step::send(thread, &Cx::of(at, Opcode::YIELD_FROM).b, sent);
+    let step = Step::send(thread, &Cx::of(&mut Words::default(), at, Opcode::YIELD_FROM).b, sent);
     continue_delegating(thread, at, step)
 }
 
 fn continue_delegating(thread: &mut Thread, at: At, step: PyResult<Step>) -> At {
     match step {
         Ok(Step::Yield(value)) => {
-            let delegate = Cx::of(at, Opcode::YIELD_FROM).b;
+            let mut words = Words::default();
+            let delegate = Cx::of(&mut words, at, Opcode::YIELD_FROM).b;
             Generator::of(at.frame).inner.set(delegate.downcast::<Generator>().map(|inner| inner.frame()));
             suspend(thread, at.frame, State::Delegating, value).settle(thread)
         }

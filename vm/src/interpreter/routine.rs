@@ -114,6 +114,8 @@ pub struct Entry {
 #[repr(C)]
 pub struct Routine {
     pub entry: Entry,
+    /// What a call makes, if the code is a generator's or the like.
+    pub(crate) generators: crate::types::generator::Mould,
     code: *const Code,
     pub body: Body,
     slots: Box<[Slot]>,
@@ -188,11 +190,12 @@ impl Routine {
         let has_heading = code.flags.contains(CodeFlags::OPTIMIZED)
             && matches!(&*body.instructions, [Instruction { opcode: Opcode::NOP, .. }, _, ..])
             && body.positions().next().is_some_and(|position| position.line == code.first_line);
+        let register_count = usize::from(body.register_count).max(Frame::LEAST_REGISTERS);
         let entry = Entry {
             plain_parameters: if is_plain { code.arg_count.into() } else { u32::MAX },
-            register_count: body.register_count.into(),
+            register_count: register_count as u32,
             local_count,
-            frame_size: ((Frame::HEADER_WORDS + usize::from(body.register_count)) * size_of::<Word>()) as u32,
+            frame_size: ((Frame::HEADER_WORDS + register_count) * size_of::<Word>()) as u32,
             id: thread.vm().fresh_version(),
             start: Ip(NonNull::from(&slots[usize::from(has_heading)..]).cast()),
             constants: body.constants.as_ptr().cast(),
@@ -200,6 +203,7 @@ impl Routine {
         let routines = &thread.vm().routines;
         let listed = (routines, Cell::new(routines.all.borrow().len()));
         let routine = Box::new(Routine {
+            generators: crate::types::generator::Mould::new(code.flags, entry.frame_size as usize),
             entry,
             code,
             body,

@@ -142,6 +142,13 @@ impl Stack {
         self.depth_left += 1;
     }
 
+    /// Unlinks the innermost frame, which `caller` called.
+    #[inline(always)]
+    pub fn return_to(&mut self, caller: Frame) {
+        self.frame = Some(caller);
+        self.depth_left += 1;
+    }
+
     /// The linked frames, innermost first.
     pub fn frames(&self) -> impl Iterator<Item = Frame> + use<> {
         std::iter::successors(self.frame, |frame| frame.previous.get())

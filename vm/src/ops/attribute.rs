@@ -1,5 +1,6 @@
 //! Getting, setting and deleting attributes.
 
+use crate::class::Resolution;
 use crate::native::Native;
 use crate::prelude::*;
 use crate::types::descriptor::{GetSet, Member};
@@ -44,6 +45,30 @@ fn find_attr(thread: &mut Thread, object: &Value, name: &Obj<Str>) -> PyResult<O
     if matches!(found, Ok(Some(_))) {
         return found;
     }
+    fall_back(thread, object, name, found)
+}
+
+/// `object.name`, given what its class's `__getattribute__` has come to.
+#[inline]
+pub(crate) fn conclude_attr(
+    thread: &mut Thread,
+    object: &Value,
+    name: &Obj<Str>,
+    found: PyResult<Option<Value>>,
+) -> PyResult {
+    if let Ok(Some(value)) = found {
+        return Ok(value);
+    }
+    fall_back(thread, object, name, found)?.ok_or_else(|| missing_attribute(thread, object, name))
+}
+
+/// Tries `__getattr__`, after `__getattribute__` has found nothing or has raised.
+fn fall_back(
+    thread: &mut Thread,
+    object: &Value,
+    name: &Obj<Str>,
+    found: PyResult<Option<Value>>,
+) -> PyResult<Option<Value>> {
     let found = match object.class().special(thread, Special::GetAttr) {
         Some(fallback) => {
             found.catch::<exc::AttributeError>(thread)?;
@@ -95,8 +120,18 @@ fn overrides(thread: &Thread, attribute: &Value) -> bool {
 /// `object.__getattribute__`
 #[inline]
 pub fn generic_attr(thread: &mut Thread, object: &Value, name: &Obj<Str>) -> PyResult<Option<Value>> {
-    let class = object.class();
-    let found = class.resolve(thread, name);
+    let found = object.class().resolve(thread, name);
+    resolved_attr(thread, object, name, found)
+}
+
+/// As [`generic_attr`], given what the object's class has by that name.
+#[inline(always)]
+pub(crate) fn resolved_attr(
+    thread: &mut Thread,
+    object: &Value,
+    name: &Obj<Str>,
+    found: Resolution,
+) -> PyResult<Option<Value>> {
     if let Some(accessors) = found.value.as_ref().and_then(Value::exact::<GetSet>) {
         return accessors.read(thread, object).map(Some);
     } else if let Some(member) = found.value.as_ref().and_then(Value::exact::<Member>) {
@@ -107,7 +142,7 @@ pub fn generic_attr(thread: &mut Thread, object: &Value, name: &Obj<Str>) -> PyR
     {
         return Ok(Some(own));
     }
-    found.value.map(|attribute| bind(thread, &attribute, Some(object), class)).transpose()
+    found.value.map(|attribute| bind(thread, &attribute, Some(object), object.class())).transpose()
 }
 
 /// `type.__getattribute__`
@@ -132,15 +167,15 @@ pub fn module_attr(thread: &mut Thread, module: &Obj<Module>, name: &Obj<Str>) -
 
 /// Applies the descriptor protocol to `attribute`, which was found in the class `owner`.
 pub fn bind(thread: &mut Thread, attribute: &Value, instance: Option<&Value>, owner: &Type) -> PyResult {
+    if let Some(instance) = instance.filter(|_| attribute.class().is::<Function>()) {
+        return Ok(BoundMethod::bind(thread, attribute.clone(), instance.clone()));
+    }
     let Some(get) = attribute.class().special(thread, Special::Get) else { return Ok(attribute.clone()) };
     // `__get__` could not tell the instance `None` from no instance, so the built-in descriptors are not called by it.
     if let Some(native) = attribute.downcast::<Native>() {
         return Native::bind(thread, native, instance, Some(owner));
     }
     if let Some(instance) = instance {
-        if attribute.class().is::<Function>() {
-            return Ok(BoundMethod::bind(thread, attribute.clone(), instance.clone()));
-        }
         if let Some(accessors) = attribute.exact::<GetSet>() {
             return accessors.read(thread, instance);
         }

@@ -111,6 +111,9 @@ pub fn compare(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value) -> 
 
 /// As [`compare`], leaving out the first `tried` of the two methods.
 pub(crate) fn compare_skipping(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value, tried: usize) -> PyResult {
+    if matches!(op, CompareOp::Eq | CompareOp::Ne) && are_plainly_unlike(lhs, rhs) {
+        return Ok(Value::from_bool(op == CompareOp::Ne));
+    }
     let by_identity = |value: &Value| value.class().inherits(thread, Special::Eq, Object::class());
     if op == CompareOp::Eq && by_identity(lhs) && by_identity(rhs) {
         return Ok(Value::from_bool(lhs.is(rhs)));
@@ -180,8 +183,19 @@ fn plain_equal_objects(lhs: &Value, rhs: &Value, depth: u8) -> Option<bool> {
         }
         return Some(lhs.len() == rhs.len());
     }
+    plain_compare(CompareOp::Eq, lhs, rhs).or_else(|| are_plainly_unlike(lhs, rhs).then_some(false))
+}
+
+/// Whether one is `None` or a string, and the other a common built-in value of another class.
+#[inline]
+fn are_plainly_unlike(lhs: &Value, rhs: &Value) -> bool {
     let is_text_or_none = |value: &Value| value.is_none() || value.exact::<Str>().is_some();
-    let is_plain = |value: &Value| !value.word().is_pointer() || is_text_or_none(value);
-    plain_compare(CompareOp::Eq, lhs, rhs)
-        .or_else(|| (is_text_or_none(lhs) && is_plain(rhs) || is_plain(lhs) && is_text_or_none(rhs)).then_some(false))
+    let is_plain = |value: &Value| {
+        !value.word().is_pointer()
+            || is_text_or_none(value)
+            || value.class().is::<Tuple>()
+            || value.class().is::<List>()
+            || value.class().is::<Type>()
+    };
+    lhs.class() != rhs.class() && (is_text_or_none(lhs) && is_plain(rhs) || is_plain(lhs) && is_text_or_none(rhs))
 }

@@ -7,14 +7,15 @@ const XX_PRIME_1: u64 = 11_400_714_785_074_694_791;
 const XX_PRIME_2: u64 = 14_029_467_366_897_019_727;
 const XX_PRIME_5: u64 = 2_870_177_450_012_600_261;
 
-/// The hash that needs no call: that of a small int, or of a string that has been hashed before.
+/// The hash that needs no call: that of a small int, of a class with no metaclass, or of a string that has been hashed before.
 #[inline(always)]
 pub fn known_hash(value: &Value) -> Option<i64> {
     match value.as_small_int() {
         Some(small) if (small as u64) < MODULUS => Some(small),
         Some(-1) => Some(-2),
         Some(small) => (small.unsigned_abs() < MODULUS).then_some(small),
-        None => value.exact::<Str>()?.known_hash(),
+        None if value.header()?.class().is::<Str>() => value.exact::<Str>()?.known_hash(),
+        None => value.exact::<Type>().map(|_| identity_hash(value)),
     }
 }
 
@@ -44,6 +45,7 @@ fn explain_unhashable(thread: &mut Thread, raised: Raised, value: &Value, role: 
     }
 }
 
+#[inline(always)]
 pub fn identity_hash(value: &Value) -> i64 {
     (value.id() >> 4) as i64
 }

@@ -14,7 +14,24 @@ fn any_of(thread: &mut Thread, choices: &Tuple, subject: &Value, test: Test) -> 
     Ok(false)
 }
 
+/// `isinstance`, for a class with no metaclass or a tuple of such, and an object that poses as no other.
+#[inline]
+fn plainly_is_instance(thread: &Thread, value: &Value, class: &Value) -> Option<bool> {
+    for choice in class.exact::<Tuple>().map_or(std::slice::from_ref(class), |choices| choices.items()) {
+        if value.class().is_subtype(choice.exact::<Type>()?) {
+            return Some(true);
+        }
+        if may_disguise_class(thread, value.class()) {
+            return None;
+        }
+    }
+    Some(false)
+}
+
 pub fn is_instance(thread: &mut Thread, value: &Value, class: &Value) -> PyResult<bool> {
+    if let Some(answer) = plainly_is_instance(thread, value, class) {
+        return Ok(answer);
+    }
     if let Some(plain) = class.downcast::<Type>() {
         if *value.class() == **plain {
             return Ok(true);
@@ -48,13 +65,12 @@ pub fn really_is_instance(thread: &mut Thread, value: &Value, class: &Value) -> 
 }
 
 /// Whether an instance's `__class__` might be something other than its class.
+#[inline]
 pub(crate) fn may_disguise_class(thread: &Thread, class: &Type) -> bool {
     ![Object::class(), Type::class(), Module::class()]
         .iter()
         .any(|plain| class.inherits(thread, Special::GetAttribute, plain))
-        || class
-            .lookup(thread, name!(thread, "__class__"))
-            .is_none_or(|attribute| !attribute.class().is::<crate::types::descriptor::GetSet>())
+        || class.has_special(thread, Special::Class)
 }
 
 pub fn is_subclass(thread: &mut Thread, derived: &Value, class: &Value) -> PyResult<bool> {

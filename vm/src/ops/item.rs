@@ -21,9 +21,22 @@ pub fn plain_len(thread: &Thread, value: &Value) -> Option<usize> {
     }
 }
 
+/// The length of a list, a tuple or a dict whose class keeps the built-in `__len__`.
+#[inline]
+fn inherited_len(thread: &Thread, value: &Value) -> Option<usize> {
+    let (len, base) = if let Some(list) = value.downcast::<List>() {
+        (list.items(thread).len(), List::class())
+    } else if let Some(tuple) = value.downcast::<Tuple>() {
+        (tuple.len(), Tuple::class())
+    } else {
+        (value.downcast::<Dict>()?.len(thread), Dict::class())
+    };
+    value.class().inherits(thread, Special::Len, base).then_some(len)
+}
+
 /// `len(value)`
 pub fn len(thread: &mut Thread, value: &Value) -> PyResult<usize> {
-    if let Some(len) = plain_len(thread, value) {
+    if let Some(len) = plain_len(thread, value).or_else(|| inherited_len(thread, value)) {
         return Ok(len);
     }
     let Some(result) = ops::call_special(thread, Special::Len, value, [])? else {

@@ -31,6 +31,11 @@ pub fn iter(thread: &mut Thread, iterable: &Value) -> PyResult {
 }
 
 fn ask_for_iterator(thread: &mut Thread, iterable: &Value) -> PyResult {
+    if let Some(list) = iterable.downcast::<List>()
+        && iterable.class().inherits(thread, Special::Iter, List::class())
+    {
+        return Ok(thread.make(ListIterator::over(list.clone())).into());
+    }
     match iterable.class().special(thread, Special::Iter) {
         Some(method) if !method.is_none() => {
             let iterator = ops::call_bound(thread, &method, iterable, [])?;
@@ -91,6 +96,8 @@ impl Items {
             Ok(Items::List(list.clone(), 0))
         } else if let Some(tuple) = iterable.exact::<Tuple>() {
             Ok(Items::Tuple(tuple.clone(), 0))
+        } else if iterable.class().is::<Generator>() {
+            Ok(Items::from_iterator(thread, iterable.clone()))
         } else {
             iter(thread, iterable).map(|iterator| Items::from_iterator(thread, iterator))
         }

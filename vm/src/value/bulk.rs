@@ -1,24 +1,25 @@
 //! Copying and releasing rows of values. Rows of unboxed numbers are common, and need no counting.
 
 use super::{Value, Word};
+use crate::interpreter::keep_apart;
 use std::alloc::{self, Layout};
 use std::{ptr::NonNull, slice};
 
 const CHUNK: usize = 4;
 
-/// Calls `action` on each word, other than those of chunks that are all ints or all floats.
+/// Calls `action` on each word, last first, other than those of chunks that are all ints or all floats.
 #[inline(always)]
 fn for_each_counted(words: &[Word], mut action: impl FnMut(Word)) {
-    let (chunks, rest) = words.as_chunks::<CHUNK>();
-    for &[first, second, third, fourth] in chunks {
+    let (rest, chunks) = words.as_rchunks::<CHUNK>();
+    for &[first, second, third, fourth] in chunks.iter().rev() {
         if first.bits() & second.bits() & third.bits() & fourth.bits() & 3 == 0 {
-            action(first);
-            action(second);
-            action(third);
             action(fourth);
+            action(third);
+            action(second);
+            action(first);
         }
     }
-    rest.iter().for_each(|&word| action(word));
+    rest.iter().rev().for_each(|&word| action(word));
 }
 
 #[inline(always)]
@@ -53,6 +54,8 @@ unsafe fn filled(len: usize, fill: impl FnOnce(*mut Value)) -> Vec<Value> {
 }
 
 impl Value {
+    /// Releases the values last first, which is the order in which CPython runs their finalizers.
+    ///
     /// # Safety
     /// The caller owns the values, and does not use or drop them again.
     #[inline(always)]
@@ -64,6 +67,17 @@ impl Value {
     /// `values.to_vec()`
     #[inline(always)]
     pub fn copy_all(values: &[Value]) -> Vec<Value> {
+        if values.len() <= 2 * CHUNK {
+            // SAFETY: every value is written. So few are quicker to copy one by one than through a call.
+            return unsafe {
+                filled(values.len(), |copy| {
+                    for (index, value) in values.iter().enumerate() {
+                        copy.add(index).write(value.clone());
+                        keep_apart();
+                    }
+                })
+            };
+        }
         retain_all(values);
         // SAFETY: every value is written, and the new references have been counted.
         unsafe { filled(values.len(), |copy| values.as_ptr().copy_to_nonoverlapping(copy, values.len())) }
@@ -77,8 +91,18 @@ impl Value {
             filled(values.len(), |copy| {
                 for (index, value) in values.iter().enumerate() {
                     copy.add(values.len() - 1 - index).write(value.clone());
+                    keep_apart();
                 }
             })
+        }
+    }
+
+    /// `row.swap_with_slice(other)`, for rows that are often short.
+    #[inline(always)]
+    pub fn swap_all(row: &mut [Value], other: &mut [Value]) {
+        for (value, other) in row.iter_mut().zip(other) {
+            std::mem::swap(value, other);
+            keep_apart();
         }
     }
 
@@ -104,7 +128,7 @@ impl Value {
             if more.len() == range.len() && more.len() <= 2 * CHUNK {
                 // So few are quicker to swap one by one than through a call.
                 let replaced = row[range].as_mut_ptr();
-                for (index, &new) in words(more).iter().enumerate() {
+                for (index, &new) in words(more).iter().enumerate().rev() {
                     *replaced.add(index) = Value::from_word(new);
                 }
                 return;

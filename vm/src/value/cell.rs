@@ -34,6 +34,13 @@ impl<T> Guarded<T> {
         (!std::ptr::eq(self, other)).then(|| unsafe { (&mut *self.0.get(), &*other.0.get()) })
     }
 
+    /// As [`edit_with`](Self::edit_with), editing both.
+    #[inline]
+    pub fn edit_with_mut<'a>(&'a self, other: &'a Self, _thread: &'a mut Thread) -> Option<(&'a mut T, &'a mut T)> {
+        // SAFETY: as for `edit`, and the two do not overlap.
+        (!std::ptr::eq(self, other)).then(|| unsafe { (&mut *self.0.get(), &mut *other.0.get()) })
+    }
+
     pub fn into_inner(self) -> T {
         self.0.into_inner()
     }

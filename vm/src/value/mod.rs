@@ -189,9 +189,10 @@ impl Drop for Value {
 }
 
 impl Default for Value {
-    #[inline]
+    #[inline(always)]
     fn default() -> Value {
-        Value::none().clone()
+        // `None` is immortal.
+        Value(Value::none().0, PhantomData)
     }
 }
 

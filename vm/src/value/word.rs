@@ -8,9 +8,6 @@ use std::num::NonZeroU64;
 /// Moves the exponents of everyday floats, of zero and of infinity to where their top bits read as the tag.
 const FLOAT_BIAS: u64 = 5 << 59;
 
-/// The same, for a word whose tag has been subtracted, which is quicker to test.
-const UNTAGGED_BIAS: u64 = FLOAT_BIAS.wrapping_sub(2 << 60);
-
 /// Hides where `bits` came from. The optimizer would otherwise turn a test of it into a longer one.
 #[inline(always)]
 #[cfg_attr(not(threaded), expect(unused_mut))]
@@ -21,6 +18,11 @@ fn opaque(mut bits: u64) -> u64 {
         std::arch::asm!("/* {} */", inout(reg) bits, options(pure, nomem, nostack, preserves_flags));
     }
     bits
+}
+
+#[inline(always)]
+fn has_float_tag(bits: u64) -> bool {
+    opaque(bits.wrapping_sub(2)) & 3 == 0
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -67,8 +69,8 @@ impl Word {
 
     #[inline(always)]
     pub fn from_float(value: f64) -> Option<Word> {
-        let untagged = opaque(value.to_bits().wrapping_add(UNTAGGED_BIAS).rotate_left(4));
-        if untagged & 3 != 0 {
+        let bits = value.to_bits().wrapping_add(FLOAT_BIAS).rotate_left(4);
+        if !has_float_tag(bits) {
             std::hint::cold_path();
             return None;
         }
@@ -76,14 +78,13 @@ impl Word {
             std::hint::cold_path();
             return None;
         }
-        Some(Word::from_bits(untagged | 2))
+        Some(Word::from_bits(bits))
     }
 
     #[inline(always)]
     pub fn float(self) -> Option<f64> {
-        let untagged = opaque(self.bits().wrapping_sub(2));
-        if untagged & 3 == 0 {
-            Some(f64::from_bits(untagged.rotate_right(4).wrapping_sub(UNTAGGED_BIAS)))
+        if has_float_tag(self.bits()) {
+            Some(f64::from_bits(self.bits().rotate_right(4).wrapping_sub(FLOAT_BIAS)))
         } else {
             None
         }

@@ -1,6 +1,6 @@
 //! Running instructions one after another: by jumps from handler to handler, or from a `match` loop.
 
-use super::context::{Cx, DYNAMIC};
+use super::context::{Cx, DYNAMIC, Words};
 use super::flow::{At, Flow};
 use super::frame::Frame;
 use super::routine::{Ip, MARKED, Slot};
@@ -86,6 +86,26 @@ pub fn keep_apart() {
     }
 }
 
+/// `actual`. Where that is the `guess`, the processor can go on with it before the loads that lead to it are done.
+#[inline(always)]
+pub fn foreseen(actual: Word, #[cfg_attr(not(threaded), expect(unused_variables))] guess: u64) -> Word {
+    #[cfg(threaded)]
+    {
+        // A copy that the optimizer cannot trade for `actual`.
+        let mut hidden = guess;
+        // SAFETY: there is no instruction, and the bits are those of a word.
+        unsafe {
+            std::arch::asm!("/* {0} */", inout(reg) hidden, options(nomem, nostack, preserves_flags));
+            if actual.bits() == guess {
+                keep_apart();
+                return std::mem::transmute::<u64, Word>(hidden);
+            }
+        }
+        std::hint::cold_path();
+    }
+    actual
+}
+
 struct ExitSlot(Slot);
 
 // SAFETY: it is never written.
@@ -145,7 +165,7 @@ pub fn run_generic<G: Generic>(ip: Ip, frame: Frame, thread: &mut Thread) -> At 
             left => ip.slot().countdown.set(left - 1),
         }
     }
-    let outcome = G::run(Cx::of(at, G::OPCODE), thread);
+    let outcome = G::run(Cx::of(&mut Words::default(), at, G::OPCODE), thread);
     conclude(thread, at, outcome)
 }
 
@@ -154,7 +174,8 @@ pub fn run_outlined<I: Outlined, A: Accesses>(ip: Ip, frame: Frame, thread: &mut
     let at = At { ip, frame };
     frame.ip.set(ip);
     if !must_stop::<I::Generic>(thread, at, A::ALL[2])
-        && let Some(outcome) = I::run(Cx::new(at, const { I::Generic::OPCODE.roles() }, A::ALL), thread)
+        && let Some(outcome) =
+            I::run(Cx::new(&mut Words::default(), at, const { I::Generic::OPCODE.roles() }, A::ALL), thread)
     {
         return conclude(thread, at, outcome);
     }
@@ -166,7 +187,7 @@ fn try_inline<I: Inline>(at: At, thread: &mut Thread, accesses: [u8; 3]) -> Opti
     if must_stop::<I::Generic>(thread, at, accesses[2]) {
         return None;
     }
-    I::run(Cx::new(at, const { I::Generic::OPCODE.roles() }, accesses), thread)
+    I::run(Cx::new(&mut Words::default(), at, const { I::Generic::OPCODE.roles() }, accesses), thread)
 }
 
 /// Runs the finalizers and the collection that are waiting, before the instruction at `at`.

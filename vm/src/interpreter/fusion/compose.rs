@@ -3,14 +3,14 @@
 use super::plan::Form;
 use super::{Loan, Loans, MOST_OPERANDS, MOST_PARTS};
 use crate::Thread;
-use crate::interpreter::context::Cx;
+use crate::interpreter::context::{Cx, Words};
 use crate::interpreter::dispatch::handlers::{self, follow, go, release_or_free};
 use crate::interpreter::dispatch::{Generic, Handler, Inline, Known, must_stop};
 use crate::interpreter::flow::{At, Flow};
 use crate::interpreter::routine::Ip;
 use crate::interpreter::variant::Variant;
 use crate::value::Word;
-use pyvm_opcodes::{Opcode, Role};
+use pyvm_opcodes::Opcode;
 
 /// An instruction in one of its forms. `LOANS` has a hexadecimal digit for each operand.
 pub struct Part<I, A, B, C, const WIDTH: u8, const LOANS: u32, const LENDS: bool>(I, A, B, C);
@@ -85,8 +85,8 @@ fn try_part<P: Shaped>(at: At, thread: &mut Thread, results: &Results) -> Option
         results.for_operand::<P, 5>()?,
     ];
     let loans = Loans { operands, width: const { P::FORM.width as usize }, lends: const { P::FORM.lends } };
-    let cx = Cx::new(at, const { <Family<P>>::OPCODE.roles() }, const { P::FORM.accesses });
-    P::Instruction::run(cx.fused(&loans, const { matches!(<Family<P>>::OPCODE.roles()[1], Role::Run) }), thread)
+    let (roles, accesses) = const { (<Family<P>>::OPCODE.roles(), P::FORM.accesses) };
+    P::Instruction::run(Cx::with_loans(&mut Words::default(), at, roles, accesses, Some(&loans)), thread)
 }
 
 /// The parts from some point on, as `(first, (second, (..., End)))`.

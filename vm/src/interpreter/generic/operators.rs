@@ -1,6 +1,7 @@
 //! Operators, and the jumps that test them.
 
 use super::{Cx, Flow, Then, bad_bytecode, enter_special};
+use crate::interpreter::context::Words;
 use crate::interpreter::flow::At;
 use crate::interpreter::operand::Operand;
 use crate::interpreter::typed::conditions as quick;
@@ -77,7 +78,8 @@ pub fn jump_if_compare(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 /// Completes the operator at `at`, given the result of the first method that it tried.
 pub fn finish(at: At, thread: &mut Thread, mut result: Value) -> PyResult<Flow> {
     let family = at.ip.slot().op.get().family();
-    let cx = Cx::of(at, family);
+    let mut words = Words::default();
+    let cx = Cx::of(&mut words, at, family);
     let (lhs, rhs) = if family == Opcode::JUMP_IF_COMPARE { (cx.a, cx.b) } else { (cx.b, cx.c) };
     if result.is_not_implemented() {
         result = match (family, binary_operator(cx)) {

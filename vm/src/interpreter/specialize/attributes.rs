@@ -1,7 +1,7 @@
 //! Specializing attributes and methods.
 
 use super::{Choice, Cx, Op, Refusal, Site, remember, shortcuts, variables, version_of};
-use crate::class::{TypeFlags, instance};
+use crate::class::{Resolution, TypeFlags, instance};
 use crate::prelude::*;
 use crate::types::descriptor::{GetSet, Member};
 use crate::types::method::{ClassMethod, StaticMethod};
@@ -31,6 +31,8 @@ pub enum Plan {
     Class,
     /// A field of a named tuple, whose position is the entry's offset.
     Item,
+    /// All that is known is what the class has by that name, which may be a descriptor or nothing.
+    Computed,
 }
 
 /// How to reach one attribute on the objects of one class.
@@ -70,6 +72,12 @@ impl Entry {
         self.value.as_ref().map(|word| unsafe { Value::view(word) })
     }
 
+    /// What the class has by the name, for an entry whose value is that.
+    #[inline(always)]
+    pub fn resolution(&self) -> Resolution {
+        Resolution { value: self.value().cloned(), key: Some(self.key).filter(|&key| key != u8::MAX) }
+    }
+
     fn with(self, plan: Plan, value: &Value) -> Entry {
         Entry { plan, value: Some(value.word()), ..self }
     }
@@ -94,6 +102,8 @@ pub struct Table([Cell<Entry>; TABLE_SIZE + 1]);
 impl Table {
     /// Added to the version of a class whose own attribute an entry is for.
     pub const OF_CLASS: u32 = 1 << 31;
+    /// Added to a table's address in a site's cache. A site that has no table keeps there the method that it last met.
+    pub const TAG: usize = 1;
 
     #[inline(always)]
     fn places(&self, version: u32) -> [&Cell<Entry>; 2] {
@@ -114,7 +124,7 @@ impl Table {
     }
 
     fn address(&self) -> u64 {
-        std::ptr::from_ref(self).expose_provenance() as u64
+        (std::ptr::from_ref(self).expose_provenance() + Table::TAG) as u64
     }
 
     /// Says whether the entry is new and displaced no other.
@@ -160,13 +170,30 @@ fn instance_entry(cx: Cx, thread: &Thread, opcode: Opcode) -> Result<Entry, Refu
     }
     let found = class.resolve(thread, cx.name());
     let entry = Entry { version: version_of(thread, class)?, key: found.key.unwrap_or(u8::MAX), ..Entry::UNUSED };
-    if let Some(attribute) = &found.value {
+    direct_entry(cx, thread, opcode, entry, found.value.as_ref()).or_else(|refusal| {
+        let computed = Entry { plan: Plan::Computed, value: found.value.as_ref().map(Value::word), ..entry };
+        if is_store || as_module { Err(refusal) } else { Ok(computed) }
+    })
+}
+
+/// Completes `entry` with a plan that needs no native call, given what the class has by that name.
+fn direct_entry(
+    cx: Cx,
+    thread: &Thread,
+    opcode: Opcode,
+    entry: Entry,
+    found: Option<&Value>,
+) -> Result<Entry, Refusal> {
+    let (class, is_store) = (cx.b.class(), opcode == Opcode::STORE_ATTR);
+    if let Some(attribute) = found {
         if let Some(member) = attribute.exact::<Member>().filter(|member| class.is_subtype(&member.owner)) {
             return Ok(Entry { plan: Plan::Slot, offset: offset_of(&cx.b, member.index)?, ..entry });
         } else if let Some(property) = attribute.exact::<Property>().filter(|_| opcode != Opcode::LOAD_METHOD) {
             let accessor = if is_store { &property.setter } else { &property.getter }
                 .get()
-                .filter(|accessor| accessor.class().is::<Function>());
+                .filter(|accessor| accessor.class().is::<Function>())
+                // Only native code passes a getter's `AttributeError` on to `__getattr__`.
+                .filter(|_| is_store || !class.has_special(thread, Special::GetAttr));
             return Ok(entry.with(Plan::Property, &accessor.ok_or(Refusal::Descriptor)?));
         } else if let Some(field) =
             attribute.exact::<TupleGetter>().filter(|_| opcode == Opcode::LOAD_ATTR && class.has_payload::<Tuple>())
@@ -185,7 +212,7 @@ fn instance_entry(cx: Cx, thread: &Thread, opcode: Opcode) -> Result<Entry, Refu
     let has_dict = class.has(TypeFlags::DICT);
     let entry =
         Entry { offset: if has_dict { offset_of(&cx.b, class.layout().slot_count as usize)? } else { 0 }, ..entry };
-    match &found.value {
+    match found {
         _ if is_store && !has_dict => Err(Refusal::Missing),
         None if has_dict => Ok(entry),
         None => Err(Refusal::Missing),
@@ -253,7 +280,11 @@ pub(super) fn attribute(cx: Cx, thread: &Thread, site: &Site, opcode: Opcode) ->
             // The next class need not wait.
             cx.slot().countdown.set(0);
         }
-        cx.slot().cache.set(site.table.get().map_or(0, |table| table.address()));
+        cx.slot().cache.set(
+            site.table
+                .get()
+                .map_or(entry.value.filter(|word| word.is_pointer()).map_or(0, Word::bits), |table| table.address()),
+        );
         return Ok(op);
     }
     let current = cx.slot().op.get();
@@ -279,6 +310,8 @@ pub(super) fn attribute(cx: Cx, thread: &Thread, site: &Site, opcode: Opcode) ->
         }
     }
     let op = match opcode {
+        Opcode::LOAD_ATTR if entry.plan == Plan::Computed && current.is_generic() => Op::LOAD_ATTR_COMPUTED,
+        Opcode::LOAD_ATTR if entry.plan == Plan::Computed && current == Op::LOAD_ATTR_COMPUTED => current,
         Opcode::LOAD_ATTR if entry.plan == Plan::Property || current == Op::LOAD_ATTR_CALLED => Op::LOAD_ATTR_CALLED,
         Opcode::LOAD_ATTR => Op::LOAD_ATTR_CACHED,
         Opcode::LOAD_METHOD => Op::LOAD_METHOD_CACHED,

@@ -91,8 +91,8 @@ fn built_in(cx: Cx, thread: &Thread, callable: &Value, args: &[Value]) -> Option
         ("builtins", "abs", [_]) if is_unboxed => (Op::CALL_ABS, 0),
         ("builtins", "min" | "max", [_, _]) if is_unboxed => (Op::CALL_MIN_OR_MAX, (info.name == "max").into()),
         ("math", "sqrt", [_]) if is_unboxed => (Op::CALL_SQRT, 0),
-        ("list", "append", [list, _]) if list.class().is::<List>() => (Op::CALL_LIST_APPEND, 0),
-        ("list", "pop", [list]) if list.class().is::<List>() => (Op::CALL_LIST_POP, 0),
+        ("list", "append", [list, _]) if list.class().has_payload::<List>() => (Op::CALL_LIST_APPEND, 0),
+        ("list", "pop", [list]) if list.class().has_payload::<List>() => (Op::CALL_LIST_POP, 0),
         ("dict", "get", [dict, key] | [dict, key, _]) if same_key(thread, dict, key).is_some() => {
             (Op::CALL_DICT_GET, 0)
         }
@@ -108,8 +108,8 @@ pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
         python(cx, function, count)
     } else if let Some((op, version)) = is_settled.then(|| built_in(cx, thread, callable, &values[1..])).flatten() {
         remember(cx, op, version, callable.id())
-    } else if callable.downcast::<Native>().is_some() {
-        Ok(Op::CALL_NATIVE)
+    } else if let Some(native) = callable.downcast::<Native>() {
+        Ok(if native.receiver.is_none() { Op::CALL_NATIVE_UNBOUND } else { Op::CALL_NATIVE })
     } else if let Some(function) =
         callable.exact::<BoundMethod>().and_then(|method| method.function.exact::<Function>())
     {

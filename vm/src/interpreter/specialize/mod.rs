@@ -9,7 +9,7 @@ mod operators;
 mod shortcuts;
 mod variables;
 
-use super::context::Cx;
+use super::context::{Cx, Words};
 use super::flow::At;
 use super::table::Op;
 use crate::{Thread, Type, Value};
@@ -133,7 +133,8 @@ fn rewrite(thread: &Thread, at: At) {
     let index = routine.index_of(at.ip);
     let (site, accesses) = (routine.site(index), slot.accesses.get());
     let opcode = routine.body.instructions[index].opcode;
-    let cx = Cx::of(at, opcode);
+    let mut words = Words::default();
+    let cx = Cx::of(&mut words, at, opcode);
     let attempts = site.attempts.replace(site.attempts.get().saturating_add(1));
     slot.countdown.set((u32::from(warm_up) << attempts.min(8)).min(u8::MAX.into()) as u8);
 
@@ -156,9 +157,9 @@ fn rewrite(thread: &Thread, at: At) {
         Opcode::GET_YIELD_FROM_ITER => operators::iterable(cx, thread, Op::GET_YIELD_FROM_ITER_PY),
         Opcode::YIELD_VALUE => operators::yielding(cx),
         Opcode::MAKE_FUNCTION => variables::module_name(cx, thread),
-        Opcode::BUILD_SLICE => operators::slice(cx, Op::SLICE_AT_ONCE),
+        Opcode::BUILD_SLICE => operators::slice(cx, Op::LOAD_SLICE_AT_ONCE, Some(Op::STORE_SLICE_AT_ONCE)),
         Opcode::CALL_INTRINSIC if cx.x() == Intrinsic::Slice as u8 && cx.c.index == 3 => {
-            operators::slice(cx, Op::STEPPED_SLICE_AT_ONCE)
+            operators::slice(cx, Op::LOAD_STEPPED_AT_ONCE, None)
         }
         Opcode::FOR_ITER => operators::iteration(cx, thread),
         Opcode::CALL | Opcode::CALL_METHOD => calls::positional(cx, thread, attempts),

@@ -4,6 +4,7 @@ use super::{Choice, Cx, Op, Refusal, remember, remember_method, version_of};
 use crate::interpreter::frame::Then;
 use crate::interpreter::generic::operators::{binary_operator, comparison as comparison_of, first_method};
 use crate::interpreter::typed::containers::{plainly_holds, same_key};
+use crate::interpreter::typed::slices::plain_bounds;
 use crate::native::Native;
 use crate::prelude::*;
 use crate::types::set::SetIterator;
@@ -66,6 +67,12 @@ pub(super) fn binary(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
             Ok(if [ints, floats, mixed].contains(&current) { current } else { Op::BINARY_OP_NUMERIC })
         }
         None if op == BinaryOp::Add && cx.b.class().is::<Str>() && cx.c.class().is::<Str>() => Ok(Op::APPEND_STR),
+        None if binary_operator(cx) == (BinaryOp::Add, false)
+            && cx.b.class().is::<List>()
+            && cx.c.class().is::<List>() =>
+        {
+            Ok(Op::CONCATENATE_LISTS)
+        }
         // A sequence times a sequence is an error that only the generic form words rightly.
         None => special_method(cx, thread, first_method(cx, thread), Op::BINARY_OP_PY, None).or_else(|refusal| {
             if op == BinaryOp::Multiply {
@@ -194,6 +201,13 @@ pub(super) fn load_item(cx: Cx, thread: &Thread) -> Choice {
         (class, true) if class.is::<Str>() => Ok(Op::LOAD_SUBSCR_STR),
         (class, true) if class.is::<Bytes>() => Ok(Op::LOAD_SUBSCR_BYTES),
         (class, true) if class.is::<ByteArray>() => Ok(Op::LOAD_SUBSCR_BYTEARRAY),
+        (class, _)
+            if plain_bounds(&cx.c).is_some_and(|bounds| {
+                class.is::<List>() || class.is::<Tuple>() || class.is::<Str>() && bounds.step == 1
+            }) =>
+        {
+            Ok(Op::LOAD_SUBSCR_SLICE)
+        }
         _ if same_key(thread, &cx.b, &cx.c).flatten().is_some() => Ok(Op::LOAD_SUBSCR_DICT_SAME),
         (class, _) if class.is::<Dict>() => Ok(Op::LOAD_SUBSCR_DICT),
         _ => special_method(cx, thread, Special::GetItem, Op::LOAD_SUBSCR_PY, Some(Op::LOAD_SUBSCR_NATIVE)),
@@ -204,6 +218,13 @@ pub(super) fn store_item(cx: Cx, thread: &Thread) -> Choice {
     match cx.b.class() {
         class if class.is::<List>() && cx.c.as_small_int().is_some() => Ok(Op::STORE_SUBSCR_LIST),
         class if class.is::<ByteArray>() && cx.c.as_small_int().is_some() => Ok(Op::STORE_SUBSCR_BYTEARRAY),
+        class
+            if class.is::<List>()
+                && cx.a.class() == class
+                && plain_bounds(&cx.c).is_some_and(|bounds| bounds.step == 1) =>
+        {
+            Ok(Op::STORE_SUBSCR_SLICE)
+        }
         _ if same_key(thread, &cx.b, &cx.c).flatten().is_some() => Ok(Op::STORE_SUBSCR_DICT_SAME),
         class if class.is::<Dict>() => Ok(Op::STORE_SUBSCR_DICT),
         _ => special_method(cx, thread, Special::SetItem, Op::STORE_SUBSCR_PY, Some(Op::STORE_SUBSCR_NATIVE)),
@@ -237,11 +258,15 @@ pub(super) fn iteration(cx: Cx, thread: &Thread) -> Choice {
     }
 }
 
-/// `op`, if the next instruction does nothing with the slice but subscript by it.
-pub(super) fn slice(cx: Cx, op: Op) -> Choice {
+/// `load` or `store`, if the next instruction does nothing with the slice but subscript by it.
+pub(super) fn slice(cx: Cx, load: Op, store: Option<Op>) -> Choice {
     let routine = cx.at.frame.routine();
     let next = routine.body.instructions[routine.index_of(cx.at.ip) + 1];
-    let is_subscript = matches!(next.opcode, Opcode::LOAD_SUBSCR | Opcode::STORE_SUBSCR);
+    let op = match next.opcode {
+        Opcode::LOAD_SUBSCR => Some(load),
+        Opcode::STORE_SUBSCR => store,
+        _ => None,
+    };
     let takes_slice = next.access(Field::C) == Access::Take && next.c as usize == cx.a.index;
-    if is_subscript && takes_slice { remember(cx, op, 0, next.opcode as u64) } else { Err(Refusal::OperandTypes) }
+    op.filter(|_| takes_slice).ok_or(Refusal::OperandTypes)
 }

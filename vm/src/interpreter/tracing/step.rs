@@ -1,7 +1,7 @@
 //! Working out which events are due: before an instruction, and where a frame raises, resumes or suspends without one.
 
 use super::{Event, hooks, is_prologue, lines, tools};
-use crate::interpreter::context::Cx;
+use crate::interpreter::context::{Cx, Words};
 use crate::interpreter::flow::At;
 use crate::interpreter::frame::{Ending, Frame};
 use crate::interpreter::generic::calls::callable_and_arguments;
@@ -36,7 +36,9 @@ fn start_call(thread: &mut Thread, at: At, instruction: &Instruction, index: usi
     if !thread.hooks.profile.is_some() && thread.tools().wanting(at.frame.routine(), index, Event::CALL) == 0 {
         return Ok(());
     }
-    let values = callable_and_arguments(Cx::of(at, instruction.opcode), instruction.width(Field::B) as usize);
+    let mut words = Words::default();
+    let values =
+        callable_and_arguments(Cx::of(&mut words, at, instruction.opcode), instruction.width(Field::B) as usize);
     let first = match values.get(1) {
         Some(spread) if instruction.opcode == Opcode::CALL_FUNCTION_EX => {
             let items = spread
@@ -130,12 +132,18 @@ fn tell_before(thread: &mut Thread, at: At) -> PyResult<()> {
     // The trace function may have jumped.
     let (at, index) = (At::saved_in(frame), routine.index_of(frame.ip.get()));
     match instructions[index].opcode {
-        Opcode::RETURN_VALUE => {
-            tell(thread, frame, Event::PY_RETURN, &[Value::clone(&Cx::of(at, Opcode::RETURN_VALUE).a)])
-        }
-        Opcode::YIELD_VALUE => {
-            tell(thread, frame, Event::PY_YIELD, &[Value::clone(&Cx::of(at, Opcode::YIELD_VALUE).b)])
-        }
+        Opcode::RETURN_VALUE => tell(
+            thread,
+            frame,
+            Event::PY_RETURN,
+            &[Value::clone(&Cx::of(&mut Words::default(), at, Opcode::RETURN_VALUE).a)],
+        ),
+        Opcode::YIELD_VALUE => tell(
+            thread,
+            frame,
+            Event::PY_YIELD,
+            &[Value::clone(&Cx::of(&mut Words::default(), at, Opcode::YIELD_VALUE).b)],
+        ),
         Opcode::CALL | Opcode::CALL_KW | Opcode::CALL_METHOD | Opcode::CALL_METHOD_KW | Opcode::CALL_FUNCTION_EX => {
             start_call(thread, at, &instructions[index], index)
         }
@@ -212,7 +220,7 @@ pub fn is_stopped(thread: &mut Thread, frame: Frame, result: &Value) -> PyResult
     let delegates_to_generator = || {
         let at = At::saved_in(frame);
         at.ip.slot().op.get().family() == Opcode::YIELD_FROM
-            && Cx::of(at, Opcode::YIELD_FROM).b.downcast::<Generator>().is_some()
+            && Cx::of(&mut Words::default(), at, Opcode::YIELD_FROM).b.downcast::<Generator>().is_some()
     };
     if !is_heard(thread, frame) || result.is_none() && !delegates_to_generator() {
         return Ok(());

@@ -3,7 +3,8 @@
 
 use super::{Cx, Flow, Then, cached, calls, contents, require, unchanged};
 use crate::class::instance::{FIRST_INLINE_WORD, Slot};
-use crate::class::{Attributes, shortcuts::Shortcuts};
+use crate::class::{Attributes, Resolution, shortcuts::Shortcuts};
+use crate::interpreter::dispatch::foreseen;
 use crate::interpreter::frame::Register;
 
 use crate::interpreter::specialize::attributes::{Entry, Plan, Table};
@@ -118,15 +119,18 @@ pub fn load_method_of_instance(cx: Cx, _: &mut Thread) -> Option<Flow> {
         let method = &*cx.b.header()?.class().shortcuts().methods.get_unchecked(usize::from(cx.x())).as_ptr();
         require(method.id == cx.slot().version.get())?;
         require(*part::<u32>(&cx.b, method.dict_offset as usize) == 0)?;
-        std::hint::assert_unchecked(method.callable.is_pointer());
-        Some(cx.bind_method(Value::view(&method.callable)))
+        let callable = foreseen(method.callable, cx.slot().cache.get());
+        std::hint::assert_unchecked(callable.is_pointer());
+        Some(cx.bind_method(Value::view(&callable)))
     }
 }
 
 #[inline(always)]
 fn table<'a>(cx: Cx) -> Option<&'a Table> {
-    // SAFETY: the cache holds zero, or the address of the site's table, which the routine owns.
-    unsafe { std::ptr::with_exposed_provenance::<Table>(cx.slot().cache.get() as usize).as_ref() }
+    let address = (cx.slot().cache.get() as usize).wrapping_sub(Table::TAG);
+    require(address.is_multiple_of(align_of::<Table>()))?;
+    // SAFETY: the tag says that this is the address of the site's table, which the routine owns.
+    Some(unsafe { &*std::ptr::with_exposed_provenance::<Table>(address) })
 }
 
 /// What the site knows about `b`, which may itself be a class.
@@ -207,6 +211,7 @@ pub fn load_or_call(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
 #[inline(always)]
 pub fn load_method_cached(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let entry = entry_for(cx)?;
+    require(entry.plan != Plan::Computed)?;
     let results = if entry.plan == Plan::Slot {
         // SAFETY: the entry has the slot's offset.
         [Word::UNBOUND, contents(unsafe { part::<Slot>(&cx.b, entry.offset.into()) })?.word()]
@@ -219,6 +224,35 @@ pub fn load_method_cached(cx: Cx, thread: &mut Thread) -> Option<Flow> {
         }
     };
     Some(cx.copy_method(results))
+}
+
+/// What the site knows of a class whose attribute is a descriptor that must be called, is missing, or has no fixed place.
+#[inline(always)]
+fn computed(cx: Cx) -> Option<Resolution> {
+    Some(table(cx)?.find(cx.b.class().version()).filter(|entry| entry.plan == Plan::Computed)?.resolution())
+}
+
+#[inline(always)]
+fn compute(cx: Cx, thread: &mut Thread, found: Resolution) -> PyResult {
+    let found = ops::resolved_attr(thread, &cx.b, cx.name(), found);
+    ops::conclude_attr(thread, &cx.b, cx.name(), found)
+}
+
+#[inline(always)]
+pub fn load_computed(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    Some(compute(cx, thread, computed(cx)?).map(|value| cx.store(value)))
+}
+
+#[inline(always)]
+pub fn load_method_computed(mut cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    let found = computed(cx)?;
+    let is_hidden =
+        || cx.b.attributes().is_some_and(|attributes| attributes.get(thread, cx.name(), found.key).is_some());
+    if found.value.as_ref().is_some_and(ops::takes_receiver) && !is_hidden() {
+        let receiver = cx.b.own();
+        return Some(Ok(cx.store_method(found.value.unwrap_or_default(), Some(receiver))));
+    }
+    Some(compute(cx, thread, found).map(|callable| cx.store_method(callable, None)))
 }
 
 #[inline(always)]

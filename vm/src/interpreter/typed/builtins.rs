@@ -3,14 +3,14 @@
 //! The cache holds the callable. It is immortal, so it can stay in its register.
 
 use super::{Cx, Flow, containers, require};
-use crate::interpreter::operand::Operand;
+use crate::interpreter::operand::Item;
 use crate::prelude::*;
 use crate::types::int::small;
 use crate::value::{SmallInt, Word};
 
 /// The first two arguments of a call of the cached callable. Only those that the call has may be used.
 #[inline(always)]
-fn arguments<const COUNT: usize>(cx: Cx) -> Option<(Operand, Operand)> {
+fn arguments<const COUNT: usize>(cx: Cx) -> Option<(Item, Item)> {
     require(cx.item(0).id() == cx.slot().cache.get())?;
     Some((cx.item(1), cx.item(COUNT.min(2))))
 }
@@ -102,7 +102,7 @@ pub fn list_append(cx: Cx, thread: &mut Thread) -> Option<Flow> {
 #[inline(always)]
 pub fn list_pop(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let (mut list, _) = arguments::<1>(cx)?;
-    let item = list.exact::<List>()?.0.edit(thread).pop_in_place()?;
+    let item = list.downcast::<List>()?.0.edit(thread).pop_in_place()?;
     let spent = list.spend();
     Some(cx.store(item).spending([spent, Word::VACANT]))
 }

@@ -3,13 +3,13 @@
 //! The guards of a call read the function itself, so a site stays right when that function's code or defaults change.
 
 use super::{Cx, Flow, Then, cached, require, unchanged};
-use crate::interpreter::flow::At;
+use crate::interpreter::flow::{At, NOTHING};
 use crate::interpreter::frame::{Frame, Register};
 use crate::interpreter::generic::calls::{keyword_call_width, plain_initializer};
-use crate::interpreter::operand::Operand;
+use crate::interpreter::operand::Item;
 use crate::interpreter::routine::Routine;
-use crate::interpreter::{Op, bind};
-use crate::native::Native;
+use crate::interpreter::{Op, bind, leave};
+use crate::native::{Native, NativeFn};
 use crate::prelude::*;
 use crate::types::{BoundMethod, Function, Generator, Set};
 use crate::value::Word;
@@ -51,7 +51,7 @@ fn known_routine<'a>(cx: Cx, function: &Function) -> Option<&'a Routine> {
 
 /// Pushes a frame that takes over `callable`, whose routine this is.
 #[inline(always)]
-fn push_taking(thread: &mut Thread, mut callable: Operand, routine: &Routine) -> Option<At> {
+fn push_taking(thread: &mut Thread, mut callable: Item, routine: &Routine) -> Option<At> {
     let frame = thread.stack.try_push(callable.word(), routine, Then::Store)?;
     std::mem::forget(callable.own());
     Some(At { ip: routine.entry.start, frame })
@@ -234,13 +234,38 @@ pub fn native_class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let class: &Type = callable.as_value().exact::<Type>().filter(|class| !class.has(crate::class::TypeFlags::HEAP))?;
     let args = Args::new(&cx.b.values(cx.c.index)[usize::from(cx.b.marked)..], None);
     let instance = match args.values {
-        // What these make of an iterable needs neither `__new__` nor `__init__`.
+        // What these make of one argument needs neither `__new__` nor `__init__`.
+        [_, object] if class.is::<Str>() => ops::str(thread, object).map(Value::from),
         [_, items] if class.is::<List>() => ops::collect(thread, items).map(|items| List::new(thread, items).into()),
         [_, items] if class.is::<Tuple>() => ops::to_tuple(thread, items).map(Value::from),
         [_, items] if class.is::<Set>() => Set::collect(thread, class, items).map(Value::from),
         _ => class.instantiate(thread, args),
     };
     Some(instance.map(|instance| cx.store_after_run(cx.c.index, instance)))
+}
+
+/// A handler makes no indirect call itself, so that one can be taken for a missing tail call.
+#[inline(never)]
+fn call_natively(thread: &mut Thread, args: &[Value], function: NativeFn) -> PyResult {
+    function(thread, args, None)
+}
+
+/// For a native function or an unbound native method. Unlike other inline instructions it calls, and may raise.
+#[inline(always)]
+pub fn unbound_native(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let (first, width) = (callable_position(cx, thread)?, cx.width());
+    let function = cx.item(first).downcast::<Native>().filter(|native| native.receiver.is_none())?.function;
+    cx.fill_run();
+    cx.at.frame.ip.set(cx.at.ip);
+    let args = Register::as_values(cx.at.frame.registers(cx.b.index + first + 1, width - first - 1));
+    let result = match call_natively(thread, args, function) {
+        Ok(result) => result.into_word(),
+        Err(raised) => return Some(Flow::GoAfterFreeing(leave::unwind(thread, cx.at, raised), NOTHING)),
+    };
+    for position in (first..width).rev() {
+        drop(cx.at.frame.register(cx.b.index + position).take());
+    }
+    Some(cx.store_word(result).after_freeing())
 }
 
 #[inline(always)]

@@ -3,10 +3,9 @@
 use super::{Cx, Flow, cached, require, unchanged};
 use crate::native::Native;
 use crate::prelude::*;
-use crate::types::slice::{Bounds, position};
+use crate::types::slice::position;
 use crate::types::{ByteArray, Set};
 use crate::value::Word;
-use pyvm_opcodes::Opcode;
 
 /// The position that the subscript in `c` means among `len` items.
 #[inline(always)]
@@ -21,7 +20,7 @@ fn subscript(cx: Cx, len: usize) -> Option<usize> {
 }
 
 #[inline(always)]
-fn item<T>(cx: Cx, items: &[T]) -> Option<&T> {
+fn item<'a, T>(cx: Cx, items: &'a [T]) -> Option<&'a T> {
     items.get(subscript(cx, items.len())?)
 }
 
@@ -69,7 +68,7 @@ pub fn store_in_list(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
 /// Appends to a list that has room.
 #[inline(always)]
 pub fn push(thread: &mut Thread, list: &Value, item: impl FnOnce() -> Value) -> Option<()> {
-    let storage = list.exact::<List>()?.0.edit(thread);
+    let storage = list.downcast::<List>()?.0.edit(thread);
     // SAFETY: there is room.
     require(storage.has_room()).map(|()| unsafe { storage.push_unchecked(item()) })
 }
@@ -210,47 +209,6 @@ pub fn compare_natively(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
 #[inline(always)]
 pub fn store_natively(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     Some(call_cached(cx, thread, [&cx.b, &cx.c, &cx.a])?.map(|_| cx.done()))
-}
-
-/// Applies `bounds` by the instruction that follows, which is a subscript by the slice that this one would make.
-/// The cache holds its opcode. Plain bounds own nothing, so there is nothing of this one's to release.
-#[inline(always)]
-fn subscript_next(cx: Cx, thread: &mut Thread, bounds: Bounds) -> Option<PyResult<Flow>> {
-    let at = cx.at.next();
-    let flow = if cx.slot().cache.get() == Opcode::LOAD_SUBSCR as u64 {
-        let next = Cx::of(at, Opcode::LOAD_SUBSCR);
-        let part: Value = if let Some(list) = next.b.exact::<List>() {
-            list.get_slice(thread, bounds).into()
-        } else if let Some(tuple) = next.b.exact::<Tuple>() {
-            tuple.get_slice(thread, bounds).into()
-        } else if let Some(bytes) = next.b.exact::<Bytes>() {
-            let range = bounds.within(bytes.len()).contiguous().filter(|range| range.len() < bytes.len())?;
-            Bytes::new(thread, &bytes[range]).into()
-        } else {
-            let string = next.b.exact::<Str>()?;
-            string.substring(thread, bounds.within(string.len()).contiguous()?).into()
-        };
-        next.store(part)
-    } else {
-        let next = Cx::of(at, Opcode::STORE_SUBSCR);
-        require(bounds.step == 1 && next.a.exact::<List>().is_some())?;
-        if let Err(raised) = next.b.exact::<List>()?.set_slice(thread, bounds, &next.a) {
-            return Some(Err(raised));
-        }
-        next.done()
-    };
-    Some(Ok(flow.elsewhere()))
-}
-
-#[inline(always)]
-pub fn slice_at_once(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
-    subscript_next(cx, thread, Bounds::plain(&cx.b, &cx.c, Value::none())?)
-}
-
-#[inline(always)]
-pub fn stepped_slice_at_once(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
-    let [start, stop, step] = cx.b.values(3) else { return None };
-    subscript_next(cx, thread, Bounds::plain(start, stop, step)?)
 }
 
 /// What the dict has for a key whose hash is known: `Some(None)` if nothing, and a miss unless identity tells.

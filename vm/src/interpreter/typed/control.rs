@@ -19,42 +19,45 @@ pub fn jump(cx: Cx, _: &mut Thread) -> Option<Flow> {
     Some(At { ip: cx.at.ip.target(), ..cx.at }.into())
 }
 
-/// It goes the whole way for an ordinary call's frame, as long as no local holds a last reference. So it makes no
-/// call, and saves no registers.
+/// Unlinks a frame on the stack, and gives its caller's place and the references that are still to be released.
+/// It makes no call, and reads all that it can before it changes a count.
+#[inline(always)]
+fn leave(cx: Cx, thread: &mut Thread) -> Option<(At, [Word; 2])> {
+    let frame = cx.at.frame;
+    let at = At::saved_in(frame.caller());
+    let [first, second] = frame.release_most(cx.c.index)?;
+    thread.stack.return_to(at.frame);
+    thread.stack.pop_within_chunk(frame);
+    Some((at, [second, first]))
+}
+
+/// It goes the whole way for an ordinary call's frame.
 #[inline(always)]
 pub fn return_value(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let frame = cx.at.frame;
-    if frame.ending.get() != Ending::plain(Then::Store) {
+    if cx.at.frame.ending.get() != Ending::plain(Then::Store) {
         return Some(Flow::Return(cx.at, cx.a.own().into_word()));
     }
     // The frame is ending, so even a local gives up its reference.
     let result = if cx.a.marked { Value::clone(&cx.a) } else { cx.a.register().take() }.into_word();
-    if !frame.release_locals_unless_last(cx.c.index) {
-        return Some(Flow::Return(cx.at, result));
-    }
-    thread.stack.unlink(frame);
-    thread.stack.pop_within_chunk(frame);
-    Some(deliver(At::saved_in(frame.caller()), result))
+    let Some((at, [second, first])) = leave(cx, thread) else { return Some(Flow::Return(cx.at, result)) };
+    Some(Flow::Go(at.next(), [second, first, at.store_result(result)]))
 }
 
 /// As [`return_value`], for `None`. If the caller would only clear that, it skips the instruction that does so.
 #[inline(always)]
 pub fn return_none<const MAY_CONSTRUCT: bool>(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let (frame, none) = (cx.at.frame, Value::none().word());
-    let constructs = MAY_CONSTRUCT && frame.ending.get() == Ending::plain(Then::Construct);
-    if !constructs && frame.ending.get() != Ending::plain(Then::Store) || !frame.release_locals_unless_last(cx.c.index)
-    {
+    let (ending, none) = (cx.at.frame.ending.get(), Value::none().word());
+    let constructs = MAY_CONSTRUCT && ending == Ending::plain(Then::Construct);
+    if !constructs && ending != Ending::plain(Then::Store) {
         return Some(Flow::Return(cx.at, none));
     }
-    thread.stack.unlink(frame);
-    thread.stack.pop_within_chunk(frame);
-    let at = At::saved_in(frame.caller());
+    let Some((at, [second, first])) = leave(cx, thread) else { return Some(Flow::Return(cx.at, none)) };
     Some(if constructs {
-        deliver(at, at.take_waiting())
+        Flow::Go(at.next(), [second, first, at.store_result(at.take_waiting())])
     } else if at.ip.slot().is_discarded() {
-        at.next().next().into()
+        Flow::Go(at.next().next(), [second, first, Word::VACANT])
     } else {
-        deliver(at, none)
+        Flow::Go(at.next(), [second, first, at.store_result(none)])
     })
 }
 
@@ -79,6 +82,8 @@ pub fn return_from_generator(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
     }
     let at = At::saved_in(frame.caller());
     let generator = at.take_waiting();
+    // SAFETY: that was a reference to this frame's generator.
+    let generator = if unsafe { Generator::of(frame).try_discard() } { Word::VACANT } else { generator };
     let spent = if then == Then::Delegate { at.store_result(result) } else { result };
     Some(Flow::GoAfterFreeing(at.next(), [generator, spent, Word::VACANT]))
 }

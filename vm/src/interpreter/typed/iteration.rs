@@ -1,22 +1,28 @@
 //! Loops.
 
 use super::{Cx, Flow, Then, cached, require, unchanged};
+use crate::interpreter::context::Words;
 
 use crate::interpreter::flow::At;
 use crate::interpreter::resume;
 use crate::native::Native;
 use crate::prelude::*;
-use crate::types::Generator;
 use crate::types::set::SetIterator;
-use crate::types::{DictItemIterator, Enumerate, ListIterator, RangeIterator, TupleIterator, Zip};
+use crate::types::{DictItemIterator, Enumerate, ListIterator, Range, RangeIterator, TupleIterator, Zip};
+use crate::types::{Function, Generator};
 use crate::value::{Payload, Word};
 use pyvm_opcodes::Role;
 
 /// An iterator that nothing else can see may end without being told so. `source` takes it apart.
 #[inline(always)]
-fn step_or_end<T: Payload>(cx: Cx, item: Option<Value>, source: impl FnOnce(T) -> Word) -> Option<Flow> {
-    if let Some(item) = item {
-        return Some(cx.loop_with(item));
+fn step_or_end<T: Payload>(
+    cx: Cx,
+    step: impl FnOnce(&T) -> Option<Value>,
+    source: impl FnOnce(T) -> Word,
+) -> Option<Flow> {
+    let displaced = cx.displaced();
+    if let Some(item) = step(cx.b.exact::<T>()?) {
+        return Some(cx.loop_replacing(displaced, item));
     }
     require(cx.b.reference_count() == Some(1))?;
     // SAFETY: the iterator is of the class `T`, and its one reference is given up.
@@ -37,19 +43,32 @@ fn word_of<T>(source: Option<Obj<T>>) -> Word {
 
 #[inline(always)]
 pub fn over_list(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    step_or_end(cx, cx.b.exact::<ListIterator>()?.step(thread), |iterator: ListIterator| word_of(iterator.into_list()))
+    step_or_end::<ListIterator>(
+        cx,
+        #[inline(always)]
+        |items| items.step(thread),
+        |items| word_of(items.into_list()),
+    )
 }
 
 #[inline(always)]
 pub fn over_tuple(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    step_or_end(cx, cx.b.exact::<TupleIterator>()?.step(thread), |iterator: TupleIterator| {
-        word_of(iterator.into_tuple())
-    })
+    step_or_end::<TupleIterator>(
+        cx,
+        #[inline(always)]
+        |items| items.step(thread),
+        |items| word_of(items.into_tuple()),
+    )
 }
 
 #[inline(always)]
 pub fn over_range(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    step_or_end(cx, cx.b.exact::<RangeIterator>()?.step(thread), |_: RangeIterator| Word::VACANT)
+    step_or_end::<RangeIterator>(
+        cx,
+        #[inline(always)]
+        |items| items.step(thread),
+        |_| Word::VACANT,
+    )
 }
 
 #[inline(always)]
@@ -60,7 +79,9 @@ pub fn over_set(cx: Cx, thread: &mut Thread) -> Option<Flow> {
 /// Does the `UNPACK_PAIR` that starts the loop's body, and goes on after it.
 #[inline(always)]
 fn loop_with_pair(cx: Cx, (first, second): (Value, Value)) -> Flow {
-    let unpack = Cx::new(At { ip: cx.at.ip.target(), ..cx.at }, [Role::Dest, Role::Dest, Role::Unused], [0; 3]);
+    let mut words = Words::default();
+    let unpack =
+        Cx::new(&mut words, At { ip: cx.at.ip.target(), ..cx.at }, [Role::Dest, Role::Dest, Role::Unused], [0; 3]);
     Flow::Go(unpack.at.next(), [unpack.a.write(first), unpack.b.write(second), Word::VACANT])
 }
 
@@ -127,6 +148,9 @@ pub fn start_sequence_loop(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
             thread.try_make(|| ListIterator::over(Obj::from_value(cx.b.own())))?.into()
         } else if class.is::<Tuple>() {
             thread.try_make(|| TupleIterator::over(Obj::from_value(cx.b.own())))?.into()
+        } else if class.is::<Range>() {
+            let (start, stop, step) = cx.b.downcast_unchecked::<Range>().small()?;
+            thread.try_make(|| RangeIterator::new(start, stop, step))?.into()
         } else {
             require(class.is::<Generator>() || class.is::<ListIterator>() || class.is::<RangeIterator>())?;
             cx.b.own()
@@ -135,10 +159,10 @@ pub fn start_sequence_loop(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
     Some(cx.store(iterator))
 }
 
-/// For an instance of a built-in class, whose `__iter__` cannot be written in Python.
+/// For an instance of a class whose `__iter__` is not written in Python.
 #[inline(always)]
 pub fn start_loop(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
-    require(!cx.b.class().has(crate::class::TypeFlags::HEAP))?;
+    require(!cx.b.class().special(thread, Special::Iter)?.class().is::<Function>())?;
     Some(ops::iter(thread, &cx.b).map(|iterator| cx.store(iterator)))
 }
 
@@ -153,6 +177,7 @@ pub fn start_range_loop(cx: Cx, thread: &mut Thread) -> Option<Flow> {
         _ => (first, cx.item(2).as_small_int()?, cx.item(3).as_small_int().filter(|&step| step != 0)?),
     };
     // The run owns nothing, and neither does the temporary that the range would have gone through.
-    let next = Cx::new(cx.at.next(), [Role::Dest, Role::Unused, Role::Unused], [0; 3]);
+    let mut words = Words::default();
+    let next = Cx::new(&mut words, cx.at.next(), [Role::Dest, Role::Unused, Role::Unused], [0; 3]);
     Some(next.store(thread.try_make(|| RangeIterator::new(start, stop, step))?).elsewhere())
 }

@@ -104,6 +104,11 @@ impl Function {
         self.details.get().map_or((None, None), |details| (details.name.get(), details.qualname.get()))
     }
 
+    #[inline(always)]
+    pub(crate) fn has_assigned_names(&self) -> bool {
+        self.details.get().is_some_and(|details| details.name.is_some() || details.qualname.is_some())
+    }
+
     pub fn name(&self) -> Obj<Str> {
         self.assigned_names().0.unwrap_or_else(|| self.code().name.clone())
     }

@@ -11,6 +11,7 @@ pub use protocol::Step;
 pub(crate) use protocol::stop_with;
 
 use crate::Visitor;
+use crate::heap::Bin;
 use crate::interpreter::Routine;
 use crate::interpreter::frame::{Frame, Register, Then};
 use crate::prelude::*;
@@ -47,6 +48,24 @@ pub struct Generator {
     finalizer: Field<Option<Value>>,
 }
 
+/// What is the same for every generator of some code.
+#[derive(Clone, Copy)]
+pub(crate) struct Mould {
+    class: &'static Type,
+    bin: Bin,
+}
+
+impl Mould {
+    pub fn new(flags: CodeFlags, frame_size: usize) -> Mould {
+        let class = match flags {
+            _ if flags.contains(CodeFlags::COROUTINE) => Coroutine::class(),
+            _ if flags.contains(CodeFlags::ASYNC_GENERATOR) => AsyncGenerator::class(),
+            _ => <Generator as Class>::class(),
+        };
+        Mould { class, bin: Bin::of_traced(size_of::<Header>() + size_of::<Generator>() + frame_size) }
+    }
+}
+
 impl Generator {
     /// The object of the kind that the frame's code asks for.
     ///
@@ -55,8 +74,9 @@ impl Generator {
     #[inline]
     pub(crate) unsafe fn adopt(thread: &Thread, frame: Frame) -> Obj<Generator> {
         let routine = frame.routine();
-        let (payload, registers) = (Generator::unstarted(frame.function(), routine), routine.entry.register_count);
-        let class = Generator::class_for(routine);
+        let (payload, registers) =
+            (Generator::unstarted(frame.function().assigned_names(), routine), routine.entry.register_count);
+        let class = routine.generators.class;
         if Generator::has_origin(class) {
             payload.finalizer.set(coroutine::origin(thread, frame.previous.get()));
         }
@@ -78,39 +98,43 @@ impl Generator {
         function: &Obj<Function>,
         routine: &Routine,
     ) -> Option<Obj<Generator>> {
-        let (class, size) = (Generator::class_for(routine), routine.entry.frame_size as usize);
-        if Generator::has_origin(class) {
+        let Mould { class, bin } = routine.generators;
+        if Generator::has_origin(class) || function.has_assigned_names() {
             return None;
         }
+        let block = thread.heap().try_allocate_in(bin)?;
         // SAFETY: the frame fills the room asked for.
         unsafe {
-            let generator = thread.try_make_with_items(class, size, || Generator::unstarted(function, routine))?;
+            let generator = Thread::fill(
+                block,
+                class,
+                #[inline(always)]
+                || Generator::unstarted((None, None), routine),
+            );
             let frame = Frame::start(generator.frame().memory(), function.as_value().word(), routine, Then::Suspend);
-            for register in frame.registers(0, routine.entry.register_count as usize) {
-                register.swap(Word::UNBOUND);
+            // In pairs, of which the first may overlap the next. A frame has at least two registers.
+            let mut left = routine.entry.register_count as usize;
+            while left > 2 {
+                left -= 2;
+                frame.memory().add(Frame::HEADER_WORDS + left).cast::<[Word; 2]>().write([Word::UNBOUND; 2]);
                 crate::interpreter::keep_apart();
             }
+            frame.memory().add(Frame::HEADER_WORDS).cast::<[Word; 2]>().write([Word::UNBOUND; 2]);
             Some(generator)
         }
     }
 
     #[inline(always)]
     fn has_origin(class: &Type) -> bool {
-        coroutine::TRACKS_ORIGINS.load(std::sync::atomic::Ordering::Relaxed) && class.is::<Coroutine>()
-    }
-
-    #[inline(always)]
-    fn class_for(routine: &Routine) -> &'static Type {
-        match routine.code().flags {
-            flags if flags.contains(CodeFlags::COROUTINE) => Coroutine::class(),
-            flags if flags.contains(CodeFlags::ASYNC_GENERATOR) => AsyncGenerator::class(),
-            _ => <Generator as Class>::class(),
+        if !coroutine::TRACKS_ORIGINS.load(std::sync::atomic::Ordering::Relaxed) {
+            return false;
         }
+        std::hint::cold_path();
+        class.is::<Coroutine>()
     }
 
     #[inline(always)]
-    fn unstarted(function: &Function, routine: &Routine) -> Generator {
-        let (name, qualname) = function.assigned_names();
+    fn unstarted((name, qualname): (Option<Obj<Str>>, Option<Obj<Str>>), routine: &Routine) -> Generator {
         Generator {
             state: Cell::new(State::Created),
             asynchronous: Default::default(),
@@ -162,6 +186,28 @@ impl Generator {
     #[inline(always)]
     pub(crate) fn delegate_accepting<'a>(iterator: &'a Value, sent: &Value) -> Option<&'a Generator> {
         iterator.downcast::<Generator>().map(|inner| &**inner).filter(|inner| inner.accepts(sent))
+    }
+
+    /// Frees a generator that is done, if nothing else refers to it and that takes no call.
+    ///
+    /// # Safety
+    /// The caller owns a reference to it, and gives that up if this says so.
+    #[inline(always)]
+    pub(crate) unsafe fn try_discard(&self) -> bool {
+        // SAFETY: a `Generator` is only ever made inside an object. One that is done needs no finalizer.
+        unsafe {
+            let object = Header::of(self);
+            if object.count.get() != 1 || self.code.as_value().reference_count() == Some(1) {
+                return false;
+            }
+            crate::interpreter::keep_apart();
+            if self.name.is_some() || self.qualname.is_some() || self.finalizer.is_some() {
+                return false;
+            }
+            let code = self.code.as_value().word();
+            let is_freed = crate::heap::try_free_unwatched(ptr::from_ref(object).cast_mut());
+            is_freed && !(*code.address()).drop_reference()
+        }
     }
 
     /// Empties the frame, unless that has been done. Its object remembers no caller.

@@ -15,6 +15,14 @@ impl List {
         Ok(())
     }
 
+    /// The items of `self + other`.
+    pub(crate) fn joined(&self, thread: &Thread, other: &List) -> PyResult<Vec<Value>> {
+        thread.check_size(self.length(thread) + other.length(thread), size_of::<Value>())?;
+        let mut both = Vec::with_capacity(self.length(thread) + other.length(thread));
+        [self, other].iter().for_each(|part| Value::append_all(&mut both, part.items(thread)));
+        Ok(both)
+    }
+
     /// `list.extend`
     pub fn extend_from(&self, thread: &mut Thread, iterable: &Value) -> PyResult<()> {
         if let Some(tuple) = iterable.exact::<Tuple>() {
@@ -205,10 +213,7 @@ impl List {
         let Some(other) = value.downcast::<List>() else {
             bail!(thread, TypeError, "can only concatenate list (not \"{}\") to list", value.class());
         };
-        thread.check_size(self.length(thread) + other.length(thread), size_of::<Value>())?;
-        let mut both = Vec::with_capacity(self.length(thread) + other.length(thread));
-        [self, other].iter().for_each(|part| Value::append_all(&mut both, part.items(thread)));
-        Ok(both)
+        self.joined(thread, other)
     }
 
     fn __iadd__(this: Obj<List>, thread: &mut Thread, value: &Value) -> PyResult<Obj<List>> {

@@ -1,5 +1,6 @@
 //! The open-addressed table behind sets. Its probing and growth are CPython's, so that it iterates in the same order.
 
+use crate::types::Str;
 use crate::{Trace, Value, Visitor};
 use std::mem::ManuallyDrop;
 
@@ -28,6 +29,14 @@ pub(super) struct Table {
     filled: usize,
     /// Where `pop` looks first.
     finger: usize,
+    /// A bit for the low six bits of each hash that has been put in, which rules most strangers out with no probe.
+    /// All ones once a key has been removed, or if a program could notice the comparison of one.
+    sketch: u64,
+}
+
+#[inline(always)]
+fn sketch_bit(hash: i64) -> u64 {
+    1 << (hash as usize % BITS)
 }
 
 /// A walk over the places that have a key.
@@ -159,6 +168,9 @@ impl Table {
     /// Whether there is such a key, if that can be told without running Python.
     #[inline(always)]
     fn plainly_holds(&self, hash: i64, key: &Value) -> Option<bool> {
+        if self.sketch & sketch_bit(hash) == 0 {
+            return Some(false);
+        }
         match Probe::new(hash).next(self) {
             Probed::Vacant(_) => Some(false),
             Probed::Candidate(_, found) => crate::ops::plain_equal(found, key).filter(|&equal| equal),
@@ -168,6 +180,9 @@ impl Table {
     /// Whether `other` has every key of this table, if that can be told without running Python.
     #[inline(always)]
     pub fn is_plainly_within(&self, other: &Table) -> Option<bool> {
+        if self.sketch != u64::MAX && self.sketch & !other.sketch != 0 {
+            return Some(false);
+        }
         for (hash, key) in self.iter() {
             if !other.plainly_holds(hash, key)? {
                 return Some(false);
@@ -205,6 +220,7 @@ impl Table {
 
     #[inline(always)]
     fn put(&mut self, place: usize, hash: i64, key: Value) {
+        self.sketch |= if key.word().is_pointer() && !key.class().is::<Str>() { u64::MAX } else { sketch_bit(hash) };
         self.entries[place] = Entry { key: ManuallyDrop::new(Some(key)), hash };
         self.flip_used(place);
     }
@@ -213,6 +229,7 @@ impl Table {
         let entry = self.entries.get_mut(place)?;
         let key = entry.key.take()?;
         entry.hash = REMOVED;
+        self.sketch = u64::MAX;
         self.flip_used(place);
         self.len -= 1;
         Some(key)
@@ -267,7 +284,15 @@ impl Table {
         let size = (size + 1).next_power_of_two().max(MINIMUM_SIZE);
         let entries = std::iter::repeat_with(Entry::default).take(size).collect();
         let more_used = vec![0; (size - 1) / BITS].into();
-        let empty = Table { entries, first_used: 0, more_used, len: self.len, filled: self.len, finger: self.finger };
+        let empty = Table {
+            entries,
+            first_used: 0,
+            more_used,
+            len: self.len,
+            filled: self.len,
+            finger: self.finger,
+            sketch: 0,
+        };
         std::mem::replace(self, empty).drain(|hash, key| self.place_distinct(hash, key));
     }
 
