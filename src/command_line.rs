@@ -56,6 +56,12 @@ struct Arguments {
     /// Count the instructions that run, and write the counts to FILE
     #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "pyvm-opcodes.json")]
     profile_opcodes: Option<PathBuf>,
+    /// Pack the script and the modules that it imports, compiled, into FILE, which pyvm or a host can run
+    #[arg(long, value_name = "FILE", require_equals = true, conflicts_with_all = ["command", "module", "standalone"])]
+    bundle: Option<PathBuf>,
+    /// As --bundle, but make FILE an executable that needs nothing else
+    #[arg(long, value_name = "FILE", require_equals = true, conflicts_with_all = ["command", "module"])]
+    standalone: Option<PathBuf>,
     /// Print this help
     #[arg(short, long, short_alias = '?', aliases = ["help-env", "help-xoptions", "help-all"], action = ArgAction::Help)]
     help: Option<bool>,
@@ -138,6 +144,13 @@ fn absolute(path: PathBuf) -> PathBuf {
 /// Ends the process if the command line is wrong or asks only for help.
 pub fn parse() -> (Config, Program) {
     let words: Vec<OsString> = env::args_os().collect();
+    if let Some(bundle) = pyvm::attached_bundle() {
+        let bundle =
+            bundle.unwrap_or_else(|error| refuse(format!("cannot read the program in this executable: {error}")));
+        // Every word is the program's own, and the user's Python settings are not meant for it.
+        let config = configure(Arguments::parse_from(["pyvm", "-IB"]));
+        return (Config { argv: words.clone(), original_argv: words, ..config }, Program::Bundle(bundle));
+    }
     let (own, rest) = words.split_at(words.len().min(1) + count_options(words.get(1..).unwrap_or_default()));
     let mut arguments = Arguments::parse_from(own);
     if arguments.version > 0 {
@@ -145,6 +158,11 @@ pub fn parse() -> (Config, Program) {
         let own = if arguments.version > 1 { concat!(" (pyvm ", env!("CARGO_PKG_VERSION"), ")") } else { "" };
         let written = writeln!(stdout(), "Python {major}.{minor}.{micro}{own}");
         std::process::exit(written.is_err().into());
+    }
+    let is_standalone = arguments.standalone.is_some();
+    if let Some(target) = arguments.bundle.take().or(arguments.standalone.take()) {
+        let [script] = rest else { refuse("--bundle and --standalone take one script") };
+        return (configure(arguments), Program::Pack { script: script.into(), target, is_standalone });
     }
     let (program, name) = match (arguments.command.take(), arguments.module.take(), rest.first()) {
         (Some(command), ..) => (Program::Command(command), Some("-c")),

@@ -1,5 +1,7 @@
 //! A fast, drop-in Python 3.14 interpreter.
 //!
+//! [`Interpreter`] runs a whole program as the command does. [`embed`] is for a host that calls scripts.
+//!
 //! ```
 //! use pyvm::{Config, Exit, Interpreter, Program};
 //!
@@ -7,9 +9,11 @@
 //! let exit = interpreter.run(&Program::Command("raise SystemExit(6 * 7)".into()));
 //! assert_eq!(interpreter.finish(exit), Exit::Code(42));
 //! ```
-#![forbid(unsafe_code)]
+#![deny(unsafe_code, clippy::undocumented_unsafe_blocks)]
 
+mod bundle;
 mod config;
+pub mod embed;
 mod locations;
 mod profiling;
 mod program;
@@ -17,6 +21,7 @@ mod shutdown;
 mod startup;
 mod subinterpreters;
 
+pub use bundle::attached_bundle;
 pub use config::Config;
 pub use program::Program;
 

@@ -1,7 +1,7 @@
 //! Running a script, a command, a module or standard input as `__main__`.
 
 use crate::startup::decode;
-use crate::{Config, Exit};
+use crate::{Config, Exit, bundle};
 use pyvm_compiler::{Mode, Options};
 use pyvm_stdlib::library;
 use pyvm_stdlib::runtime::sys::{self, hooks};
@@ -24,6 +24,10 @@ pub enum Program {
     Module(OsString),
     /// Standard input, which is read interactively if it is a terminal.
     Input,
+    /// The contents of a bundle.
+    Bundle(Vec<u8>),
+    /// Packs a script and its modules into a bundle, or into a copy of this executable, instead of running it.
+    Pack { script: PathBuf, target: PathBuf, is_standalone: bool },
 }
 
 impl Program {
@@ -32,6 +36,12 @@ impl Program {
             |thread: &mut Thread, folder: &OsStr| if config.safe_path { Ok(()) } else { search_first(thread, folder) };
         match self {
             Program::Script(path) => return run_script(thread, config, path),
+            Program::Bundle(contents) => return run_bundle(thread, contents),
+            Program::Pack { script, target, is_standalone } => {
+                if let Err(raised) = bundle::write(thread, script, target, *is_standalone) {
+                    return bundle::complain(thread, raised);
+                }
+            }
             Program::Command(command) => {
                 search_first(thread, OsStr::new(""))?;
                 run_command(thread, config, command)?;
@@ -59,7 +69,7 @@ impl Program {
     }
 }
 
-fn is_standard(thread: &Thread, name: &str) -> bool {
+pub(crate) fn is_standard(thread: &Thread, name: &str) -> bool {
     thread
         .vm()
         .options
@@ -84,7 +94,7 @@ fn compile(thread: &mut Thread, config: &Config, source: &Value, filename: &Obj<
     thread.compile(source, filename, Mode::Exec, &Options { optimize: config.optimize, ..Options::default() })
 }
 
-fn run_file(thread: &mut Thread, code: &Obj<Code>, filename: &Obj<Str>) -> PyResult<()> {
+pub(crate) fn run_file(thread: &mut Thread, code: &Obj<Code>, filename: &Obj<Str>) -> PyResult<()> {
     let globals = main_globals(thread)?;
     globals.define(thread, "__file__", filename);
     globals.define(thread, "__cached__", ());
@@ -122,10 +132,22 @@ fn run_module(thread: &mut Thread, name: &OsStr, sets_argv: bool) -> PyResult<()
     ops::call(thread, &run, [name.as_value(), &Value::from_bool(sets_argv)]).map(drop)
 }
 
+fn run_bundle(thread: &mut Thread, contents: &[u8]) -> PyResult<Exit> {
+    match bundle::load(thread, contents) {
+        Ok(code) => run_file(thread, &code, &code.filename.get()).map(|()| Exit::Code(0)),
+        Err(raised) => bundle::complain(thread, raised),
+    }
+}
+
 fn run_script(thread: &mut Thread, config: &Config, path: &Path) -> PyResult<Exit> {
     let path = env::current_dir().unwrap_or_default().join(path);
     let filename = decode(thread, &path)?;
     let contents = fs::read(&path);
+    if let Ok(contents) = &contents
+        && contents.starts_with(bundle::MARK)
+    {
+        return run_bundle(thread, contents);
+    }
     // A Zip file may start with anything, but has this mark near its end.
     let is_archive = |contents: &[u8]| contents.windows(4).rev().take(1 << 16).any(|mark| mark == b"PK\x05\x06");
     let holds_main = match &contents {

@@ -10,17 +10,33 @@ use pyvm_vm::types::exception::group::exception_group;
 use std::ffi::OsStr;
 use std::io;
 
-pub fn prepare(thread: &mut Thread, config: &Config, locations: io::Result<Locations>) -> PyResult<()> {
+/// Returns `sys` and `builtins`.
+pub fn load_core(thread: &mut Thread) -> PyResult<(Obj<Module>, Obj<Module>)> {
     let sys = imp::load_native(thread, &sys::MODULE)?;
     let builtins = imp::load_native(thread, &pyvm_vm::builtins::MODULE)?;
     let group = exception_group(thread)?;
     builtins.dict.define(thread, "ExceptionGroup", group);
+    Ok((sys, builtins))
+}
+
+/// Completes `sys`, and sets up the import system. Returns `importlib._bootstrap`.
+pub fn prepare_imports(
+    thread: &mut Thread,
+    config: &Config,
+    locations: io::Result<Locations>,
+    sys: &Obj<Module>,
+) -> PyResult<Obj<Module>> {
     // Imports cannot be traced until there is a stream to write to.
     define_flags(thread, config, 0);
     define_options(thread, config)?;
     locations.map_err(|error| thread.os_error(error, None))?.define(thread, config)?;
     thread.state::<imp::Thawed>().0.set(!config.frozen_modules);
-    let bootstrap = install_importers(thread, config, &sys)?;
+    install_importers(thread, config, sys)
+}
+
+pub fn prepare(thread: &mut Thread, config: &Config, locations: io::Result<Locations>) -> PyResult<()> {
+    let (sys, builtins) = load_core(thread)?;
+    let bootstrap = prepare_imports(thread, config, locations, &sys)?;
     if !thread.vm().options.is_subinterpreter {
         system::signal::take_over(thread)?;
     }
@@ -36,6 +52,10 @@ pub fn prepare(thread: &mut Thread, config: &Config, locations: io::Result<Locat
         let enable = thread.import_from("faulthandler", "enable")?;
         ops::call(thread, &enable, [])?;
     }
+    import_first_modules(thread, config)
+}
+
+pub fn import_first_modules(thread: &mut Thread, config: &Config) -> PyResult<()> {
     if !config.warning_filters.is_empty() {
         thread.import("warnings")?;
     }

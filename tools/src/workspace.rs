@@ -13,8 +13,17 @@ pub fn tool_path(relative: &str) -> PathBuf {
 
 /// Runs a plain `cargo build --release` and returns the path of the binary.
 pub fn build_release() -> Result<PathBuf> {
+    Ok(build("pyvm")?.join("pyvm"))
+}
+
+/// As [`build_release`], for `libpyvm.so`.
+pub fn build_library() -> Result<PathBuf> {
+    Ok(build("pyvm-capi")?.join("libpyvm.so"))
+}
+
+fn build(package: &str) -> Result<PathBuf> {
     let status = Command::new(env!("CARGO"))
-        .args(["build", "--release"])
+        .args(["build", "--release", "--package", package])
         .current_dir(tool_path(".."))
         .status()
         .context("cannot run cargo")?;
@@ -23,5 +32,5 @@ pub fn build_release() -> Result<PathBuf> {
     // This program sits in a sibling of `release`, wherever the target folder has been configured to be.
     let xtask = env::current_exe()?;
     let target = xtask.ancestors().nth(2).context("cannot find the target folder")?;
-    Ok(target.join("release/pyvm"))
+    Ok(target.join("release"))
 }

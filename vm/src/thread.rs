@@ -99,6 +99,11 @@ impl Thread {
         Ok(())
     }
 
+    /// The addresses of the system thread's stack that this one may use, from the caller's down.
+    pub fn native_stack(&self) -> std::ops::Range<usize> {
+        self.native_stack_limit..stack_pointer()
+    }
+
     /// Runs signal handlers, finalizers, the collector and other threads, if any is waiting. Native loops that can run for
     /// long call this, as does a system call that was interrupted.
     #[inline(always)]
@@ -109,6 +114,10 @@ impl Thread {
     /// Runs the finalizers and the collection that are waiting, which cannot raise.
     #[inline(never)]
     pub(crate) fn tidy(&mut self) {
+        // A finalizer would be halted too, so it waits.
+        if self.is_halted() {
+            return;
+        }
         // A finalizer's own instructions must not start the next one, or a long queue would nest them all.
         if self.heap.acknowledge(Interrupts::FINALIZERS) && !self.finalizing {
             self.run_all_finalizers();
@@ -121,6 +130,7 @@ impl Thread {
     #[cold]
     #[inline(never)]
     fn serve_interrupts(&mut self) -> PyResult<()> {
+        self.check_halt()?;
         self.tidy();
         if self.heap.acknowledge(Interrupts::SWITCH) {
             self.pass_turn();
@@ -194,7 +204,8 @@ impl Thread {
         if let Some(known) = self.modules().get_name(self, &module).filter(is_ready) {
             return Ok(known.clone());
         }
-        let Some(import) = self.builtins().get_name(self, name!(self, "__import__")).cloned() else {
+        let import = self.state::<crate::import::Hooks>().unfiltered.get();
+        let Some(import) = import.or_else(|| self.builtins().get_name(self, name!(self, "__import__")).cloned()) else {
             bail!(self, ImportError, "__import__ not found");
         };
         ops::call(self, &import, [module.as_value()])?;

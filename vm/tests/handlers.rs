@@ -1,6 +1,7 @@
 //! A handler that called its successor, instead of jumping to it, would overflow a small native stack here.
 
 use pyvm_vm::interpreter::Op;
+use pyvm_vm::native::host::{Description, Direct, HostField, HostFunction, HostKind, HostObject, Number};
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::{Code, Function};
 use pyvm_vm::{Options, Vm, builtins};
@@ -25,6 +26,23 @@ fn gather(thread: &mut Thread, code: &Code, seen: &mut HashSet<Op>) -> PyResult<
     constants.iter().filter_map(Value::exact::<Code>).try_for_each(|nested| gather(thread, nested, seen))
 }
 
+/// An instance of a host's class, with the field `x`.
+fn host_object(thread: &mut Thread) -> PyResult {
+    let (name, bases) = (thread.str("Hosted"), Tuple::new(thread, [HostObject::class().to_value()]));
+    let class = Type::create(thread, Type::class(), &name, &bases, &Dict::new(thread), Args::new(&[], None))?;
+    let kind = HostKind { class: class.clone(), size: 1, holds: None, initialize: Box::new(|_| false), destroy: None }
+        .register(thread);
+    // SAFETY: the data is that one byte.
+    let field = thread.make(unsafe { HostField::new(kind, thread.str("x"), Number::U8, 0, true) });
+    ops::set_attr(thread, class.as_value(), &thread.intern("x"), field.into())?;
+    // SAFETY: as above.
+    HostObject::new(thread, &class, |_, data| {
+        unsafe { data.write(0) };
+        Ok(())
+    })
+    .map(Value::from)
+}
+
 /// Runs the program, and returns the instructions that its code ended up with.
 fn instructions_run(thread: &mut Thread) -> PyResult<HashSet<Op>> {
     builtins::MODULE.fill(thread, &Module::with_dict(thread, Module::class(), thread.builtins().clone()))?;
@@ -35,6 +53,13 @@ fn instructions_run(thread: &mut Thread) -> PyResult<HashSet<Op>> {
     globals.define(thread, "module", &module);
     globals.define(thread, "tuple_getter", pyvm_vm::types::tuple::TupleGetter::class());
     globals.define(thread, "sqrt", Math::functions()[0].to_obj());
+    let hosted = host_object(thread)?;
+    globals.define(thread, "hosted", hosted);
+    let same: Direct = |_, _, first, _, _, _| Some(first);
+    let direct = Some((1, same));
+    let description = Description { module: "host", name: "same", signature: "(x)", doc: "", is_method: false, direct };
+    let function = HostFunction::create(thread, description, |_, args, _| Ok(args[1].clone()), ());
+    globals.define(thread, "host_function", function);
     globals.define(thread, "__name__", "handlers");
     let source = thread.value(include_str!("handlers.py"));
     let code = thread.compile(&source, &thread.str("handlers.py"), pyvm_compiler::Mode::Exec, &Default::default())?;

@@ -1,5 +1,7 @@
 //! `cargo xtask bench`: runs each benchmark on CPython 3.14 and pyvm in turn.
 
+mod embed;
+mod parallel;
 pub mod suite;
 mod table;
 
@@ -15,20 +17,21 @@ use self::suite::{Benchmark, Workload};
 use self::table::{Row, Sample};
 use crate::process;
 use crate::reference::Reference;
-use crate::workspace::{build_release, tool_path};
+use crate::workspace::{build_library, build_release, tool_path};
 
 /// Start-up takes milliseconds, so a steady median of it takes this many times more runs.
 const STARTUP_RUN_FACTOR: u32 = 10;
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// Groups (library, kernels, apps, compile, startup) or benchmarks from tools/bench/speed-suite.tsv [default: all]
+    /// Groups (library, kernels, apps, compile, startup, parallel, embed) or benchmarks from tools/bench/speed-suite.tsv
+    /// [default: all but embed]
     #[arg(value_name = "GROUP or BENCHMARK")]
     names: Vec<String>,
     /// Take the median of this many runs. A figure worth quoting needs three or more
     #[arg(long, value_name = "N", default_value = "3")]
     runs: NonZeroU32,
-    /// Measure this binary instead of running `cargo build --release`
+    /// Measure this binary, and the libpyvm.so beside it, instead of running `cargo build --release`
     #[arg(long, value_name = "PATH")]
     pyvm: Option<PathBuf>,
     /// Also measure CPython 3.15 with its JIT on, and PyPy
@@ -56,7 +59,26 @@ struct Bench<'a> {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let benchmarks = suite::select(&options.names)?;
+    let is_named = |group: &str| options.names.iter().any(|name| name == group);
+    let mut names = options.names.clone();
+    names.retain(|name| name != "embed" && name != "parallel");
+    if options.names.is_empty() || !names.is_empty() {
+        run_suite(options, &names)?;
+    }
+    let binary =
+        |build: fn() -> Result<PathBuf>| anyhow::Ok(std::path::absolute(options.pyvm.clone().map_or_else(build, Ok)?)?);
+    let (runs, limit) = (options.runs.get(), Duration::from_secs(options.time_limit.get().into()));
+    if options.names.is_empty() || is_named("parallel") {
+        parallel::run(&binary(build_release)?, runs, limit)?;
+    }
+    if is_named("embed") {
+        embed::run(&binary(build_library)?.with_file_name(""), runs, limit)?;
+    }
+    Ok(())
+}
+
+fn run_suite(options: &Options, names: &[String]) -> Result<()> {
+    let benchmarks = suite::select(names)?;
     let bench = Bench::new(options)?;
     let mut failures = 0;
     for group in benchmarks.chunk_by(|left, right| left.group == right.group) {

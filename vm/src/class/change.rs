@@ -60,7 +60,9 @@ impl Type {
             };
             parent(&ours).is_some() && parent(&ours) == parent(&theirs) && slot_names(&ours) == slot_names(&theirs)
         };
+        let host_root = |class: &Type| class.host_root().map(|root| root.word());
         if self.stores_same_as(other)
+            && host_root(self) == host_root(other)
             && self.layout().flags & memory == other.layout().flags & memory
             && (ours.is(&theirs) || are_twins())
         {

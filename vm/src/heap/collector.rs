@@ -32,7 +32,9 @@ pub struct Collector {
     pub observer: Cell<Option<Observer>>,
     /// If this is set, garbage goes here instead of being freed.
     pub saved: RefCell<Option<Vec<Value>>>,
-    running: Cell<bool>,
+    pub(super) running: Cell<bool>,
+    /// How many pages the steps have yet to take in their round. `None` between rounds.
+    pub(super) pages_left: Cell<Option<usize>>,
     pub(super) nursery: Cell<usize>,
     /// The least and the most that the nursery may be.
     pub(super) nursery_limits: Cell<(usize, usize)>,
@@ -50,6 +52,7 @@ impl Default for Collector {
             observer: Cell::new(None),
             saved: RefCell::new(None),
             running: Cell::new(false),
+            pages_left: Cell::new(None),
             nursery_limits: Cell::new((SMALLEST_NURSERY, LARGEST_NURSERY)),
             survivors: Cell::new(0),
             nursery: Cell::new(SMALLEST_NURSERY),
@@ -70,7 +73,7 @@ impl Collector {
 
 /// # Safety
 /// `object` is alive.
-unsafe fn trace(object: *mut Header, visitor: &mut Visitor) {
+pub(super) unsafe fn trace(object: *mut Header, visitor: &mut Visitor) {
     // SAFETY: as the caller promises.
     unsafe {
         let class = (*object).class();
@@ -85,7 +88,7 @@ unsafe fn trace(object: *mut Header, visitor: &mut Visitor) {
 ///
 /// # Safety
 /// The candidates are alive, mortal and distinct, and are the same each time they are walked.
-unsafe fn find_garbage(candidates: impl Iterator<Item = *mut Header> + Clone, held: u32) -> Vec<Value> {
+pub(super) unsafe fn find_garbage(candidates: impl Iterator<Item = *mut Header> + Clone, held: u32) -> Vec<Value> {
     // SAFETY: as the caller promises.
     unsafe {
         let objects = || candidates.clone().map(|object| (object, &*object));
@@ -115,13 +118,18 @@ impl Heap {
 
     /// # Safety
     /// The pages stay alive while the result is in use.
-    unsafe fn objects_in(pages: &[*const Page]) -> impl Iterator<Item = *mut Header> + Clone {
+    pub(super) unsafe fn objects_in(pages: &[*const Page]) -> impl Iterator<Item = *mut Header> + Clone {
         // SAFETY: as the caller promises; and every block starts with a header.
         pages.iter().flat_map(|&page| unsafe { &*page }.blocks()).filter(|&block| unsafe { &*block }.count.get() > 0)
     }
 
+    /// Whether a full collection is due.
+    pub(super) fn has_doubled(&self) -> bool {
+        self.bytes[Generation::Old as usize].get() > 2 * self.collector.size_after_full.get() + 2 * SMALLEST_NURSERY
+    }
+
     /// Ages the young pages, other than those still being allocated from.
-    fn promote(&self) {
+    pub(super) fn promote(&self) {
         for page in self.pages_of(&[Generation::Young]) {
             // SAFETY: listed pages are alive.
             let page = unsafe { &*page };
@@ -152,7 +160,7 @@ impl Thread {
         let young = heap.bytes[Generation::Young as usize].get();
         if collector.is_due(young) {
             let old = heap.bytes[Generation::Old as usize].get();
-            let freed = self.collect(old > 2 * collector.size_after_full.get() + 2 * SMALLEST_NURSERY);
+            let freed = self.collect(heap.has_doubled());
             // Taking an object to be about 64 bytes, was an eighth of the nursery garbage?
             let nursery =
                 if freed * 64 * 8 > young { collector.nursery.get() / 2 } else { collector.nursery.get() * 2 };
@@ -171,9 +179,24 @@ impl Thread {
         self.release_replaced_classes();
         let pages = heap.pages_of(if full { &[Generation::Young, Generation::Old] } else { &[Generation::Young] });
         // SAFETY: nothing is allocated or freed during the search.
-        let mut garbage = unsafe { find_garbage(Heap::objects_in(&pages), 0) };
+        let garbage = unsafe { find_garbage(Heap::objects_in(&pages), 0) };
         heap.promote();
+        let freed = self.dispose_of(garbage);
 
+        if full {
+            collector.size_after_full.set(heap.bytes[Generation::Old as usize].get());
+        }
+        collector.runs[usize::from(full)].update(|runs| runs + 1);
+        collector.freed[usize::from(full)].update(|total| total + freed);
+        collector.survivors.set(heap.objects_of(Generation::Young));
+        collector.observer.get().inspect(|observe| observe(self, full, Some(freed)));
+        collector.running.set(false);
+        freed
+    }
+
+    /// Finalizes what [`find_garbage`] has found, and frees what that leaves unreached. Returns how many objects.
+    pub(super) fn dispose_of(&mut self, mut garbage: Vec<Value>) -> usize {
+        let (heap, collector) = (self.heap(), &self.heap().collector);
         heap.clear_weak_references_of(&garbage);
         // SAFETY: `garbage` keeps its objects alive.
         let unfinalized = garbage.iter().filter(|value| unsafe { heap.awaits_finalizer(value.word().address()) });
@@ -196,16 +219,6 @@ impl Thread {
                 ((*object).class().layout().payload.sever)(object);
             }
         }
-        drop(garbage);
-
-        if full {
-            collector.size_after_full.set(heap.bytes[Generation::Old as usize].get());
-        }
-        collector.runs[usize::from(full)].update(|runs| runs + 1);
-        collector.freed[usize::from(full)].update(|total| total + freed);
-        collector.survivors.set(heap.objects_of(Generation::Young));
-        collector.observer.get().inspect(|observe| observe(self, full, Some(freed)));
-        collector.running.set(false);
         freed
     }
 

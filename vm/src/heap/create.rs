@@ -145,8 +145,16 @@ impl Thread {
     #[inline]
     pub fn check_size(&self, count: usize, item_size: usize) -> PyResult<()> {
         match count.checked_mul(item_size) {
-            Some(bytes) if bytes < 1 << 24 || bytes <= *LARGEST_REQUEST => Ok(()),
-            _ => Err(self.raise_with::<exc::MemoryError>(&[])),
+            Some(bytes) if bytes < 1 << 24 => Ok(()),
+            bytes => self.check_large_size(bytes),
+        }
+    }
+
+    #[cold]
+    fn check_large_size(&self, bytes: Option<usize>) -> PyResult<()> {
+        match bytes.filter(|&bytes| bytes <= *LARGEST_REQUEST) {
+            Some(bytes) => self.check_budget(bytes),
+            None => Err(self.raise_with::<exc::MemoryError>(&[])),
         }
     }
 }

@@ -7,13 +7,16 @@
 mod collector;
 mod control;
 mod create;
+mod meter;
 mod page;
 mod release;
+mod steps;
 mod teardown;
 mod trace;
 mod watch;
 
 pub use collector::Collector;
+pub use meter::{Meter, Metered};
 pub use release::PayloadInfo;
 pub(crate) use release::{
     release, release_any, release_instance, release_simple, release_watched, release_with_extras, try_free_unwatched,
@@ -41,6 +44,13 @@ bitflags::bitflags! {
         const SIGNAL = 4;
         /// Another thread wants a turn.
         const SWITCH = 8;
+        /// The meter has passed its ceiling, perhaps only by garbage.
+        const OVER_BUDGET = 16;
+        const INTERRUPTED = 32;
+        const OUT_OF_TIME = 64;
+        const OUT_OF_MEMORY = 128;
+        /// The reasons for which a host stops a program. Only the host clears them.
+        const HALTS = Self::INTERRUPTED.bits() | Self::OUT_OF_TIME.bits() | Self::OUT_OF_MEMORY.bits();
     }
 }
 
@@ -85,6 +95,7 @@ pub struct Heap {
     pub(crate) pending: RefCell<VecDeque<Pending>>,
     watches: watch::Table,
     pub collector: Collector,
+    pub meter: Meter,
 }
 
 impl Heap {
@@ -101,6 +112,7 @@ impl Heap {
             pending: Default::default(),
             watches: Default::default(),
             collector: Collector::default(),
+            meter: Meter::default(),
         }));
         heap.current.iter().for_each(|current| current.set(&heap.no_page));
         heap
@@ -116,7 +128,7 @@ impl Heap {
     }
 
     #[inline(always)]
-    pub(crate) fn is_interrupted(&self) -> bool {
+    pub fn is_interrupted(&self) -> bool {
         self.interrupts.load(Ordering::Relaxed) != 0
     }
 

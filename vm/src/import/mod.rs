@@ -13,9 +13,23 @@ use crate::types::Traceback;
 #[derive(Default)]
 struct Importlib(Field<Option<Value>>);
 
+type Installer = Box<dyn FnOnce(&mut Thread) -> PyResult<()>>;
+
+/// How a host changes importing.
+#[derive(Default)]
+pub struct Hooks {
+    /// Sets up the import system, when a module is first asked for that is not loaded.
+    pub installer: std::cell::Cell<Option<Installer>>,
+    /// The `__import__` that native code uses, where the built-in one refuses some modules.
+    pub unfiltered: Field<Option<Value>>,
+}
+
 fn call_importlib<const N: usize>(thread: &mut Thread, function: &Obj<Str>, args: [&Value; N]) -> PyResult {
     let known = &thread.state::<Importlib>().0;
     if !known.is_some() {
+        if let Some(install) = thread.state::<Hooks>().installer.take() {
+            thread.without_halts(install)?;
+        }
         known.set(thread.modules().get_name(thread, name!(thread, "_frozen_importlib")).cloned());
     }
     let Some(importlib) = known.get() else {

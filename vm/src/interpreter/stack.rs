@@ -156,6 +156,13 @@ impl Stack {
 }
 
 impl Thread {
+    /// Starts the first chunk for good. Otherwise each outermost call starts and ends it, which is slow.
+    pub fn reserve_frames(&mut self) {
+        if self.stack.chunks_in_use == 0 {
+            self.stack.grow(0);
+        }
+    }
+
     /// As [`Stack::try_push`], starting a new chunk if need be.
     #[inline]
     pub(super) fn push_frame(&mut self, function: Word, routine: &Routine, then: Then) -> PyResult<Frame> {

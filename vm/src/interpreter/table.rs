@@ -313,6 +313,7 @@ instructions! {
         LOAD_ATTR_CLASS(LOAD_ATTR: Lends, Source, Plain) => typed::attributes::load_from_class,
         LOAD_ATTR_MODULE(LOAD_ATTR: Lends, Source, Plain) => typed::attributes::load_from_module,
         LOAD_ATTR_CACHED(LOAD_ATTR: Lends, Source, Plain) else LOAD_ATTR_CALLED => typed::attributes::load_cached,
+        LOAD_ATTR_HOST(LOAD_ATTR: Lends, Source, Plain) else LOAD_ATTR_CALLED => typed::attributes::load_host_field,
         LOAD_ATTR_CALLED(LOAD_ATTR: Marks, Source, Plain) else LOAD_ATTR_COMPUTED => typed::attributes::load_or_call,
         LOAD_METHOD_NO_DICT(LOAD_METHOD: LendsTwo, Source, Plain) => typed::attributes::load_method_without_dict,
         LOAD_METHOD_INSTANCE(LOAD_METHOD: LendsTwo, Source, Plain) else LOAD_METHOD_CACHED => typed::attributes::load_method_of_instance,
@@ -320,6 +321,7 @@ instructions! {
         LOAD_SUPER_METHOD_CACHED(LOAD_SUPER_METHOD: LendsTwo, Items, Plain) => typed::attributes::load_super_method,
         STORE_ATTR_INSTANCE(STORE_ATTR: Source, Source, Plain) else STORE_ATTR_CACHED => typed::attributes::store_inline,
         STORE_ATTR_SLOT(STORE_ATTR: Source, Source, Plain) else STORE_ATTR_CACHED => typed::attributes::store_slot,
+        STORE_ATTR_HOST(STORE_ATTR: Source, Source, Plain) else STORE_ATTR_CACHED => typed::attributes::store_host_field,
         STORE_ATTR_CACHED(STORE_ATTR: Source, Source, Plain) => typed::attributes::store_cached,
 
         LOAD_SUBSCR_LIST(LOAD_SUBSCR: Lends, Source, Unboxed) => typed::containers::load_from_list,
@@ -378,6 +380,7 @@ instructions! {
         CALL_SQRT(CALL: Lends, Items, Plain) else CALL_NATIVE => typed::builtins::square_root,
         CALL_DICT_GET(CALL: Lends, Items, Plain) else CALL_NATIVE => typed::builtins::dict_get,
         CALL_LIST_APPEND(CALL: Marks, Items, Plain) else CALL_NATIVE => typed::builtins::list_append,
+        CALL_HOST_NUMBERS(CALL: Plain, Arguments, Plain) else CALL_NATIVE => typed::calls::host_numbers,
         CALL_LIST_POP(CALL: Marks, Items, Plain) else CALL_NATIVE => typed::builtins::list_pop,
     }
     outlined {

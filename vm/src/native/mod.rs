@@ -5,6 +5,7 @@
 
 mod arguments;
 mod from_value;
+pub mod host;
 mod into_value;
 mod suggestion;
 

@@ -1,6 +1,7 @@
 //! Calling from native code.
 
 use crate::native::Native;
+use crate::native::host::HostMethod;
 use crate::prelude::*;
 use crate::types::{BoundMethod, Function};
 
@@ -79,7 +80,9 @@ pub fn spread_keywords(thread: &Thread, keywords: &Dict, values: &mut Vec<Value>
 #[inline(always)]
 pub fn takes_receiver(attribute: &Value) -> bool {
     attribute.class().is::<Function>()
-        || attribute.downcast::<Native>().is_some_and(|native| native.is_unbound_method())
+        || attribute
+            .downcast::<Native>()
+            .is_some_and(|native| native.is_unbound_method() || attribute.class().is::<HostMethod>())
 }
 
 /// Calls `method`, which was found in the class of `this`, as a method of `this`.
@@ -102,6 +105,8 @@ pub fn call_on_first(thread: &mut Thread, method: &Value, args: &[Value], names:
         return thread.check_stack().and_then(|()| (native.function)(thread, args, names));
     } else if let Some(function) = method.exact::<Function>() {
         return thread.call_function(function, None, Args::new(args, names));
+    } else if method.class().is::<HostMethod>() {
+        return call_args(thread, method, Args::new(args, names));
     }
     let bound = ops::bind(thread, method, Some(&args[0]), args[0].class())?;
     call_args(thread, &bound, Args::new(&args[1..], names))

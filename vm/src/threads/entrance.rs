@@ -1,7 +1,7 @@
 //! Running Python on a system thread that the VM did not start, as a C library's callback may need.
 
 use super::Threads;
-use crate::heap::Heap;
+use crate::heap::{Heap, Meter};
 use crate::{Thread, Vm, platform};
 
 /// What a new thread takes over from one that is running.
@@ -12,6 +12,7 @@ pub struct Entrance {
     threads: &'static Threads,
     hooks: (Option<crate::thread::SignalHook>, Option<crate::thread::UnraisableHook>),
     recursion_limit: i32,
+    is_metered: bool,
 }
 
 impl Thread {
@@ -19,13 +20,15 @@ impl Thread {
     pub fn entrance(&self) -> Entrance {
         self.shared_turn();
         let (hooks, recursion_limit) = ((self.signal_hook, self.unraisable_hook), self.recursion_limit());
-        Entrance { vm: self.vm(), heap: self.heap(), threads: self.threads(), hooks, recursion_limit }
+        let is_metered = Meter::charged().is_some();
+        Entrance { vm: self.vm(), heap: self.heap(), threads: self.threads(), hooks, recursion_limit, is_metered }
     }
 }
 
 impl Entrance {
     /// Runs `body` as a thread of its own. The caller has the turn, and gives it up.
     pub(super) fn occupy(self, seat: std::rc::Rc<super::Seat>, body: impl FnOnce(&mut Thread)) {
+        let charged = Meter::charge_to(self.is_metered.then_some(self.heap));
         let mut thread = Thread::new(self.vm, self.heap, seat);
         (thread.signal_hook, thread.unraisable_hook) = self.hooks;
         thread.adopt_recursion_limit(self.recursion_limit.into());
@@ -33,6 +36,7 @@ impl Entrance {
         thread.clear_locals();
         self.threads.seats.borrow_mut().remove(&thread.serial());
         drop(thread);
+        Meter::charge_to(charged);
         // After a fork, this is another lock or none.
         self.threads.turn.get().inspect(|turn| turn.release());
     }

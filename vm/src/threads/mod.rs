@@ -7,12 +7,14 @@
 
 mod dump;
 mod entrance;
+mod halt;
 mod handover;
 mod locks;
 mod turn;
 
 pub use dump::{Onlooker, Watchdog};
 pub use entrance::Entrance;
+pub use halt::Halted;
 pub use handover::Resting;
 pub use locks::{Condition, Exclusive, Lock, Patience, ReentrantLock};
 
@@ -76,7 +78,8 @@ impl Default for Threads {
 
 impl Threads {
     pub fn has_others(&self) -> bool {
-        self.seats.borrow().len() > 1
+        // A visitor has no seat until it gets its turn.
+        self.seats.borrow().len() > 1 || self.turns.borrow().iter().any(|turn| turn.is_awaited())
     }
 
     pub fn forget_seats(&self) {

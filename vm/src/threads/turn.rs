@@ -42,6 +42,10 @@ impl Turn {
         self.state().is_closed = true;
     }
 
+    pub fn is_awaited(&self) -> bool {
+        self.state().waiting > 0
+    }
+
     pub fn release(&self) {
         self.let_go(&mut self.state());
     }

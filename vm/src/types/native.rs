@@ -1,5 +1,6 @@
 //! Native functions as Python objects: plain, bound, and as the descriptors in a built-in class.
 
+use crate::native::host::HostMethod;
 use crate::native::{Home, NativeFn, NativeInfo, NativeKind};
 use crate::prelude::*;
 use crate::value::Static;
@@ -100,7 +101,7 @@ impl Native {
 
     /// What the descriptor `this` gives for `instance`, or for the class `owner` itself.
     pub fn bind(thread: &Thread, this: &Obj<Native>, instance: Option<&Value>, owner: Option<&Type>) -> PyResult {
-        let Some(home) = this.info.owner() else { return Ok(this.to_value()) };
+        let Some(home) = this.info.owner() else { return Ok(HostMethod::bind(thread, this, instance)) };
         let receiver = match (this.info.kind, instance) {
             (NativeKind::ClassMethod, _) => match owner.or(instance.map(Value::class)) {
                 Some(class) if class.is_subtype(home) => class.to_value(),

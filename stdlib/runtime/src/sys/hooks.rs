@@ -39,7 +39,7 @@ pub fn write_error(thread: &mut Thread, text: &str) {
 }
 
 /// The traceback and message, without source lines. It needs no Python code, so it works when imports do not.
-fn plain_report(thread: &mut Thread, exception: &Value) -> String {
+pub fn plain_report(thread: &mut Thread, exception: &Value) -> String {
     let first = exception.downcast::<BaseException>().and_then(|exception| exception.traceback.get()?.into_obj().ok());
     let mut report = String::from(if first.is_some() { "Traceback (most recent call last):\n" } else { "" });
     for entry in std::iter::successors(first, |entry: &Obj<Traceback>| entry.next.get()) {

@@ -2,6 +2,7 @@
 
 use super::{Choice, Cx, Op, Refusal, Site, remember, shortcuts, variables, version_of};
 use crate::class::{Resolution, TypeFlags, instance};
+use crate::native::host::HostField;
 use crate::prelude::*;
 use crate::types::descriptor::{GetSet, Member};
 use crate::types::method::{ClassMethod, StaticMethod};
@@ -33,6 +34,8 @@ pub enum Plan {
     Item,
     /// All that is known is what the class has by that name, which may be a descriptor or nothing.
     Computed,
+    /// The entry's value is the [`HostField`].
+    Host,
 }
 
 /// How to reach one attribute on the objects of one class.
@@ -188,6 +191,8 @@ fn direct_entry(
     if let Some(attribute) = found {
         if let Some(member) = attribute.exact::<Member>().filter(|member| class.is_subtype(&member.owner)) {
             return Ok(Entry { plan: Plan::Slot, offset: offset_of(&cx.b, member.index)?, ..entry });
+        } else if attribute.class().is::<HostField>() && opcode != Opcode::LOAD_METHOD {
+            return Ok(entry.with(Plan::Host, attribute));
         } else if let Some(property) = attribute.exact::<Property>().filter(|_| opcode != Opcode::LOAD_METHOD) {
             let accessor = if is_store { &property.setter } else { &property.getter }
                 .get()
@@ -310,6 +315,8 @@ pub(super) fn attribute(cx: Cx, thread: &Thread, site: &Site, opcode: Opcode) ->
         }
     }
     let op = match opcode {
+        Opcode::LOAD_ATTR if entry.plan == Plan::Host || current == Op::LOAD_ATTR_HOST => Op::LOAD_ATTR_HOST,
+        Opcode::STORE_ATTR if entry.plan == Plan::Host || current == Op::STORE_ATTR_HOST => Op::STORE_ATTR_HOST,
         Opcode::LOAD_ATTR if entry.plan == Plan::Computed && current.is_generic() => Op::LOAD_ATTR_COMPUTED,
         Opcode::LOAD_ATTR if entry.plan == Plan::Computed && current == Op::LOAD_ATTR_COMPUTED => current,
         Opcode::LOAD_ATTR if entry.plan == Plan::Property || current == Op::LOAD_ATTR_CALLED => Op::LOAD_ATTR_CALLED,

@@ -5,6 +5,7 @@ use crate::interpreter::bind::parameter_named;
 use crate::interpreter::generic::calls::{callable_and_arguments, keyword_call_width, plain_initializer};
 use crate::interpreter::routine::Routine;
 use crate::interpreter::typed::containers::same_key;
+use crate::native::host::HostFunction;
 use crate::native::{Home, Native};
 use crate::prelude::*;
 use crate::types::{BoundMethod, Function, Range};
@@ -106,6 +107,11 @@ pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
     let is_settled = attempts < 3 && values.len() == cx.c.index && callable.reference_count().is_none();
     let choice = if let Some(function) = callable.exact::<Function>() {
         python(cx, function, count)
+    } else if callable.class().is::<HostFunction>() {
+        // SAFETY: the class was just checked.
+        let is_direct =
+            attempts < 3 && unsafe { HostFunction::direct(callable) }.1.is_some_and(|direct| direct.0 == count);
+        if is_direct { remember(cx, Op::CALL_HOST_NUMBERS, 0, callable.id()) } else { Ok(Op::CALL_NATIVE) }
     } else if let Some((op, version)) = is_settled.then(|| built_in(cx, thread, callable, &values[1..])).flatten() {
         remember(cx, op, version, callable.id())
     } else if let Some(native) = callable.downcast::<Native>() {

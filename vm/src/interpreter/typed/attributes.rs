@@ -8,6 +8,7 @@ use crate::interpreter::dispatch::foreseen;
 use crate::interpreter::frame::Register;
 
 use crate::interpreter::specialize::attributes::{Entry, Plan, Table};
+use crate::native::host::HostField;
 use crate::prelude::*;
 use crate::types::{Function, Super};
 use crate::value::{Header, Word};
@@ -275,6 +276,25 @@ pub fn store_cached(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
         return Some(cx.enter_at(thread, start, Then::Discard));
     };
     Some(cx.done_with(old))
+}
+
+#[inline(always)]
+fn host_field<'a>(cx: Cx) -> Option<&'a HostField> {
+    let entry = table(cx)?.find(cx.b.header()?.class().version())?;
+    require(entry.plan == Plan::Host)?;
+    // SAFETY: that is the value of such an entry.
+    Some(unsafe { entry.value()?.downcast_unchecked::<HostField>() })
+}
+
+#[inline(always)]
+pub fn load_host_field(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    Some(cx.store_word(host_field(cx)?.load(&cx.b)?))
+}
+
+#[inline(always)]
+pub fn store_host_field(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    host_field(cx)?.store(&cx.b, &cx.a)?;
+    Some(cx.done())
 }
 
 /// The entry is for the receiver's class, and also has the version of the class that the search starts after.

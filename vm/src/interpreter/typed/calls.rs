@@ -9,6 +9,7 @@ use crate::interpreter::generic::calls::{keyword_call_width, plain_initializer};
 use crate::interpreter::operand::Item;
 use crate::interpreter::routine::Routine;
 use crate::interpreter::{Op, bind, leave};
+use crate::native::host::{Direct, HostFunction};
 use crate::native::{Native, NativeFn};
 use crate::prelude::*;
 use crate::types::{BoundMethod, Function, Generator, Set};
@@ -282,6 +283,44 @@ pub fn native(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
         }
     };
     Some(result.map(|result| cx.store_after_run(cx.c.index, result)))
+}
+
+/// Out of line for the same reason as [`call_natively`].
+///
+/// # Safety
+/// `call` is the direct form of the function whose closure this is.
+#[inline(never)]
+unsafe fn call_directly(
+    closure: *const (),
+    thread: &Thread,
+    first: f64,
+    second: f64,
+    third: f64,
+    fourth: f64,
+    call: Direct,
+) -> Option<f64> {
+    // SAFETY: as the caller promises.
+    unsafe { call(closure, thread, first, second, third, fourth) }
+}
+
+/// For the cached host function, which is immortal, and takes as many floats as the call has arguments.
+#[inline(always)]
+pub fn host_numbers(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let first = callable_position(cx, thread)?;
+    let callable = cx.item(first);
+    require(callable.id() == cx.slot().cache.get())?;
+    macro_rules! number {
+        ($position:literal) => {
+            if first + $position < cx.width() { super::arithmetic::as_float(&cx.item(first + $position))? } else { 0.0 }
+        };
+    }
+    let numbers = (number!(1), number!(2), number!(3), number!(4));
+    // SAFETY: the specializer cached a host function that has a direct form.
+    let result = unsafe {
+        let (closure, direct) = HostFunction::direct(&callable);
+        call_directly(closure, thread, numbers.0, numbers.1, numbers.2, numbers.3, direct.unwrap_unchecked().1)?
+    };
+    Some(cx.store(thread.value(result)))
 }
 
 /// A frame for the cached method of `b`'s class.

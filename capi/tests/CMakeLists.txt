@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 3.16)
+project(pyvm_tests CXX)
+find_package(pyvm REQUIRED)
+
+foreach(kind shared static)
+    add_executable(lifetimes-${kind} lifetimes.cpp)
+    target_compile_features(lifetimes-${kind} PRIVATE cxx_std_17)
+    target_compile_options(lifetimes-${kind} PRIVATE -Wall -Wextra -Werror -pedantic)
+    target_link_libraries(lifetimes-${kind} pyvm::${kind} pthread)
+endforeach()

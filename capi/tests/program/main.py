@@ -1,0 +1,3 @@
+import parts.half
+
+answer = parts.half.HALF * 2

@@ -1,0 +1,67 @@
+//! What a host does once a frame, or while it is being developed.
+
+use super::{Error, Result, Value, Vm};
+use pyvm_report::Dump;
+use pyvm_vm::prelude::{name, ops};
+use pyvm_vm::types::generator::Step;
+use std::time::Duration;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Resumed {
+    Yielded(Value),
+    Returned(Value),
+}
+
+impl Vm {
+    /// Looks for garbage cycles for about `budget`. Says whether it has now been through the whole heap.
+    pub fn collect_step(&self, budget: Duration) -> Result<bool> {
+        self.enter(|thread| Ok(thread.collect_step(budget)))
+    }
+
+    /// Frees all garbage, however long that takes, as between levels.
+    pub fn collect(&self) -> Result<()> {
+        self.enter(|thread| Ok(thread.collect(true))).map(drop)
+    }
+
+    /// Runs a generator or a coroutine until it next yields. `sent` is the value of the `yield` that it waits at.
+    pub fn resume(&self, generator: Value, sent: Value) -> Result<Resumed> {
+        let step =
+            self.enter(|thread| Step::send(thread, &self.object(thread, generator)?, self.object(thread, sent)?))?;
+        Ok(match step {
+            Step::Yield(item) => Resumed::Yielded(self.export(item)),
+            Step::Return(result) => Resumed::Returned(self.export(result)),
+        })
+    }
+
+    /// Runs the callbacks and tasks that are ready in an asyncio loop, without waiting for any.
+    pub fn run_loop_once(&self, event_loop: Value) -> Result<()> {
+        self.enter(|thread| {
+            let turn = thread.import_from("_host_loop", "run_once")?;
+            ops::call(thread, &turn, [&self.object(thread, event_loop)?]).map(drop)
+        })
+    }
+
+    /// Runs a module's source again, and gives its existing classes and functions the new code, so that live
+    /// instances and handles follow. Without `source`, it is read from where it came. On an error nothing is changed.
+    pub fn reload(&self, module: Value, source: Option<&str>) -> Result<()> {
+        self.enter(|thread| {
+            let reloader = thread.import("_hot_reload")?;
+            let (module, source) = (self.object(thread, module)?, thread.value(source.map(str::as_bytes)));
+            ops::call_method(thread, &reloader, name!(thread, "reload"), [&module, &source]).map(drop)
+        })
+    }
+
+    /// Starts counting the instructions that scripts run, which slows them.
+    pub fn start_profile(&self) -> Result<()> {
+        self.enter(|thread| {
+            thread.start_profile();
+            Ok(())
+        })
+    }
+
+    /// Stops counting. The result is what `--profile-opcodes` writes, and shows how each instruction was specialized.
+    pub fn finish_profile(&self) -> Result<String> {
+        let counts = self.enter(|thread| Ok(thread.finish_profile()))?;
+        counts.map(|counts| Dump::new(&counts).to_json()).ok_or_else(|| Error::misuse("no profile has been started"))
+    }
+}
