@@ -253,7 +253,7 @@ for statement, *operands in [
     ("for a in forever(): break",),
 ]:
     run(statement, *operands)
-for iterable in ["[1, 2]", "same((1, 2))", "range(2)", "(n for n in 'abc')", "'ab'", "same([1, 2])"]:
+for iterable in ["[1, 2]", "same((1, 2))", "range(2)", "(n for n in 'abc')", "'ab'", "b'ab'", "same([1, 2])"]:
     run(f"for a in {iterable}: pass\nfor plain.x in {iterable}: pass")
 run("for thing in (plain, child, other, plain):\n thing.x = thing.x\n same(thing.x)\n thing.method()")
 run("for thing in (plain, child, loose):\n thing.x = thing.x\n same(thing.x)\n thing.method()")
@@ -262,6 +262,8 @@ run("{0}[_:] = {0} + {1}\n{0}[:] = {1}[:1]", "list('a')", "[1]")
 value("{}.upper, {}.first.hex()", "'a'", "Fields((1.5,))")
 value("{}.count(1)", "Fields((1, 2))")
 run("split(), same(split())", setup="split = 'a'.split")
+value("f'{{{0}}}', {{}}, (lambda *a, **k: a)({0})", "'ab'")
+run("for a in {0}: pass\nfor a, b in {0}.items(): pass", "dict(a=1, b=2)")
 value("({0}, 1), ({0}, 1, 2)", "plain")
 value("{}.get({})", "dict(a=1)", "'a'")
 value("{}[{}]", "dict([((1,), 2)])", "(1,)")

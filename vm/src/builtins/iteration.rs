@@ -121,6 +121,10 @@ impl Iteration {
             return Ok(ops::next(thread, iterator)?.unwrap_or_else(|| default.clone()));
         }
         // The method's own `StopIteration` goes through, since it may carry a value.
+        if let Some(next) = ops::native_next(thread, iterator.class()) {
+            thread.check_stack()?;
+            return next(thread, iterator)?.ok_or_else(|| thread.raise_with::<exc::StopIteration>(&[]));
+        }
         let item = ops::call_special(thread, Special::Next, iterator, [])?;
         item.ok_or_else(|| raise!(thread, TypeError, "'{}' object is not an iterator", iterator.class()))
     }

@@ -17,7 +17,10 @@ impl Type {
         if !new.class().is::<crate::native::Native>() {
             new = ops::bind(thread, &new, None, self)?;
         }
-        let instance = ops::call_args(thread, &new, args)?;
+        let instance = match new.exact::<crate::native::Native>() {
+            Some(native) => thread.check_stack().and_then(|()| native.call(thread, args.values, args.names)),
+            None => ops::call_args(thread, &new, args),
+        }?;
         let class = instance.class();
         if !class.inherits(thread, Special::Init, Object::class())
             && class.is_subtype(self)

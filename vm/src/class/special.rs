@@ -104,6 +104,13 @@ impl Type {
         self.special_word(thread, which) == other.special_word(thread, which)
     }
 
+    /// As [`inherits`](Self::inherits), but `false` unless both classes remember the method.
+    #[inline(always)]
+    pub(crate) fn is_known_to_inherit(&self, which: Special, other: &Type) -> bool {
+        let known = |class: &Type| class.specials.0[which as usize].load(Relaxed);
+        known(self) != UNKNOWN && known(self) == known(other)
+    }
+
     #[inline(always)]
     pub(crate) fn special_word(&self, thread: &Thread, which: Special) -> Option<Word> {
         let bits = match self.specials.0[which as usize].load(Relaxed) {

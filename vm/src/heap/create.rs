@@ -78,7 +78,7 @@ impl Thread {
         // SAFETY: the block is fresh, and has room for the extras.
         unsafe {
             for grain in 1..bin.grains() {
-                block.add(grain).write_bytes(0, 1);
+                crate::platform::write_twice(block.add(grain).cast(), 0);
                 crate::interpreter::keep_apart();
             }
             instance::set_capacity(block.add(1).cast(), class.layout(), capacity);

@@ -46,6 +46,18 @@ impl WeakRef {
         self.target.get().map(|word| unsafe { Value::view(&word) }.clone())
     }
 
+    /// The oldest weak reference to `target` that is of `class` and has no callback.
+    pub(crate) fn plain_to(thread: &Thread, class: &Type, target: &Value) -> Option<Obj<WeakRef>> {
+        let table = thread.heap().watches.borrow();
+        // SAFETY: listed references are alive, and lie in objects.
+        unsafe {
+            let mut references = table.get(&target.word().address())?.references.iter().map(|&reference| &*reference);
+            references
+                .find(|&reference| !reference.callback.is_some() && Header::of(reference).class() == class)
+                .map(|reference| Obj::from_payload(reference))
+        }
+    }
+
     /// The weak references to `target`, oldest first.
     pub fn all_to(thread: &Thread, target: &Value) -> SmallVec<[Obj<WeakRef>; 2]> {
         let table = thread.heap().watches.borrow();

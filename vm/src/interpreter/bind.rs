@@ -3,7 +3,7 @@
 use super::frame::{Frame, Register, Then};
 use super::routine::{Entry, Routine};
 use crate::prelude::*;
-use crate::types::{Function, dict};
+use crate::types::Function;
 use pyvm_opcodes::CodeFlags;
 
 impl Function {
@@ -36,7 +36,7 @@ impl Function {
 }
 
 /// A frame for `function(receiver, *args)`, pushed but not linked. Nothing here runs Python.
-#[inline]
+#[inline(always)]
 pub fn frame_for(
     thread: &mut Thread,
     function: &Obj<Function>,
@@ -46,13 +46,16 @@ pub fn frame_for(
 ) -> PyResult<Frame> {
     let count = usize::from(receiver.is_some()) + args.values.len();
     let Some(routine) = function.routine_taking(count).filter(|_| args.names.is_none()) else {
-        return frame_by_matching(thread, function, receiver, args, then);
+        return frame_by_matching(thread, function, receiver, args.values, (args.names, then));
     };
     let frame = thread.push_frame(function.as_value().word(), routine, then)?;
     std::mem::forget(function.clone());
     receiver.into_iter().for_each(|receiver| frame.register(0).init(receiver.clone()));
     let parameters = frame.registers(usize::from(receiver.is_some()), args.values.len());
-    parameters.iter().zip(args.values).for_each(|(parameter, value)| parameter.init(value.clone()));
+    for (parameter, value) in parameters.iter().zip(args.values) {
+        parameter.init(value.clone());
+        super::keep_apart();
+    }
     Ok(frame)
 }
 
@@ -61,13 +64,13 @@ fn frame_by_matching(
     thread: &mut Thread,
     function: &Obj<Function>,
     receiver: Option<&Value>,
-    args: Args,
-    then: Then,
+    values: &[Value],
+    (names, then): (Option<&Tuple>, Then),
 ) -> PyResult<Frame> {
     let routine = function.linked_routine().map_or_else(|| function.link(thread), Ok)?;
     let frame = thread.push_frame(function.as_value().word(), routine, then)?;
     std::mem::forget(function.clone());
-    let outcome = match_arguments(thread, frame, receiver, args);
+    let outcome = match_arguments(thread, frame, receiver, Args::new(values, names));
     abandon_on_error(thread, frame, outcome)
 }
 
@@ -91,54 +94,94 @@ pub fn parameter_named(routine: &Routine, name: &Obj<Str>) -> Option<usize> {
     names.iter().position(|other| other.is(name)).or_else(by_text).map(|index| first + index)
 }
 
-fn match_arguments(thread: &Thread, frame: Frame, receiver: Option<&Value>, args: Args) -> PyResult<()> {
-    let (routine, function) = (frame.routine(), frame.function());
-    let code = routine.code();
+/// Fills the positional parameters, and the `*` one if there is one, with `given` arguments that `argument` supplies.
+#[inline(always)]
+pub fn place_positional(thread: &Thread, frame: Frame, given: usize, mut argument: impl FnMut(usize) -> Value) {
+    let code = frame.routine().code();
     let positional = usize::from(code.arg_count);
-    let mut collectors = frame.locals()[positional + usize::from(code.keyword_only_count)..].iter();
-    let mut collector = |flag| code.flags.contains(flag).then(|| collectors.next()).flatten();
-    let (rest, keywords) = (collector(CodeFlags::VARARGS), collector(CodeFlags::VAR_KEYWORDS));
-
-    let given = usize::from(receiver.is_some()) + args.positional().len();
-    let mut values = receiver.into_iter().chain(args.positional()).cloned();
-    frame.registers(0, positional).iter().zip(&mut values).for_each(|(parameter, value)| parameter.init(value));
-    if let Some(rest) = rest {
-        rest.init(Tuple::collect(thread, (positional..given).map(|_| values.next().unwrap_or_default())).into());
+    for index in 0..given.min(positional) {
+        frame.register(index).init(argument(index));
+        super::keep_apart();
     }
-    let mut unmatched = dict::Table::default();
-    for (name, value) in args.keywords() {
-        match parameter_named(routine, name).map(|index| frame.register(index)) {
-            Some(parameter) if parameter.is_unbound() => parameter.init(value.clone()),
-            Some(_) => bail!(thread, TypeError, "{}() got multiple values for argument '{name}'", function.qualname()),
-            None if keywords.is_some() => unmatched.set_name(name, value.clone()),
-            None => return Err(unexpected_keyword(thread, frame, name, args)),
-        }
+    if code.flags.contains(CodeFlags::VARARGS) {
+        let rest = Tuple::collect(thread, (positional..given).map(argument));
+        frame.register(positional + usize::from(code.keyword_only_count)).init(rest.into());
     }
-    if let Some(keywords) = keywords {
-        keywords.init(Dict::from_table(thread, unmatched).into());
-    }
-    if given > positional && rest.is_none() {
-        return Err(too_many_positional(thread, frame, given));
-    }
-    fill_defaults(thread, frame)
 }
 
-/// Gives their defaults to the parameters that are still unbound.
-#[inline]
-pub fn fill_defaults(thread: &Thread, frame: Frame) -> PyResult<()> {
+/// Gives the `**` parameter, if there is one, an empty dict.
+#[inline(always)]
+pub fn start_keywords<'a>(thread: &Thread, frame: Frame) -> Option<&'a Obj<Dict>> {
+    let code = frame.routine().code();
+    if !code.flags.contains(CodeFlags::VAR_KEYWORDS) {
+        return None;
+    }
+    let place = usize::from(code.arg_count)
+        + usize::from(code.keyword_only_count)
+        + usize::from(code.flags.contains(CodeFlags::VARARGS));
+    frame.register(place).init(Dict::new(thread).into());
+    frame.register(place).as_value().exact()
+}
+
+#[inline(always)]
+fn match_arguments(thread: &mut Thread, frame: Frame, receiver: Option<&Value>, args: Args) -> PyResult<()> {
+    let (routine, values, skipped) = (frame.routine(), args.positional(), usize::from(receiver.is_some()));
+    let given = skipped + values.len();
+    place_positional(
+        thread,
+        frame,
+        given,
+        #[inline(always)]
+        |index| values.get(index.wrapping_sub(skipped)).or(receiver).cloned().unwrap_or_default(),
+    );
+    let keywords = start_keywords(thread, frame);
+    if args.names.is_some() {
+        match_keywords(thread, frame, keywords, args)?;
+    }
+    if given > routine.code().arg_count.into() && !routine.code().flags.contains(CodeFlags::VARARGS) {
+        return Err(too_many_positional(thread, frame, given));
+    }
+    complete(thread, frame, given)
+}
+
+#[inline(never)]
+fn match_keywords(thread: &mut Thread, frame: Frame, others: Option<&Obj<Dict>>, args: Args) -> PyResult<()> {
+    for (name, value) in args.keywords() {
+        match (parameter_named(frame.routine(), name).map(|index| frame.register(index)), others) {
+            (Some(parameter), _) if parameter.is_unbound() => parameter.init(value.clone()),
+            (Some(_), _) => {
+                bail!(thread, TypeError, "{}() got multiple values for argument '{name}'", frame.function().qualname())
+            }
+            (None, Some(others)) => others.table.edit(thread).set_name(name, value.clone()),
+            (None, None) => return Err(unexpected_keyword(thread, frame, name, args)),
+        }
+    }
+    Ok(())
+}
+
+/// [`fill_defaults`], unless the first `given` parameters, which are bound, are all that there are.
+#[inline(always)]
+pub fn complete(thread: &Thread, frame: Frame, given: usize) -> PyResult<()> {
+    let code = frame.routine().code();
+    if given >= code.arg_count.into() && code.keyword_only_count == 0 {
+        Ok(())
+    } else {
+        fill_defaults(thread, frame, given)
+    }
+}
+
+/// Gives their defaults to the parameters that are still unbound, which the first `given` are not.
+fn fill_defaults(thread: &Thread, frame: Frame, given: usize) -> PyResult<()> {
     let (routine, function) = (frame.routine(), frame.function());
     let (positional, keyword_only) =
         (usize::from(routine.code().arg_count), usize::from(routine.code().keyword_only_count));
     // SAFETY: nothing here can replace the defaults.
     let defaults = unsafe { function.defaults.peek() }.as_ref().map_or(&[][..], |defaults| defaults.items());
-    let parameters = frame.registers(0, positional);
-    for (parameter, default) in
-        parameters.iter().rev().zip(defaults.iter().rev()).filter(|(parameter, _)| parameter.is_unbound())
-    {
-        parameter.init(default.clone());
-    }
-    if parameters.iter().any(Register::is_unbound) {
-        return Err(missing_arguments(thread, frame, 0..positional, "positional"));
+    for index in (given..positional).rev().filter(|&index| frame.register(index).is_unbound()) {
+        match defaults.get(defaults.len().wrapping_sub(positional - index)) {
+            Some(default) => frame.register(index).init(default.clone()),
+            None => return Err(missing_arguments(thread, frame, 0..positional, "positional")),
+        }
     }
     for index in (positional..positional + keyword_only).filter(|&index| frame.register(index).is_unbound()) {
         let default = function

@@ -83,6 +83,9 @@ impl Flow {
     pub fn after_freeing(self) -> Flow {
         match self {
             Flow::Next(at, spent) | Flow::Go(at, spent) => Flow::GoAfterFreeing(at, spent),
+            Flow::Branch(at, taken, spent) => {
+                Flow::GoAfterFreeing(At { ip: if taken { at.ip.target() } else { at.ip.next() }, ..at }, spent)
+            }
             other => other,
         }
     }

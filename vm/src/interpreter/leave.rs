@@ -1,12 +1,12 @@
 //! Leaving a frame for good: with a result, or with an exception.
 
+use super::Ip;
 use super::context::{Cx, Words};
 use super::dispatch::exit_with;
 use super::flow::{At, Flow};
 use super::frame::{Ending, Frame, Register, Then};
 use super::generic::operators;
 use super::tracing::{self, Event};
-use super::{Ip, Op};
 use crate::prelude::*;
 use crate::types::{AsyncGenerator, BaseException, Generator, Traceback};
 use crate::value::Word;
@@ -40,6 +40,12 @@ pub fn return_at(ip: Ip, frame: Frame, thread: &mut Thread, result: Word) -> At 
     return_from(thread, frame, unsafe { Value::from_word(result) })
 }
 
+/// The instruction that `caller` is waiting in.
+#[inline(always)]
+fn operator(caller: Frame) -> Opcode {
+    caller.ip.get().slot().op.get().family()
+}
+
 /// As [`return_at`], for a frame that nothing has looked at, and whose result needs no second look.
 #[inline(always)]
 #[cfg_attr(not(threaded), expect(dead_code))]
@@ -49,7 +55,9 @@ pub fn return_plainly(thread: &mut Thread, frame: Frame, result: Word) -> Option
     let operates = || {
         ends(Then::Operate)
             && result != Value::not_implemented().word()
-            && frame.caller().ip.get().slot().op.get() == Op::BINARY_OP_PY
+            && (result == Value::from_bool(true).word()
+                || result == Value::from_bool(false).word()
+                || operator(frame.caller()) != Opcode::JUMP_IF_COMPARE)
     };
     let constructs = || ends(Then::Construct) && result == Value::none().word();
     if !(stores || exits || constructs() || operates() || ends(Then::Discard)) {
@@ -68,6 +76,11 @@ pub fn return_plainly(thread: &mut Thread, frame: Frame, result: Word) -> Option
     let spent = match then {
         Then::Store => at.store_result(result),
         Then::Construct => at.store_result(at.take_waiting()),
+        Then::Operate if operator(at.frame) == Opcode::JUMP_IF_COMPARE => {
+            let mut words = Words::default();
+            let cx = Cx::of(&mut words, at, Opcode::JUMP_IF_COMPARE);
+            return Some(cx.branch((result == Value::from_bool(true).word()) != cx.is_negated()).after_freeing());
+        }
         Then::Operate => {
             return Some(Cx::of(&mut Words::default(), at, Opcode::BINARY_OP).store_word(result).after_freeing());
         }

@@ -124,6 +124,8 @@ pub struct Routine {
     pub(super) counters: RefCell<Option<Counters>>,
     pub(crate) is_traced: Cell<bool>,
     listeners: OnceCell<Box<Listeners>>,
+    /// The line of each instruction, or zero. Decoded when one is first asked for.
+    lines: OnceCell<Box<[u32]>>,
     /// The list that it is in, and its place there.
     listed: (&'static Routines, Cell<usize>),
 }
@@ -212,6 +214,7 @@ impl Routine {
             counters: RefCell::new(None),
             is_traced: Cell::new(false),
             listeners: OnceCell::new(),
+            lines: OnceCell::new(),
             listed,
         });
         routines.all.borrow_mut().push(&*routine);
@@ -294,6 +297,11 @@ impl Routine {
         Ip(unsafe { NonNull::from(&*self.slots).cast::<Slot>().add(index) })
     }
 
+    pub fn line_of(&self, index: usize) -> Option<u32> {
+        let lines = self.lines.get_or_init(|| self.body.positions().map(|position| position.line).collect());
+        lines.get(index).copied().filter(|&line| line != 0)
+    }
+
     pub fn handler_for(&self, ip: Ip) -> Option<&ExceptionHandler> {
         let (index, handlers) = (self.index_of(ip) as u32, &self.body.handlers);
         handlers.get(handlers.partition_point(|handler| handler.end <= index)).filter(|handler| handler.start <= index)
@@ -318,6 +326,7 @@ fn first_op(instruction: &Instruction, code: &Code, body: &Body) -> Op {
         }
         Opcode::UNPACK_SEQUENCE if usize::from(a) >= body.local_names.len() => Op::UNPACK_SEQUENCE_FRESH,
         Opcode::BUILD_LIST if c == 0 => Op::BUILD_LIST_EMPTY,
+        Opcode::BUILD_MAP if c == 0 => Op::BUILD_MAP_EMPTY,
         _ => Op::initial(opcode),
     }
 }

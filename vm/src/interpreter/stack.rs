@@ -56,6 +56,16 @@ impl Default for Stack {
     }
 }
 
+/// # Safety
+/// `batch` can be written.
+#[inline(always)]
+unsafe fn unbind(batch: *mut [Word; BATCH]) {
+    // SAFETY: as the caller promises.
+    (0..BATCH / 2).for_each(|pair| unsafe {
+        crate::platform::write_twice(batch.cast::<u64>().add(2 * pair), Word::UNBOUND.bits())
+    });
+}
+
 impl Stack {
     /// A frame with every register unbound, if the chunk and the recursion limit have room. It is not yet linked.
     /// The caller sees to it that the frame gets a reference to `function`, whose routine this is.
@@ -87,11 +97,11 @@ impl Stack {
         unsafe {
             let frame = Frame::start(std::mem::replace(&mut self.top, top), function, routine, then);
             let mut next = frame.memory().add(Frame::HEADER_WORDS).cast::<[Word; BATCH]>();
-            next.write([Word::UNBOUND; BATCH]);
+            unbind(next);
             while next.add(1).cast() < top {
                 std::hint::cold_path();
                 next = next.add(1);
-                next.write([Word::UNBOUND; BATCH]);
+                unbind(next);
                 super::dispatch::keep_apart();
             }
             frame

@@ -112,12 +112,10 @@ macro_rules! instructions {
                 }
             }
 
+            #[inline(always)]
             pub const fn family(self) -> Opcode {
-                match self {
-                    $(Op::$opcode => Opcode::$opcode,)+
-                    $(Op::$inline => Opcode::$inline_family,)+
-                    $(Op::$outlined => Opcode::$outlined_family,)+
-                }
+                const FAMILIES: &[Opcode] = &[$(Opcode::$opcode,)+ $(Opcode::$inline_family,)+ $(Opcode::$outlined_family,)+];
+                FAMILIES[self as usize]
             }
 
             #[cfg(threaded)]
@@ -316,6 +314,7 @@ instructions! {
         LOAD_ATTR_HOST(LOAD_ATTR: Lends, Source, Plain) else LOAD_ATTR_CALLED => typed::attributes::load_host_field,
         LOAD_ATTR_CALLED(LOAD_ATTR: Marks, Source, Plain) else LOAD_ATTR_COMPUTED => typed::attributes::load_or_call,
         LOAD_METHOD_NO_DICT(LOAD_METHOD: LendsTwo, Source, Plain) => typed::attributes::load_method_without_dict,
+        LOAD_SPECIAL_CACHED(LOAD_SPECIAL: LendsTwo, Source, Plain) => typed::attributes::load_method_without_dict,
         LOAD_METHOD_INSTANCE(LOAD_METHOD: LendsTwo, Source, Plain) else LOAD_METHOD_CACHED => typed::attributes::load_method_of_instance,
         LOAD_METHOD_CACHED(LOAD_METHOD: LendsTwo, Source, Plain) else LOAD_METHOD_COMPUTED => typed::attributes::load_method_cached,
         LOAD_SUPER_METHOD_CACHED(LOAD_SUPER_METHOD: LendsTwo, Items, Plain) => typed::attributes::load_super_method,
@@ -335,6 +334,8 @@ instructions! {
         JUMP_IF_IN_SEQUENCE(JUMP_IF_CONTAINS: Source, Source, Marks) else JUMP_IF_IN_ANY => typed::containers::jump_if_in_sequence,
         BUILD_PAIR(BUILD_TUPLE: Marks, Items, Plain) => typed::containers::build_tuple::<2>,
         BUILD_TUPLE_SMALL(BUILD_TUPLE: Marks, Items, Plain) => typed::containers::build_tuple::<0>,
+        BUILD_MAP_EMPTY(BUILD_MAP: Marks, Plain, Plain) => typed::containers::build_empty_dict,
+        FORMAT_STR(FORMAT_VALUE: Lends, Source, Unboxed) => typed::containers::format_str,
         BUILD_LIST_EMPTY(BUILD_LIST: Marks, Plain, Plain) => typed::containers::build_empty_list,
         LOAD_SUBSCR_PY(LOAD_SUBSCR: Plain, Any, Any) => typed::calls::get_item_method,
         STORE_SUBSCR_LIST(STORE_SUBSCR: Source, Source, Unboxed) => typed::containers::store_in_list,
@@ -351,6 +352,8 @@ instructions! {
         FOR_ITER_TUPLE(FOR_ITER: Marks, Plain, Marks) => typed::iteration::over_tuple,
         FOR_ITER_RANGE(FOR_ITER: Marks, Plain, Marks) => typed::iteration::over_range,
         FOR_ITER_SET(FOR_ITER: Marks, Plain, Marks) else FOR_ITER_NATIVE => typed::iteration::over_set,
+        FOR_ITER_STR(FOR_ITER: Marks, Plain, Marks) else FOR_ITER_NATIVE => typed::iteration::over_ascii,
+        FOR_ITER_DICT(FOR_ITER: Marks, Plain, Marks) else FOR_ITER_NATIVE => typed::iteration::over_dict,
         FOR_ITER_ENUMERATE(FOR_ITER: Plain, Plain, Marks) else FOR_ITER_PAIRS => typed::iteration::over_enumerated,
         GET_ITER_SEQUENCE(GET_ITER: Marks, Source, Plain) else GET_ITER_NATIVE => typed::iteration::start_sequence_loop,
         FOR_ITER_GENERATOR(FOR_ITER: Plain, Plain, Marks) else FOR_ITER_RESUMING => typed::iteration::over_generator,
@@ -385,6 +388,7 @@ instructions! {
     }
     outlined {
         CALL_PY_DEFAULTS(CALL: Plain, Marks, Plain) => typed::calls::python_with_defaults,
+        CALL_PY_COLLECTING(CALL: Plain, Marks, Plain) => typed::calls::python_collecting,
         CALL_NATIVE(CALL: Plain, Marks, Plain) => typed::calls::native,
         CALL_NATIVE_CLASS(CALL: Plain, Marks, Plain) => typed::calls::native_class,
         CALL_CLASS(CALL: Plain, Marks, Plain) => typed::calls::class,
@@ -401,7 +405,7 @@ instructions! {
         JUMP_IF_COMPARE_NATIVE(JUMP_IF_COMPARE: Source, Source, Marks) => typed::containers::compare_natively,
         JUMP_IF_IN_ANY(JUMP_IF_CONTAINS: Source, Source, Marks) => typed::containers::jump_if_in,
         GET_ITER_NATIVE(GET_ITER: Plain, Source, Plain) => typed::iteration::start_loop,
-        APPEND_STR(BINARY_OP: Any, Any, Any) => typed::containers::append_to_str,
+        APPEND_STR(BINARY_OP: Marks, Source, Source) => typed::containers::append_to_str,
         BINARY_OP_NATIVE(BINARY_OP: Plain, Source, Source) => typed::containers::operate_natively,
         BINARY_OP_NUMERIC(BINARY_OP: Plain, Source, Source) => math::on_any_numbers,
         POWER_FLOAT(BINARY_OP: Marks, Unboxed, Unboxed) => math::power,

@@ -148,6 +148,9 @@ pub(crate) fn resolved_attr(
 /// `type.__getattribute__`
 pub fn class_attr(thread: &mut Thread, class: &Obj<Type>, name: &Obj<Str>) -> PyResult<Option<Value>> {
     let of_metaclass = class.metaclass().lookup(thread, name);
+    if let Some(accessors) = of_metaclass.as_ref().and_then(Value::exact::<GetSet>) {
+        return accessors.read(thread, class.as_value()).map(Some);
+    }
     if !of_metaclass.as_ref().is_some_and(|attribute| overrides(thread, attribute))
         && let Some(own) = class.lookup(thread, name)
     {

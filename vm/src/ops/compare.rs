@@ -3,6 +3,9 @@
 use crate::prelude::*;
 use std::cmp::Ordering;
 
+/// How deeply tuples may be nested to be compared with no call.
+const NESTING: u8 = 5;
+
 /// `bool(value)`
 #[inline]
 pub fn is_true(thread: &mut Thread, value: &Value) -> PyResult<bool> {
@@ -104,6 +107,7 @@ fn plain_compare(op: CompareOp, lhs: &Value, rhs: &Value) -> Option<bool> {
 }
 
 /// `lhs op rhs`
+#[inline]
 pub fn compare(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value) -> PyResult {
     plain_compare(op, lhs, rhs)
         .map_or_else(|| compare_skipping(thread, op, lhs, rhs, 0), |truth| Ok(Value::from_bool(truth)))
@@ -113,6 +117,19 @@ pub fn compare(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value) -> 
 pub(crate) fn compare_skipping(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value, tried: usize) -> PyResult {
     if matches!(op, CompareOp::Eq | CompareOp::Ne) && are_plainly_unlike(lhs, rhs) {
         return Ok(Value::from_bool(op == CompareOp::Ne));
+    }
+    // Asking makes it known.
+    let is_plain = |value: &Value| {
+        value.downcast::<Tuple>().is_some()
+            && value.class().inherits(thread, Special::Eq, Tuple::class())
+            && value.class().inherits(thread, Special::compare(op), Tuple::class())
+    };
+    if matches!(op, CompareOp::Eq | CompareOp::Ne)
+        && is_plain(lhs)
+        && is_plain(rhs)
+        && let Some(equal) = plain_equal_objects(lhs, rhs, NESTING)
+    {
+        return Ok(Value::from_bool(equal == (op == CompareOp::Eq)));
     }
     let by_identity = |value: &Value| value.class().inherits(thread, Special::Eq, Object::class());
     if op == CompareOp::Eq && by_identity(lhs) && by_identity(rhs) {
@@ -170,14 +187,28 @@ pub fn plain_equal(lhs: &Value, rhs: &Value) -> Option<bool> {
     } else if lhs.as_small_int().is_some() && rhs.as_small_int().is_some() {
         Some(false)
     } else {
-        plain_equal_objects(lhs, rhs, 3)
+        plain_equal_objects(lhs, rhs, NESTING)
     }
 }
 
+/// A tuple whose class is known to keep the built-in `__eq__`.
+#[inline(always)]
+fn plain_tuple(value: &Value) -> Option<&Obj<Tuple>> {
+    value
+        .exact()
+        .or_else(|| value.downcast().filter(|_| value.class().is_known_to_inherit(Special::Eq, Tuple::class())))
+}
+
 fn plain_equal_objects(lhs: &Value, rhs: &Value, depth: u8) -> Option<bool> {
-    if let (Some(lhs), Some(rhs)) = (lhs.exact::<Tuple>(), rhs.exact::<Tuple>()) {
+    if let (Some(lhs), Some(rhs)) = (lhs.exact::<Str>(), rhs.exact::<Str>()) {
+        return Some(**lhs == **rhs);
+    }
+    if let Some(lhs) = plain_tuple(lhs)
+        && let Some(rhs) = plain_tuple(rhs)
+    {
         for (lhs, rhs) in lhs.iter().zip(rhs.iter()).filter(|(lhs, rhs)| !lhs.is(rhs)) {
-            if !plain_equal_objects(lhs, rhs, depth.checked_sub(1)?)? {
+            let are_ints = lhs.as_small_int().is_some() && rhs.as_small_int().is_some();
+            if are_ints || !plain_equal_objects(lhs, rhs, depth.checked_sub(1)?)? {
                 return Some(false);
             }
         }

@@ -57,6 +57,11 @@ fn compute_hash(thread: &mut Thread, value: &Value) -> PyResult<i64> {
     if let Some(tuple) = value.exact::<Tuple>() {
         return hash_tuple(thread, tuple);
     }
+    if let Some(tuple) = value.downcast::<Tuple>()
+        && value.class().inherits(thread, Special::Hash, Tuple::class())
+    {
+        return hash_tuple(thread, tuple);
+    }
     if value.class().inherits(thread, Special::Hash, Object::class()) {
         return Ok(identity_hash(value));
     }

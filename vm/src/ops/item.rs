@@ -123,8 +123,12 @@ pub fn lookup_item(thread: &mut Thread, mapping: &Value, key: &Value) -> PyResul
 pub fn contains(thread: &mut Thread, container: &Value, item: &Value) -> PyResult<bool> {
     if let Some(dict) = container.exact::<Dict>() {
         return dict.contains(thread, item);
-    } else if let Some(set) = container.exact::<crate::types::Set>() {
+    } else if let Some(set) =
+        container.downcast::<crate::types::Set>().filter(|_| !container.class().has(crate::class::TypeFlags::HEAP))
+    {
         return set.contains(thread, item);
+    } else if let (Some(text), Some(part)) = (container.exact::<Str>(), item.exact::<Str>()) {
+        return Ok(text.holds(part));
     }
     let items =
         container.exact::<List>().map(|list| list.items(thread)).or_else(|| Some(container.exact::<Tuple>()?.items()));

@@ -46,6 +46,18 @@ fn ask_for_iterator(thread: &mut Thread, iterable: &Value) -> PyResult {
     }
 }
 
+/// A tuple whose class keeps the built-in `__iter__`, such as a named one.
+#[inline]
+fn inherited_tuple<'a>(thread: &Thread, value: &'a Value) -> Option<&'a Obj<Tuple>> {
+    value.downcast().filter(|_| value.class().inherits(thread, Special::Iter, Tuple::class()))
+}
+
+/// What iterating over `value` would give, if it is a list or a tuple and no code of the program's would run.
+#[inline]
+pub(crate) fn plain_items<'a>(thread: &'a Thread, value: &'a Value) -> Option<&'a [Value]> {
+    value.exact::<List>().map(|list| list.items(thread)).or_else(|| Some(inherited_tuple(thread, value)?.items()))
+}
+
 /// The iterator that an `__iter__` gave.
 pub(crate) fn checked_iterator(thread: &Thread, iterator: Value) -> PyResult {
     if !is_iterator(thread, &iterator) {
@@ -98,6 +110,8 @@ impl Items {
             Ok(Items::Tuple(tuple.clone(), 0))
         } else if iterable.class().is::<Generator>() {
             Ok(Items::from_iterator(thread, iterable.clone()))
+        } else if let Some(tuple) = inherited_tuple(thread, iterable) {
+            Ok(Items::Tuple(tuple.clone(), 0))
         } else {
             iter(thread, iterable).map(|iterator| Items::from_iterator(thread, iterator))
         }

@@ -11,7 +11,10 @@ fn text_from(thread: &mut Thread, method: Special, value: &Value) -> PyResult<Ob
 
 /// `repr(value)`
 pub fn repr(thread: &mut Thread, value: &Value) -> PyResult<Obj<Str>> {
-    text_from(thread, Special::Repr, value)
+    match value.as_small_int() {
+        Some(int) => Ok(Str::from_ascii(thread, itoa::Buffer::new().format(int).as_bytes())),
+        None => text_from(thread, Special::Repr, value),
+    }
 }
 
 /// `str(value)`
@@ -19,12 +22,14 @@ pub fn repr(thread: &mut Thread, value: &Value) -> PyResult<Obj<Str>> {
 pub fn str(thread: &mut Thread, value: &Value) -> PyResult<Obj<Str>> {
     match value.exact::<Str>() {
         Some(string) => Ok(string.clone()),
+        None if value.as_small_int().is_some() => repr(thread, value),
         None if value.class().inherits(thread, Special::Str, Object::class()) => repr(thread, value),
         None => text_from(thread, Special::Str, value),
     }
 }
 
 /// `format(value, spec)`
+#[inline]
 pub fn format(thread: &mut Thread, value: &Value, spec: &Obj<Str>) -> PyResult<Obj<Str>> {
     if spec.is_empty() && (!value.word().is_pointer() || value.class().is::<Str>()) {
         return str(thread, value);

@@ -73,7 +73,7 @@ impl Traceback {
     #[getter]
     pub fn tb_lineno(&self) -> Option<i32> {
         self.line.get().or_else(|| {
-            Some(self.frame.code.position_of(usize::try_from(self.offset).ok()? / Instruction::SIZE)?.line as i32)
+            Some(self.frame.code.linked()?.line_of(usize::try_from(self.offset).ok()? / Instruction::SIZE)? as i32)
         })
     }
 

@@ -13,11 +13,11 @@ impl WeakRef {
         callback: Option<&Value>,
     ) -> PyResult<Obj<WeakRef>> {
         let callback = callback.filter(|callback| !callback.is_none());
-        if shareable && callback.is_none() {
-            let is_alike = |other: &Obj<WeakRef>| other.as_value().class() == class && !other.callback.is_some();
-            if let Some(known) = WeakRef::all_to(thread, target).into_iter().find(is_alike) {
-                return Ok(known);
-            }
+        if shareable
+            && callback.is_none()
+            && let Some(known) = WeakRef::plain_to(thread, class, target)
+        {
+            return Ok(known);
         }
         WeakRef::new(thread, class, target, callback.cloned())
     }

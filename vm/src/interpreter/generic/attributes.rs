@@ -7,6 +7,12 @@ use pyvm_opcodes::ContextMethod;
 
 #[inline(always)]
 pub fn load(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+    if !cx.b.class().has_special(thread, Special::GetAttr)
+        && let Some(entered) =
+            enter_special(cx, thread, Special::GetAttribute, &cx.b, [cx.name().as_value()], Then::Store)
+    {
+        return entered;
+    }
     Ok(cx.store(ops::get_attr(thread, &cx.b, cx.name())?))
 }
 
@@ -66,37 +72,43 @@ pub fn load_super_method(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     Ok(cx.store_method(callable, receiver))
 }
 
+/// The method that a `LOAD_SPECIAL` is for.
 #[inline(always)]
-pub fn load_context_method(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
-    const PLAIN: [Special; 2] = [Special::Enter, Special::Exit];
-    const ASYNCHRONOUS: [Special; 2] = [Special::AsyncEnter, Special::AsyncExit];
-    let (which, other_protocol, adjective, advice) = match ContextMethod::from_x(cx.x()) {
-        Some(method @ (ContextMethod::Enter | ContextMethod::Exit)) => (
-            PLAIN[usize::from(method == ContextMethod::Exit)],
-            ASYNCHRONOUS,
+pub fn context_special(cx: Cx) -> Special {
+    match ContextMethod::from_x(cx.x()) {
+        Some(ContextMethod::Enter) => Special::Enter,
+        Some(ContextMethod::Exit) => Special::Exit,
+        Some(ContextMethod::AsyncExit) => Special::AsyncExit,
+        _ => Special::AsyncEnter,
+    }
+}
+
+#[cold]
+fn not_a_manager(thread: &Thread, class: &Type, missing: Special) -> Raised {
+    let (other_protocol, adjective, advice) = match missing {
+        Special::Enter | Special::Exit => (
+            [Special::AsyncEnter, Special::AsyncExit],
             "",
             "asynchronous context manager protocol. Did you mean to use 'async with'?",
         ),
-        method => (
-            ASYNCHRONOUS[usize::from(method == Some(ContextMethod::AsyncExit))],
-            PLAIN,
-            "asynchronous ",
-            "context manager protocol. Did you mean to use 'with'?",
-        ),
+        _ => {
+            ([Special::Enter, Special::Exit], "asynchronous ", "context manager protocol. Did you mean to use 'with'?")
+        }
     };
-    let class = cx.b.class();
-    let Some(method) = class.special(thread, which) else {
-        let supports_other = other_protocol.iter().all(|&method| class.has_special(thread, method));
-        let advice = if supports_other { format!(" but it supports the {advice}") } else { String::new() };
-        let class = class.full_name(thread);
-        let class = class.trim_start_matches("__main__.");
-        bail!(
-            thread,
-            TypeError,
-            "'{class}' object does not support the {adjective}context manager protocol (missed {} method){advice}",
-            which.text()
-        );
-    };
+    let supports_other = other_protocol.iter().all(|&method| class.has_special(thread, method));
+    let advice = if supports_other { format!(" but it supports the {advice}") } else { String::new() };
+    let (class, missing) = (class.reported_name(thread), missing.text());
+    raise!(
+        thread,
+        TypeError,
+        "'{class}' object does not support the {adjective}context manager protocol (missed {missing} method){advice}"
+    )
+}
+
+#[inline(always)]
+pub fn load_context_method(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+    let (class, which) = (cx.b.class(), context_special(cx));
+    let Some(method) = class.special(thread, which) else { return Err(not_a_manager(thread, class, which)) };
     if ops::takes_receiver(&method) {
         let manager = cx.b.own();
         return Ok(cx.store_method(method, Some(manager)));

@@ -4,6 +4,7 @@ use super::{Cx, Flow, Then, bad_bytecode, expect};
 use crate::class::TypeFlags;
 use crate::interpreter::bind::frame_for;
 use crate::interpreter::frame::Frame;
+use crate::native::Native;
 use crate::prelude::*;
 use crate::types::{BoundMethod, Function};
 
@@ -28,16 +29,17 @@ pub fn plain_initializer(thread: &Thread, class: &Type) -> Option<Obj<Function>>
 fn start(thread: &mut Thread, values: &[Value], names: Option<&Tuple>) -> PyResult<Started> {
     thread.check_interrupts()?;
     let (callable, args) = (&values[0], Args::new(&values[1..], names));
-    let mut enter = |function: &Obj<Function>, receiver| {
-        frame_for(thread, function, receiver, args, Then::Store).map(Started::Frame)
-    };
+
     if let Some(function) = callable.exact::<Function>() {
-        return enter(function, None);
+        return frame_for(thread, function, None, args, Then::Store).map(Started::Frame);
+    }
+    if let Some(native) = callable.downcast::<Native>() {
+        return thread.check_stack().and_then(|()| native.call(thread, args.values, names)).map(Started::Finished);
     }
     if let Some(method) = callable.exact::<BoundMethod>()
         && let Some(function) = method.function.exact::<Function>()
     {
-        return enter(function, Some(&method.receiver));
+        return frame_for(thread, function, Some(&method.receiver), args, Then::Store).map(Started::Frame);
     }
     if let Some(class) =
         callable.downcast::<Type>().filter(|class| class.metaclass().inherits(thread, Special::Call, Type::class()))
@@ -51,6 +53,9 @@ fn start(thread: &mut Thread, values: &[Value], names: Option<&Tuple>) -> PyResu
     }
     match callable.class().special(thread, Special::Call).map(Value::into_obj) {
         Some(Ok(method)) => frame_for(thread, &method, Some(callable), args, Then::Store).map(Started::Frame),
+        Some(Err(method)) if ops::takes_receiver(&method) => {
+            ops::call_on_first(thread, &method, values, names).map(Started::Finished)
+        }
         _ => ops::call_args(thread, callable, args).map(Started::Finished),
     }
 }
@@ -58,7 +63,7 @@ fn start(thread: &mut Thread, values: &[Value], names: Option<&Tuple>) -> PyResu
 /// Releases the run, of `width` values, and goes on with the call.
 #[inline(always)]
 fn proceed(cx: Cx, thread: &mut Thread, width: usize, started: Started) -> Flow {
-    cx.b.registers(width).iter().for_each(|register| drop(register.take()));
+    cx.b.registers(width).iter().rev().for_each(|register| drop(register.take()));
     match started {
         Started::Frame(frame) => cx.enter(thread, frame, Then::Store),
         Started::Constructing(frame, instance) => {
@@ -78,7 +83,8 @@ pub fn callable_and_arguments<'a>(cx: Cx, width: usize) -> &'a [Value] {
 #[inline(always)]
 pub fn call(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let width = cx.c.index;
-    start(thread, callable_and_arguments(cx, width), None).map(|started| proceed(cx, thread, width, started))
+    let started = start(thread, callable_and_arguments(cx, width), None)?;
+    Ok(proceed(cx, thread, width, started))
 }
 
 /// The length of the run of a call with keywords.
@@ -94,8 +100,8 @@ pub fn call_with_keywords(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     if names.len() >= values.len() {
         return Err(bad_bytecode(thread));
     }
-    start(thread, values, Some(&**names).filter(|names| !names.is_empty()))
-        .map(|started| proceed(cx, thread, width, started))
+    let started = start(thread, values, Some(&**names).filter(|names| !names.is_empty()))?;
+    Ok(proceed(cx, thread, width, started))
 }
 
 /// A callable as an error about its arguments names it.
@@ -113,7 +119,7 @@ fn describe(thread: &mut Thread, callable: &Value) -> PyResult<String> {
 pub fn call_spreading(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let width = 2 + usize::from(cx.x());
     let run = cx.b.values(width);
-    if !ops::is_iterable(thread, &run[1]) {
+    if !run[1].class().is::<Tuple>() && !ops::is_iterable(thread, &run[1]) {
         let callable = describe(thread, &run[0])?;
         bail!(thread, TypeError, "{callable} argument after * must be an iterable, not {}", run[1].class());
     }
@@ -124,7 +130,13 @@ pub fn call_spreading(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
         .transpose()?
         .filter(|keywords| keywords.len(thread) > 0)
     {
-        None => Value::with_prefix(&run[0], &positional, |values| start(thread, values, None)),
+        None => match run[0].exact::<Function>() {
+            Some(function) => thread
+                .check_interrupts()
+                .and_then(|()| frame_for(thread, function, None, Args::new(&positional, None), Then::Store))
+                .map(Started::Frame),
+            None => Value::with_prefix(&run[0], &positional, |values| start(thread, values, None)),
+        },
         Some(keywords) => {
             let mut values = Vec::with_capacity(1 + positional.len() + keywords.len(thread));
             values.extend(run[..1].iter().chain(positional.iter()).cloned());
@@ -138,8 +150,14 @@ pub fn call_spreading(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 #[inline(always)]
 pub fn merge_keywords(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let keywords = expect::<Dict>(thread, &cx.a)?;
-    if cx.b.class().is::<Dict>() && keywords.len(thread) == 0 {
-        return keywords.merge(thread, &cx.b).map(|()| cx.done());
+    if let Some(more) = cx.b.exact::<Dict>() {
+        if more.len(thread) == 0 {
+            return Ok(cx.done());
+        }
+        if keywords.len(thread) == 0 {
+            keywords.merge(thread, &cx.b)?;
+            return Ok(cx.done());
+        }
     }
     let Some(keys) = ops::lookup_attr(thread, &cx.b, name!(thread, "keys"))? else {
         let callable = describe(thread, &cx.c)?;

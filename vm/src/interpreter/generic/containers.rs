@@ -8,14 +8,19 @@ use pyvm_opcodes::Conversion;
 
 #[inline(always)]
 pub fn load_item(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
-    enter_special(cx, thread, Special::GetItem, &cx.b, [&cx.c], Then::Store)
-        .unwrap_or_else(|| Ok(cx.store(ops::get_item(thread, &cx.b, &cx.c)?)))
+    enter_special(cx, thread, Special::GetItem, &cx.b, [&cx.c], Then::Store).unwrap_or_else(
+        #[inline(always)]
+        || Ok(cx.store(ops::get_item(thread, &cx.b, &cx.c)?)),
+    )
 }
 
 #[inline(always)]
 pub fn store_item(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let entered = enter_special(cx, thread, Special::SetItem, &cx.b, [&cx.c, &cx.a], Then::Discard);
-    entered.unwrap_or_else(|| ops::set_item(thread, &cx.b, &cx.c, &cx.a).map(|()| cx.done()))
+    entered.unwrap_or_else(
+        #[inline(always)]
+        || ops::set_item(thread, &cx.b, &cx.c, &cx.a).map(|()| cx.done()),
+    )
 }
 
 #[inline(always)]

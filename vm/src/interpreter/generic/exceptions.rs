@@ -42,7 +42,7 @@ pub fn raise(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 pub fn reraise(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let (exception, routine) = (expect::<BaseException>(thread, &cx.a)?.clone(), cx.at.frame.routine());
     // Cleanup code has no line. A frame that ends in it is said to have ended where the exception passed through it.
-    let is_cleanup = || routine.code().position_of(routine.index_of(cx.at.ip)).is_none();
+    let is_cleanup = || routine.line_of(routine.index_of(cx.at.ip)).is_none();
     let origin = || Traceback::latest_in(&exception, cx.at.frame).filter(|_| is_cleanup());
     let object = cx.at.frame.existing_object().filter(|_| routine.handler_for(cx.at.ip).is_none());
     if let Some((object, index)) = object.and_then(|object| Some((object, origin()?))) {

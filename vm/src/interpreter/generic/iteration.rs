@@ -8,8 +8,10 @@ use smallvec::SmallVec;
 
 #[inline(always)]
 pub fn get_iterator(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
-    enter_special(cx, thread, Special::Iter, &cx.b, [], Then::Iterate)
-        .unwrap_or_else(|| Ok(cx.store(ops::iter(thread, &cx.b)?)))
+    enter_special(cx, thread, Special::Iter, &cx.b, [], Then::Iterate).unwrap_or_else(
+        #[inline(always)]
+        || Ok(cx.store(ops::iter(thread, &cx.b)?)),
+    )
 }
 
 #[inline(always)]
@@ -17,8 +19,10 @@ pub fn advance(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     if let Some(generator) = cx.b.exact::<Generator>().filter(|generator| generator.accepts(Value::none())) {
         return Ok(resume::resume(thread, generator, Then::Loop, Value::default()).into());
     }
-    enter_special(cx, thread, Special::Next, &cx.b, [], Then::Advance)
-        .unwrap_or_else(|| Ok(ops::next(thread, &cx.b)?.map_or_else(|| cx.end_loop(), |item| cx.loop_with(item))))
+    enter_special(cx, thread, Special::Next, &cx.b, [], Then::Advance).unwrap_or_else(
+        #[inline(always)]
+        || Ok(ops::next(thread, &cx.b)?.map_or_else(|| cx.end_loop(), |item| cx.loop_with(item))),
+    )
 }
 
 type Unpacked = SmallVec<[Value; 8]>;
@@ -58,13 +62,26 @@ fn store_all(mut cx: Cx, values: Unpacked) -> Flow {
 }
 
 #[inline(always)]
-pub fn unpack(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+pub fn unpack(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+    let source = cx.b;
+    if let Some(items) = ops::plain_items(thread, &source).filter(|items| items.len() == cx.c.index) {
+        // One of the targets may be all that holds the sequence.
+        let _kept = cx.b.own();
+        cx.a.registers(items.len()).iter().zip(items).for_each(|(register, item)| drop(register.replace(item.clone())));
+        return Ok(cx.done());
+    }
     Ok(store_all(cx, exactly(thread, &cx.b, cx.c.index)?))
 }
 
 #[inline(always)]
 pub fn unpack_pair(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
-    let values = exactly(thread, &cx.c, 2)?;
+    let values = match ops::plain_items(thread, &cx.c) {
+        Some([first, second]) => [first.clone(), second.clone()],
+        _ => {
+            let mut values = exactly(thread, &cx.c, 2)?.into_iter();
+            std::array::from_fn(|_| values.next().unwrap_or_default())
+        }
+    };
     drop(cx.c.own());
     [cx.a, cx.b].iter().zip(values).for_each(|(target, value)| drop(target.register().replace(value)));
     Ok(cx.done())
@@ -73,6 +90,11 @@ pub fn unpack_pair(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 #[inline(always)]
 pub fn unpack_starred(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let (before, after) = (usize::from(cx.x()), cx.c.index);
+    if let Some(items) = ops::plain_items(thread, &cx.b).filter(|items| items.len() >= before + after) {
+        let (first, (rest, last)) = (&items[..before], items[before..].split_at(items.len() - before - after));
+        let rest = Value::from(List::new(thread, Value::copy_all(rest)));
+        return Ok(store_all(cx, first.iter().cloned().chain([rest]).chain(last.iter().cloned()).collect()));
+    }
     let (mut values, mut items) = first_items(thread, &cx.b, before)?;
     let mut rest = Vec::new();
     while values.len() == before

@@ -49,5 +49,8 @@ fn enter_special<const N: usize>(
     let frame = Value::with_slice(args, |args| {
         super::bind::frame_for(thread, &method, Some(this), Args::new(args, None), then)
     });
-    Some(frame.map(|frame| cx.enter(thread, frame, then)))
+    Some(match frame {
+        Ok(frame) => Ok(cx.enter(thread, frame, then)),
+        Err(raised) => Err(raised),
+    })
 }

@@ -60,19 +60,27 @@ pub fn unary(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 #[inline(always)]
 fn enter_comparison(cx: Cx, thread: &mut Thread, lhs: Operand, rhs: Operand) -> Option<PyResult<Flow>> {
     let may_be_python = lhs.class().has(crate::class::TypeFlags::HEAP) && left_goes_first(&lhs, &rhs);
-    may_be_python.then(|| enter_special(cx, thread, Special::compare(comparison(cx)), &lhs, [&rhs], Then::Operate))?
+    if may_be_python {
+        enter_special(cx, thread, Special::compare(comparison(cx)), &lhs, [&rhs], Then::Operate)
+    } else {
+        None
+    }
 }
 
 #[inline(always)]
 pub fn compare(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
-    enter_comparison(cx, thread, cx.b, cx.c)
-        .unwrap_or_else(|| Ok(cx.store(ops::compare(thread, comparison(cx), &cx.b, &cx.c)?)))
+    enter_comparison(cx, thread, cx.b, cx.c).unwrap_or_else(
+        #[inline(always)]
+        || Ok(cx.store(ops::compare(thread, comparison(cx), &cx.b, &cx.c)?)),
+    )
 }
 
 #[inline(always)]
 pub fn jump_if_compare(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
-    enter_comparison(cx, thread, cx.a, cx.b)
-        .unwrap_or_else(|| Ok(cx.branch(ops::compare_bool(thread, comparison(cx), &cx.a, &cx.b)? != cx.is_negated())))
+    enter_comparison(cx, thread, cx.a, cx.b).unwrap_or_else(
+        #[inline(always)]
+        || Ok(cx.branch(ops::compare_bool(thread, comparison(cx), &cx.a, &cx.b)? != cx.is_negated())),
+    )
 }
 
 /// Completes the operator at `at`, given the result of the first method that it tried.

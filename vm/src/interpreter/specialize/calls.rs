@@ -38,7 +38,12 @@ fn only_makes_generator(routine: &Routine) -> bool {
 }
 
 fn python(cx: Cx, function: &Function, count: usize) -> Choice {
-    let (routine, current) = (simple_routine(function)?, cx.slot().op.get());
+    let current = cx.slot().op.get();
+    let collects = function.linked_routine().is_some() && simple_routine(function).is_err();
+    if collects || current == Op::CALL_PY_COLLECTING {
+        return Ok(Op::CALL_PY_COLLECTING);
+    }
+    let routine = simple_routine(function)?;
     let is_exact = function.routine_taking(count).is_some();
     let by_count = [Op::CALL_PY_0, Op::CALL_PY_1, Op::CALL_PY_2, Op::CALL_PY_3];
     let knew_another =

@@ -104,6 +104,8 @@ pub const fn is_adaptive(opcode: Opcode) -> bool {
             | GET_ITER
             | GET_YIELD_FROM_ITER
             | MAKE_FUNCTION
+            | FORMAT_VALUE
+            | LOAD_SPECIAL
     )
 }
 
@@ -156,6 +158,8 @@ fn rewrite(thread: &Thread, at: At) {
         Opcode::GET_ITER => operators::iterable(cx, thread, Op::GET_ITER_PY),
         Opcode::GET_YIELD_FROM_ITER => operators::iterable(cx, thread, Op::GET_YIELD_FROM_ITER_PY),
         Opcode::YIELD_VALUE => operators::yielding(cx),
+        Opcode::FORMAT_VALUE => operators::formatting(cx),
+        Opcode::LOAD_SPECIAL => operators::context_method(cx, thread),
         Opcode::MAKE_FUNCTION => variables::module_name(cx, thread),
         Opcode::BUILD_SLICE => operators::slice(cx, Op::LOAD_SLICE_AT_ONCE, Some(Op::STORE_SLICE_AT_ONCE)),
         Opcode::CALL_INTRINSIC if cx.x() == Intrinsic::Slice as u8 && cx.c.index == 3 => {

@@ -2,15 +2,18 @@
 
 use super::{Choice, Cx, Op, Refusal, remember, remember_method, version_of};
 use crate::interpreter::frame::Then;
+use crate::interpreter::generic::attributes::context_special;
 use crate::interpreter::generic::operators::{binary_operator, comparison as comparison_of, first_method};
 use crate::interpreter::typed::containers::{plainly_holds, same_key};
 use crate::interpreter::typed::slices::plain_bounds;
 use crate::native::Native;
 use crate::prelude::*;
+use crate::types::dict::{DictKeyIterator, DictValueIterator};
 use crate::types::set::SetIterator;
+use crate::types::str::AsciiIterator;
 use crate::types::{ByteArray, Set};
 use crate::types::{DictItemIterator, Enumerate, Function, Generator, ListIterator, RangeIterator, TupleIterator, Zip};
-use pyvm_opcodes::{Access, Field, Opcode};
+use pyvm_opcodes::{Access, Conversion, Field, Opcode};
 use std::cmp::Ordering;
 
 /// A site that has been specialized this often takes whatever form covers the most.
@@ -185,6 +188,18 @@ pub(super) fn iterable(cx: Cx, thread: &Thread, op: Op) -> Choice {
     special_method(cx, thread, Special::Iter, op, None)
 }
 
+pub(super) fn formatting(cx: Cx) -> Choice {
+    let is_bare = cx.c.marked && cx.c.exact::<Str>().is_some_and(|spec| spec.is_empty());
+    let keeps_text = matches!(Conversion::from_x(cx.x()), Some(Conversion::None | Conversion::Str));
+    if is_bare && keeps_text && cx.b.class().is::<Str>() { Ok(Op::FORMAT_STR) } else { Err(Refusal::OperandTypes) }
+}
+
+pub(super) fn context_method(cx: Cx, thread: &Thread) -> Choice {
+    let method =
+        cx.b.class().special(thread, context_special(cx)).filter(ops::takes_receiver).ok_or(Refusal::Descriptor)?;
+    remember_method(cx, thread, Op::LOAD_SPECIAL_CACHED, cx.b.class(), &method)
+}
+
 pub(super) fn yielding(cx: Cx) -> Choice {
     match cx.at.frame.then() {
         Then::Drain if cx.x() == 0 => Ok(Op::YIELD_TO_SINK),
@@ -236,23 +251,28 @@ pub(super) fn iteration(cx: Cx, thread: &Thread) -> Choice {
     let first = routine.body.instructions[routine.index_of(cx.at.ip.target())];
     let unpacks_item =
         first.opcode == Opcode::UNPACK_PAIR && first.access(Field::C) == Access::Take && first.c as usize == cx.a.index;
-    let gives_pairs = |class: &Type| {
-        class.is::<Enumerate>()
-            || class.is::<DictItemIterator>()
-            || cx.b.exact::<Zip>().is_some_and(|zip| zip.width() == 2)
-    };
+    let gives_pairs = |class: &Type| class.is::<Enumerate>() || cx.b.exact::<Zip>().is_some_and(|zip| zip.width() == 2);
     match cx.b.class() {
         class if class.is::<ListIterator>() => Ok(Op::FOR_ITER_LIST),
         class if class.is::<TupleIterator>() => Ok(Op::FOR_ITER_TUPLE),
         class if class.is::<RangeIterator>() => Ok(Op::FOR_ITER_RANGE),
         class if class.is::<Generator>() => Ok(Op::FOR_ITER_GENERATOR),
-        _ if unpacks_item && cx.b.exact::<Enumerate>().is_some_and(|items| items.can_step()) => {
+        class
+            if unpacks_item
+                && (class.is::<DictItemIterator>()
+                    || cx.b.exact::<Enumerate>().is_some_and(|items| items.can_step())) =>
+        {
             Ok(Op::FOR_ITER_ENUMERATE)
         }
         class if unpacks_item && gives_pairs(class) => Ok(Op::FOR_ITER_PAIRS),
         class => {
             let next = class.special(thread, Special::Next).filter(|_| ops::native_next(thread, class).is_some());
-            let op = if class.is::<SetIterator>() { Op::FOR_ITER_SET } else { Op::FOR_ITER_NATIVE };
+            let op = match class {
+                _ if class.is::<SetIterator>() => Op::FOR_ITER_SET,
+                _ if class.is::<AsciiIterator>() => Op::FOR_ITER_STR,
+                _ if class.is::<DictKeyIterator>() || class.is::<DictValueIterator>() => Op::FOR_ITER_DICT,
+                _ => Op::FOR_ITER_NATIVE,
+            };
             remember_method(cx, thread, op, class, &next.ok_or(Refusal::OperandTypes)?)
         }
     }

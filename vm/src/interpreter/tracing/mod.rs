@@ -110,8 +110,3 @@ impl Thread {
         }
     }
 }
-
-/// The line of an instruction of a traced routine, which spares a tracer a search of the positions at every event.
-pub fn known_line(routine: &Routine, index: usize) -> Option<u32> {
-    routine.is_traced.get().then(|| lines(routine).get(index))?.map(|line| line.number).filter(|&number| number != 0)
-}

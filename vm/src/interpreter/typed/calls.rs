@@ -174,12 +174,31 @@ fn routine_with_room<'a>(function: &Function, count: usize) -> Option<&'a Routin
 /// Goes into a frame whose given arguments are in place, once the others have their defaults.
 #[inline(always)]
 fn enter_with_defaults(cx: Cx, thread: &mut Thread, frame: Frame, given: usize, then: Then) -> PyResult<Flow> {
-    let outcome = if frame.routine().entry.plain_parameters as usize == given {
-        Ok(())
-    } else {
-        bind::fill_defaults(thread, frame)
-    };
-    bind::abandon_on_error(thread, frame, outcome).map(|frame| cx.enter(thread, frame, then))
+    let outcome = bind::complete(thread, frame, given);
+    bind::abandon_on_error(thread, frame, outcome)?;
+    Ok(cx.enter(thread, frame, then))
+}
+
+/// For any function that has a `*` parameter or needs none for these arguments. It may have a `**` one.
+#[inline(always)]
+pub fn python_collecting(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    let (callable, args) = run(cx, thread, cx.c.index)?;
+    let routine = callable.as_value().exact::<Function>()?.linked_routine()?;
+    require(
+        args.len() <= routine.code().arg_count.into()
+            || routine.code().flags.contains(pyvm_opcodes::CodeFlags::VARARGS),
+    )?;
+    let frame = thread.stack.try_push(callable.word(), routine, Then::Store)?;
+    std::mem::forget(callable.take());
+    bind::place_positional(
+        thread,
+        frame,
+        args.len(),
+        #[inline(always)]
+        |index| args[index].take(),
+    );
+    bind::start_keywords(thread, frame);
+    Some(enter_with_defaults(cx, thread, frame, args.len(), Then::Store))
 }
 
 #[inline(always)]
@@ -206,7 +225,8 @@ pub fn python_with_keywords(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow
     args.iter()
         .zip(cx.slot().cache.get().to_le_bytes())
         .for_each(|(argument, parameter)| frame.register(parameter.into()).init(argument.take()));
-    Some(enter_with_defaults(cx, thread, frame, args.len(), Then::Store))
+    let bound = if routine.entry.plain_parameters as usize == args.len() { args.len() } else { 0 };
+    Some(enter_with_defaults(cx, thread, frame, bound, Then::Store))
 }
 
 #[inline(always)]
@@ -235,8 +255,10 @@ pub fn native_class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let class: &Type = callable.as_value().exact::<Type>().filter(|class| !class.has(crate::class::TypeFlags::HEAP))?;
     let args = Args::new(&cx.b.values(cx.c.index)[usize::from(cx.b.marked)..], None);
     let instance = match args.values {
-        // What these make of one argument needs neither `__new__` nor `__init__`.
+        // These need neither `__new__` nor `__init__`.
         [_, object] if class.is::<Str>() => ops::str(thread, object).map(Value::from),
+        [_] if class.is::<Set>() => Ok(Set::new(thread).into()),
+        [_] if class.is::<Dict>() => Ok(Dict::new(thread).into()),
         [_, items] if class.is::<List>() => ops::collect(thread, items).map(|items| List::new(thread, items).into()),
         [_, items] if class.is::<Tuple>() => ops::to_tuple(thread, items).map(Value::from),
         [_, items] if class.is::<Set>() => Set::collect(thread, class, items).map(Value::from),

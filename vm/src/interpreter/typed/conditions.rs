@@ -69,8 +69,9 @@ fn compares_by_identity(cx: Cx, value: &Value) -> Option<bool> {
 fn test_equality(cx: Cx, first: &Value, second: &Value) -> Option<bool> {
     let is_same = first.is(second);
     if let Some(lhs) = first.exact::<Str>() {
-        let (lhs, rhs): (&Str, &Str) = (lhs, second.exact::<Str>()?);
-        require(is_same || plainly_differ(lhs, rhs))?;
+        require(is_same || second.is_none() || plainly_differ(lhs, second.exact::<Str>()?))?;
+    } else if second.class().is::<Str>() {
+        require(first.is_none())?;
     } else {
         require(compares_by_identity(cx, first)?)?;
         crate::interpreter::keep_apart();

@@ -156,7 +156,10 @@ pub fn append_to_str(mut cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> 
     if outcome.is_err() && gives_up_local {
         cx.a.register().init(string.to_value());
     }
-    Some(outcome.map(|()| cx.store(string)))
+    Some(match outcome {
+        Ok(()) => Ok(cx.store(string)),
+        Err(raised) => Err(raised),
+    })
 }
 
 #[inline(always)]
@@ -309,7 +312,22 @@ pub fn build_tuple<const LEN: usize>(cx: Cx, thread: &mut Thread) -> Option<Flow
 
 #[inline(always)]
 pub fn build_empty_list(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    Some(cx.store(thread.try_make(|| List::from(Vec::new()))?))
+    Some(cx.store(thread.try_make(
+        #[inline(always)]
+        || List::from(Vec::new()),
+    )?))
+}
+
+#[inline(always)]
+pub fn build_empty_dict(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    Some(cx.store(thread.try_make(Dict::default)?))
+}
+
+/// For a field of an f-string that has no format and no conversion but `!s`.
+#[inline(always)]
+pub fn format_str(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    let text = cx.b;
+    Some(cx.store_copy(text.exact::<Str>()?.as_value()))
 }
 
 /// A comprehension's list starts with more room than others, since it is seldom short.

@@ -7,7 +7,9 @@ use crate::interpreter::flow::At;
 use crate::interpreter::resume;
 use crate::native::Native;
 use crate::prelude::*;
+use crate::types::dict::{DictKeyIterator, DictValueIterator};
 use crate::types::set::SetIterator;
+use crate::types::str::AsciiIterator;
 use crate::types::{DictItemIterator, Enumerate, ListIterator, Range, RangeIterator, TupleIterator, Zip};
 use crate::types::{Function, Generator};
 use crate::value::{Payload, Word};
@@ -76,6 +78,26 @@ pub fn over_set(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     Some(cx.loop_with(cx.b.exact::<SetIterator>()?.step(thread)?))
 }
 
+#[inline(always)]
+pub fn over_ascii(cx: Cx, _: &mut Thread) -> Option<Flow> {
+    let characters = cx.b.exact::<AsciiIterator>()?;
+    // SAFETY: nothing runs while the string is in use.
+    let text = unsafe { characters.sequence.peek() }.as_ref()?.as_ascii()?;
+    let &code = text.as_bytes().get(characters.position.get())?;
+    characters.position.update(|position| position + 1);
+    Some(cx.loop_with(Str::from_latin1_char(code).into()))
+}
+
+/// For a dict's keys or its values.
+#[inline(always)]
+pub fn over_dict(cx: Cx, thread: &mut Thread) -> Option<Flow> {
+    let item = match cx.b.exact::<DictKeyIterator>() {
+        Some(keys) => keys.step(thread)?.0,
+        None => cx.b.exact::<DictValueIterator>()?.step(thread)?.1,
+    };
+    Some(cx.loop_with(item.clone()))
+}
+
 /// Does the `UNPACK_PAIR` that starts the loop's body, and goes on after it.
 #[inline(always)]
 fn loop_with_pair(cx: Cx, (first, second): (Value, Value)) -> Flow {
@@ -85,10 +107,17 @@ fn loop_with_pair(cx: Cx, (first, second): (Value, Value)) -> Flow {
     Flow::Go(unpack.at.next(), [unpack.a.write(first), unpack.b.write(second), Word::VACANT])
 }
 
-/// As [`over_pairs`], for an `enumerate` of a list, a tuple or a range.
+/// As [`over_pairs`], for the items of a dict, and for an `enumerate` of a list, a tuple or a range.
 #[inline(always)]
 pub fn over_enumerated(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    Some(loop_with_pair(cx, cx.b.exact::<Enumerate>()?.step(thread)?))
+    let pair = match cx.b.exact::<DictItemIterator>() {
+        Some(items) => {
+            let (key, value) = items.step(thread)?;
+            (key.clone(), value.clone())
+        }
+        None => cx.b.exact::<Enumerate>()?.step(thread)?,
+    };
+    Some(loop_with_pair(cx, pair))
 }
 
 #[inline(always)]
@@ -123,7 +152,11 @@ pub fn over_native(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     unchanged(cx, cx.b.class())?;
     // SAFETY: the specializer cached a native method.
     let item = unsafe { cached(cx).downcast_unchecked::<Native>() }.info.next?(thread, &cx.b);
-    Some(until_stopped(thread, item).map(|item| item.map_or_else(|| cx.end_loop(), |item| cx.loop_with(item))))
+    Some(match until_stopped(thread, item) {
+        Ok(Some(item)) => Ok(cx.loop_with(item)),
+        Ok(None) => Ok(cx.end_loop()),
+        Err(raised) => Err(raised),
+    })
 }
 
 /// For a loop whose body starts by unpacking the item into two registers. It does both, and makes no tuple.
@@ -145,12 +178,27 @@ pub fn start_sequence_loop(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
     // SAFETY: each class is checked.
     let iterator: Value = unsafe {
         if class.is::<List>() {
-            thread.try_make(|| ListIterator::over(Obj::from_value(cx.b.own())))?.into()
+            thread
+                .try_make(
+                    #[inline(always)]
+                    || ListIterator::over(Obj::from_value(cx.b.own())),
+                )?
+                .into()
         } else if class.is::<Tuple>() {
-            thread.try_make(|| TupleIterator::over(Obj::from_value(cx.b.own())))?.into()
+            thread
+                .try_make(
+                    #[inline(always)]
+                    || TupleIterator::over(Obj::from_value(cx.b.own())),
+                )?
+                .into()
         } else if class.is::<Range>() {
             let (start, stop, step) = cx.b.downcast_unchecked::<Range>().small()?;
-            thread.try_make(|| RangeIterator::new(start, stop, step))?.into()
+            thread
+                .try_make(
+                    #[inline(always)]
+                    || RangeIterator::new(start, stop, step),
+                )?
+                .into()
         } else {
             require(class.is::<Generator>() || class.is::<ListIterator>() || class.is::<RangeIterator>())?;
             cx.b.own()
@@ -179,5 +227,11 @@ pub fn start_range_loop(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     // The run owns nothing, and neither does the temporary that the range would have gone through.
     let mut words = Words::default();
     let next = Cx::new(&mut words, cx.at.next(), [Role::Dest, Role::Unused, Role::Unused], [0; 3]);
-    Some(next.store(thread.try_make(|| RangeIterator::new(start, stop, step))?).elsewhere())
+    Some(
+        next.store(thread.try_make(
+            #[inline(always)]
+            || RangeIterator::new(start, stop, step),
+        )?)
+        .elsewhere(),
+    )
 }

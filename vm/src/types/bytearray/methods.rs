@@ -124,7 +124,7 @@ impl ByteArray {
         Ok(match subscript(thread, key)? {
             Subscript::Index(index) => thread.value(this.bytes(thread)[this.position(thread, index)?]),
             Subscript::Slice(bounds) => {
-                Subject::Array(ByteArray::export(this)).select(thread, bounds.within(this.store.len(thread)))
+                Subject::Array(Box::new(ByteArray::export(this))).select(thread, bounds.within(this.store.len(thread)))
             }
         })
     }

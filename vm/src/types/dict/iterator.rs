@@ -55,6 +55,17 @@ impl Cursor {
         }
     }
 
+    /// The next key and value going forwards. Makes no call, and where there is more to do it changes nothing.
+    #[inline(always)]
+    fn step<'a>(&'a self, thread: &'a Thread) -> Option<(&'a Value, &'a Value)> {
+        let table = self.dict.get(thread).as_ref()?.table.get(thread);
+        let entry = table.entries().get(self.position.get()).filter(|_| table.len() == self.expected_len.get())?;
+        let key = entry.key.as_ref()?;
+        self.remaining.set(self.remaining.get().checked_sub(1)?);
+        self.position.update(|position| position + 1);
+        Some((key, &entry.value))
+    }
+
     #[inline(never)]
     fn finish(&self, has_surplus: bool, thread: &mut Thread) -> PyResult<()> {
         *self.dict.edit(thread) = None;
@@ -86,6 +97,13 @@ macro_rules! iterators {
             pub fn over(thread: &mut Thread, dict: Obj<Dict>) -> Obj<Self> {
                 let cursor = Cursor::new(thread, dict, $backwards);
                 thread.make($class(cursor))
+            }
+
+            /// The next key and value, where that takes no call.
+            #[inline(always)]
+            #[allow(dead_code)]
+            pub(crate) fn step<'a>(&'a self, thread: &'a Thread) -> Option<(&'a Value, &'a Value)> {
+                if $backwards { None } else { self.0.step(thread) }
             }
         }
 

@@ -201,8 +201,7 @@ impl FrameObject {
             let (index, routine) = (self.index(), self.frame.get().routine());
             // A module starts on line 0, before its first statement.
             let is_starting = index == 0 && !FrameObject::has_variables(self.frame.get());
-            let line = crate::interpreter::tracing::known_line(routine, index)
-                .or_else(|| Some(self.code.position_of(index)?.line));
+            let line = routine.line_of(index);
             line.or(is_starting.then_some(0))
         }
     }

@@ -14,6 +14,7 @@ use crate::Visitor;
 use crate::heap::Bin;
 use crate::interpreter::Routine;
 use crate::interpreter::frame::{Frame, Register, Then};
+use crate::platform::write_twice;
 use crate::prelude::*;
 use crate::types::{Code, Function};
 use crate::value::{Header, Word};
@@ -116,10 +117,10 @@ impl Generator {
             let mut left = routine.entry.register_count as usize;
             while left > 2 {
                 left -= 2;
-                frame.memory().add(Frame::HEADER_WORDS + left).cast::<[Word; 2]>().write([Word::UNBOUND; 2]);
+                write_twice(frame.memory().add(Frame::HEADER_WORDS + left).cast(), Word::UNBOUND.bits());
                 crate::interpreter::keep_apart();
             }
-            frame.memory().add(Frame::HEADER_WORDS).cast::<[Word; 2]>().write([Word::UNBOUND; 2]);
+            write_twice(frame.memory().add(Frame::HEADER_WORDS).cast(), Word::UNBOUND.bits());
             Some(generator)
         }
     }

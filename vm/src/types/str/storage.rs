@@ -48,6 +48,36 @@ pub(super) fn width(bound: u32) -> usize {
     1 + usize::from(bound > 0xff) + 2 * usize::from(bound > 0xffff)
 }
 
+/// Most strings are so short that two moves that overlap are quicker than a call.
+///
+/// # Safety
+/// `target` has room for `bytes`, and is apart from them.
+#[inline(always)]
+unsafe fn copy_bytes(bytes: &[u8], target: *mut u8) {
+    let (source, len) = (bytes.as_ptr(), bytes.len());
+    macro_rules! both_ends {
+        ($unit:ty) => {{
+            let last = len - size_of::<$unit>();
+            target.cast::<$unit>().write_unaligned(source.cast::<$unit>().read_unaligned());
+            target.add(last).cast::<$unit>().write_unaligned(source.add(last).cast::<$unit>().read_unaligned());
+        }};
+    }
+    // SAFETY: as the caller promises, and each move is within the length.
+    unsafe {
+        if len > 16 {
+            target.copy_from_nonoverlapping(source, len)
+        } else if len >= 8 {
+            both_ends!(u64)
+        } else if len >= 4 {
+            both_ends!(u32)
+        } else if len >= 2 {
+            both_ends!(u16)
+        } else if len == 1 {
+            target.write(*source)
+        }
+    }
+}
+
 impl Thread {
     pub fn str(&self, text: &str) -> Obj<Str> {
         if text.is_ascii() {
@@ -79,7 +109,16 @@ impl Str {
         u8::try_from(code).map_or_else(|_| Str::new(thread, Text::Ucs4(&[code])), Str::from_latin1_char)
     }
 
+    #[inline]
     pub fn new(thread: &Thread, text: Text) -> Obj<Str> {
+        match text {
+            Text::Latin1(bytes) => Str::from_latin1(thread, bytes),
+            _ => Str::new_as(thread, Str::class(), text),
+        }
+    }
+
+    fn from_latin1(thread: &Thread, bytes: &[u8]) -> Obj<Str> {
+        let text = Text::Latin1(bytes);
         Str::assemble(thread, Str::class(), text.len(), text.max_char_bound(), 0, [text])
     }
 
@@ -89,7 +128,7 @@ impl Str {
     }
 
     #[inline]
-    pub(super) fn from_ascii(thread: &Thread, ascii: &[u8]) -> Obj<Str> {
+    pub(crate) fn from_ascii(thread: &Thread, ascii: &[u8]) -> Obj<Str> {
         Str::assemble(thread, Str::class(), ascii.len(), 0x7f, 0, [Text::Latin1(ascii)])
     }
 
@@ -190,10 +229,7 @@ impl Str {
         // SAFETY: as the caller promises.
         unsafe {
             match text {
-                Text::Latin1(&[only]) if self.bound <= 0xff => self.start::<u8>().add(position).write(only),
-                Text::Latin1(bytes) if self.bound <= 0xff => {
-                    self.start::<u8>().add(position).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len())
-                }
+                Text::Latin1(bytes) if self.bound <= 0xff => copy_bytes(bytes, self.start::<u8>().add(position)),
                 _ => self.write_converting(position, text),
             }
         }

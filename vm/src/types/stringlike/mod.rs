@@ -20,7 +20,8 @@ use std::ops::Range;
 pub enum Subject<'a> {
     Str(&'a Obj<Str>),
     Bytes(&'a Obj<Bytes>),
-    Array(Buffer),
+    /// Boxed, so that a subject fits in registers.
+    Array(Box<Buffer>),
 }
 
 impl<'a> FromValue<'a> for Subject<'a> {
@@ -29,7 +30,7 @@ impl<'a> FromValue<'a> for Subject<'a> {
         Ok(match (value.downcast(), value.downcast()) {
             (Some(string), _) => Subject::Str(string),
             (_, Some(bytes)) => Subject::Bytes(bytes),
-            _ => Subject::Array(ByteArray::export(FromValue::from_value(thread, value, parameter)?)),
+            _ => Subject::Array(Box::new(ByteArray::export(FromValue::from_value(thread, value, parameter)?))),
         })
     }
 }
@@ -38,7 +39,7 @@ impl<'a> FromValue<'a> for Subject<'a> {
 enum Operand<'a> {
     Text(Text<'a>),
     Byte([u8; 1]),
-    Buffer(Buffer),
+    Buffer(Box<Buffer>),
 }
 
 impl Operand<'_> {
@@ -149,7 +150,7 @@ impl Subject<'_> {
         Ok(match (self, value.exact::<Bytes>()) {
             (Subject::Str(_), _) => value.downcast::<Str>().map(|string| Operand::Text(string.text())),
             (_, Some(bytes)) => Some(Operand::Text(Text::Latin1(bytes))),
-            _ => Some(Operand::Buffer(value.to(thread)?)),
+            _ => Some(Operand::Buffer(Box::new(value.to(thread)?))),
         })
     }
 

@@ -112,8 +112,7 @@ impl Subject<'_> {
         } else {
             self.operand(thread, item, "'in <string>' requires string as left operand")?
         };
-        let (text, needle) = (self.text(thread), needle.text(thread));
-        Ok(if needle.len() == 1 { search::find_char(text, needle.at(0)) } else { text.find(needle) }.is_some())
+        Ok(holds(self.text(thread), needle.text(thread)))
     }
 
     /// `startswith` and `endswith`.
@@ -155,5 +154,17 @@ impl Subject<'_> {
         let (text, affix) = (self.text(thread), affix.text(thread));
         let removed = if end.has(text, affix) { affix.len() } else { 0 };
         Ok(self.part(thread, if end == End::Front { removed..text.len() } else { 0..text.len() - removed }))
+    }
+}
+
+#[inline(always)]
+fn holds(text: Text, needle: Text) -> bool {
+    if needle.len() == 1 { search::find_char(text, needle.at(0)) } else { text.find(needle) }.is_some()
+}
+
+impl Str {
+    /// `part in self`
+    pub(crate) fn holds(&self, part: &Str) -> bool {
+        holds(self.text(), part.text())
     }
 }

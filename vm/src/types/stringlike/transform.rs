@@ -134,7 +134,10 @@ impl Subject<'_> {
         for (index, item) in items.iter().enumerate() {
             let part = match item.exact::<Bytes>() {
                 Some(bytes) => Some(Operand::Text(Text::Latin1(bytes))),
-                None => Buffer::of(thread, item).catch::<exc::Exception>(thread)?.flatten().map(Operand::Buffer),
+                None => Buffer::of(thread, item)
+                    .catch::<exc::Exception>(thread)?
+                    .flatten()
+                    .map(|buffer| Operand::Buffer(Box::new(buffer))),
             };
             let Some(part) = part else {
                 bail!(thread, TypeError, "sequence item {index}: expected a bytes-like object, {} found", item.class());
