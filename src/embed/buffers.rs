@@ -89,7 +89,10 @@ impl Vm {
     pub fn to_bytes(&self, object: Value) -> Result<Vec<u8>> {
         let bytes = self.enter(|thread| Ok(self.object(thread, object)?.to::<Buffer>(thread)?.to_bytes(thread)))?;
         let copy = bytes.as_slice().to_vec();
-        self.enter(|_| Ok(drop(bytes))).map(|()| copy)
+        self.enter(|_| {
+            drop(bytes);
+            Ok(copy)
+        })
     }
 
     /// Edits the memory of a writable bytes-like object in place. `edit` cannot use the VM.

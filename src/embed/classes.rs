@@ -173,8 +173,8 @@ impl Vm {
     pub fn instance<T: 'static>(&self, class: Value, data: T) -> Result {
         self.produce(|thread| {
             let class: Obj<Type> = self.object(thread, class)?.to(thread)?;
-            // SAFETY: the data has room for a `T`, if that is what the class holds.
             let fill = |kind, place: *mut u8| {
+                // SAFETY: the data has room for a `T`, if that is what the class holds.
                 check_holds::<T>(thread, kind).map(|()| unsafe { place.cast::<T>().write(data) })
             };
             HostObject::new(thread, &class, fill).map(Object::from)

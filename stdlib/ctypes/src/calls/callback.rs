@@ -142,8 +142,8 @@ unsafe extern "C" fn enter(_: *mut ffi_cif, result: *mut c_void, arguments: *mut
     let Closure { ref thunk, ref types, entrance, uses_errno, result_size, .. } =
         *unsafe { &*closure.cast::<Closure>() };
     // SAFETY: libffi passes a pointer to each argument.
-    let places: &[Place] =
-        if types.is_empty() { &[] } else { unsafe { std::slice::from_raw_parts(arguments.cast(), types.len()) } };
+    let given = || unsafe { std::slice::from_raw_parts(arguments.cast(), types.len()) };
+    let places: &[Place] = if types.is_empty() { &[] } else { given() };
     let (thunk, result) = (thunk.get(), Place::of(result));
     result.write_bytes(&[0; 32][..result_size.next_multiple_of(8)]);
     let run = |thread: &mut Thread| {

@@ -63,10 +63,8 @@ impl ListStorage {
     pub fn edit(&mut self) -> ItemsMut<'_> {
         let parts = ManuallyDrop::new(std::mem::replace(self, Vec::new().into()));
         // SAFETY: these are the parts of a `Vec`, and nothing else has them now.
-        ItemsMut {
-            items: ManuallyDrop::new(unsafe { Vec::from_raw_parts(parts.items, parts.len, parts.capacity) }),
-            home: self,
-        }
+        let items = unsafe { Vec::from_raw_parts(parts.items, parts.len, parts.capacity) };
+        ItemsMut { items: ManuallyDrop::new(items), home: self }
     }
 }
 
