@@ -24,7 +24,9 @@ pub fn attached_bundle() -> Option<io::Result<Vec<u8>>> {
     Some(std::env::current_exe().and_then(File::open).and_then(|mut file| {
         let mut bundle = Vec::new();
         file.seek(SeekFrom::Start(start))?;
-        file.read_to_end(&mut bundle).map(|_| bundle)
+        file.read_to_end(&mut bundle)?;
+        bundle.truncate(bundle.len().saturating_sub(size_of::<u64>() + MARK.len()));
+        Ok(bundle)
     }))
 }
 
@@ -34,7 +36,7 @@ fn attach(bundle: &[u8]) -> io::Result<(Vec<u8>, fs::Permissions)> {
     let place = program.windows(ATTACHMENT.len()).position(|bytes| bytes == attachment());
     let (place, start) = (place.ok_or(io::ErrorKind::InvalidData)?, program.len() as u64);
     program[place + 24..][..8].copy_from_slice(&start.to_le_bytes());
-    program.extend_from_slice(bundle);
+    program.extend([bundle, &start.to_le_bytes(), MARK].concat());
     Ok((program, fs::metadata(own)?.permissions()))
 }
 
@@ -53,14 +55,15 @@ pub(crate) fn write(thread: &mut Thread, script: &Path, target: &Path, is_standa
     written.map_err(|error| raise!(thread, OSError, "cannot write {}: {error}", target.display()))
 }
 
-pub(crate) fn load(thread: &mut Thread, bundle: &[u8]) -> PyResult<Obj<Code>> {
+/// The code of the main module. `file` is the one that the bundle is from.
+pub(crate) fn load(thread: &mut Thread, bundle: &[u8], file: &Value) -> PyResult<Obj<Code>> {
     let load = thread.import_from("_bundle", "main_code")?;
-    ops::call(thread, &load, [&thread.value(bundle)])?.to(thread)
+    ops::call(thread, &load, [&thread.value(bundle), file])?.to(thread)
 }
 
 /// Returns `__main__`.
 pub(crate) fn run(thread: &mut Thread, bundle: &[u8]) -> PyResult {
-    let code = load(thread, bundle)?;
+    let code = load(thread, bundle, Value::none())?;
     crate::program::run_file(thread, &code, &code.filename.get())?;
     thread.import("__main__")
 }

@@ -141,10 +141,20 @@ fn absolute(path: PathBuf) -> PathBuf {
     path::absolute(Path::new(".").join(&path)).map_or(path, |path| path.components().collect())
 }
 
+/// Whether `multiprocessing` is starting one of its processes, for which a standalone program must act as Python.
+fn starts_helper(words: &[OsString]) -> bool {
+    let own = words.get(1..).map_or(&[][..], |words| &words[..count_options(words)]);
+    let [.., option, command] = own else { return false };
+    option == "-c"
+        && command
+            .to_str()
+            .is_some_and(|command| command.trim_start_matches("import sys; ").starts_with("from multiprocessing."))
+}
+
 /// Ends the process if the command line is wrong or asks only for help.
 pub fn parse() -> (Config, Program) {
     let words: Vec<OsString> = env::args_os().collect();
-    if let Some(bundle) = pyvm::attached_bundle() {
+    if let Some(bundle) = pyvm::attached_bundle().filter(|_| !starts_helper(&words)) {
         let bundle =
             bundle.unwrap_or_else(|error| refuse(format!("cannot read the program in this executable: {error}")));
         // Every word is the program's own, and the user's Python settings are not meant for it.

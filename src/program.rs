@@ -24,7 +24,7 @@ pub enum Program {
     Module(OsString),
     /// Standard input, which is read interactively if it is a terminal.
     Input,
-    /// The contents of a bundle.
+    /// The bundle that is attached to this executable.
     Bundle(Vec<u8>),
     /// Packs a script and its modules into a bundle, or into a copy of this executable, instead of running it.
     Pack { script: PathBuf, target: PathBuf, is_standalone: bool },
@@ -36,7 +36,10 @@ impl Program {
             |thread: &mut Thread, folder: &OsStr| if config.safe_path { Ok(()) } else { search_first(thread, folder) };
         match self {
             Program::Script(path) => return run_script(thread, config, path),
-            Program::Bundle(contents) => return run_bundle(thread, contents),
+            Program::Bundle(contents) => {
+                let executable = sys::attribute(thread, "executable").unwrap_or_default();
+                return run_bundle(thread, contents, &executable);
+            }
             Program::Pack { script, target, is_standalone } => {
                 if let Err(raised) = bundle::write(thread, script, target, *is_standalone) {
                     return bundle::complain(thread, raised);
@@ -132,8 +135,8 @@ fn run_module(thread: &mut Thread, name: &OsStr, sets_argv: bool) -> PyResult<()
     ops::call(thread, &run, [name.as_value(), &Value::from_bool(sets_argv)]).map(drop)
 }
 
-fn run_bundle(thread: &mut Thread, contents: &[u8]) -> PyResult<Exit> {
-    match bundle::load(thread, contents) {
+fn run_bundle(thread: &mut Thread, contents: &[u8], file: &Value) -> PyResult<Exit> {
+    match bundle::load(thread, contents, file) {
         Ok(code) => run_file(thread, &code, &code.filename.get()).map(|()| Exit::Code(0)),
         Err(raised) => bundle::complain(thread, raised),
     }
@@ -146,7 +149,7 @@ fn run_script(thread: &mut Thread, config: &Config, path: &Path) -> PyResult<Exi
     if let Ok(contents) = &contents
         && contents.starts_with(bundle::MARK)
     {
-        return run_bundle(thread, contents);
+        return run_bundle(thread, contents, filename.as_value());
     }
     // A Zip file may start with anything, but has this mark near its end.
     let is_archive = |contents: &[u8]| contents.windows(4).rev().take(1 << 16).any(|mark| mark == b"PK\x05\x06");

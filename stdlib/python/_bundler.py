@@ -5,6 +5,7 @@ import marshal
 import os
 import pkgutil
 import sys
+import zlib
 from collections.abc import Iterator
 from importlib.machinery import PathFinder
 
@@ -22,13 +23,14 @@ def imported_names(tree: ast.AST) -> Iterator[str]:
 
 class Gatherer:
     def __init__(self, folders: list[str]) -> None:
-        self.modules: dict[str, tuple[str, bytes]] = {}
+        self.modules: _bundle.Modules = {}
         self.waiting: list[tuple[str, list[str]]] = []
         self.folders = folders
 
     def add_source(self, name: str, file: str, source: bytes) -> None:
         tree = ast.parse(source, file)
-        self.modules[name] = file, marshal.dumps(compile(tree, file, "exec", dont_inherit=True))
+        code = compile(source, file, "exec", dont_inherit=True)
+        self.modules[name] = file, zlib.compress(source, 9), marshal.dumps(code)
         self.waiting += ((imported, self.folders) for imported in imported_names(tree))
 
     def add_file(self, name: str, file: str, path: str) -> None:
@@ -72,7 +74,8 @@ class Gatherer:
 def gather(script: str) -> bytes:
     library: str = sys._stdlib_dir  # type: ignore[attr-defined]
     folder, file = os.path.split(os.path.realpath(script))
-    gatherer, main = Gatherer([folder, *(entry for entry in sys.path if entry != library)]), os.path.splitext(file)[0]
+    gatherer = Gatherer([folder, *(entry for entry in sys.path if entry != library)])
+    main = os.path.splitext(file)[0].replace(".", "_")
     gatherer.add_file(main, file, script)
     gatherer.add_waiting()
-    return _bundle.encode(main, dict(sorted(gatherer.modules.items())))
+    return _bundle.encode(main, gatherer.modules)

@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
+    # The file of a main module, and the name that it can be imported by.
+    type Script = tuple[str, str | None]
     type Summary = tuple[str, str, str, str, str]
 
 TAKES_REST = 0x04 | 0x08
@@ -57,7 +59,7 @@ def code_of(script: object) -> CodeType:
     return code
 
 
-def pack(value: object) -> tuple[CodeType | bytes, str | None]:
+def pack(value: object) -> tuple[CodeType | bytes, Script | None]:
     if isinstance(value, FunctionType) and is_stateless(value):
         return value.__code__, None
     import _pickle
@@ -66,23 +68,33 @@ def pack(value: object) -> tuple[CodeType | bytes, str | None]:
         pickled = _pickle.dumps(value, -1)
     except Exception as error:
         raise NotShareableError(f"{value!r} does not support cross-interpreter data") from error
-    script = getattr(sys.modules.get("__main__"), "__file__", None)
-    return pickled, script if isinstance(script, str) else None
+    main = sys.modules.get("__main__")
+    file, name = getattr(main, "__file__", None), getattr(getattr(main, "__spec__", None), "name", None)
+    return pickled, (file, name) if isinstance(file, str) else None
 
 
-def load_script(file: str) -> ModuleType:
+def script_code(file: str, name: str | None) -> CodeType:
+    if name is None or name == "__main__":
+        with open(file, "rb") as source:
+            return compile(source.read(), file, "exec", dont_inherit=True)
+    import runpy
+
+    code: CodeType = runpy._get_module_details(name)[2]  # type: ignore[attr-defined]
+    return code
+
+
+def load_script(file: str, name: str | None) -> ModuleType:
     if (script := scripts.get(file)) is None:
         script = ModuleType("<fake __main__>")
         script.__file__ = file
-        with open(file, "rb") as source:
-            code = compile(source.read(), file, "exec", dont_inherit=True)
+        script.__package__ = name and name.rpartition(".")[0]
         sys.modules[script.__name__] = script
-        exec(code, vars(script))
+        exec(script_code(file, name), vars(script))
         scripts[file] = script
     return script
 
 
-def unpack(packed: tuple[CodeType | bytes, str | None]) -> object:
+def unpack(packed: tuple[CodeType | bytes, Script | None]) -> object:
     contents, script = packed
     main = sys.modules["__main__"]
     if isinstance(contents, CodeType):
@@ -95,7 +107,7 @@ def unpack(packed: tuple[CodeType | bytes, str | None]) -> object:
             if module not in ("__main__", "<fake __main__>"):
                 return super().find_class(module, name)
             if script is not None and not hasattr(main, name.partition(".")[0]):
-                return super().find_class(load_script(script).__name__, name)
+                return super().find_class(load_script(*script).__name__, name)
             # What comes back from a copy of the main script is the original's.
             return super().find_class(module if module in sys.modules else "__main__", name)
 

@@ -73,10 +73,15 @@ class LibraryFinder:
 
 
 def zip_hook(path: str) -> object:
-    """Import zipimport only for a path that lies in a file, as an archive's does."""
+    """Import zipimport only for a path that lies in a file, as an archive's does. A bundle is found here too."""
     archive = path
     while archive and not _external._path_isdir(archive):
         if _external._path_isfile(archive):
+            if archive == path and not path.endswith(".zip"):
+                import _bundle
+
+                if importer := _bundle.importer_for(path):
+                    return importer
             import zipimport
 
             return zipimport.zipimporter(path)
