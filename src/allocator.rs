@@ -4,11 +4,14 @@
 //! frees one, so these can be reused in a few instructions, without finding their page.
 
 use mimalloc::MiMalloc;
-use std::alloc::{GlobalAlloc, Layout};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::{cell::Cell, ptr};
 
 const GRAIN: usize = 16;
 const LARGEST: usize = 512;
+/// Blocks from this size up come from the system, which grows them in place and joins them when they are freed.
+/// Mimalloc would keep every buffer that a growing one has left behind.
+const HUGE: usize = 128 << 10;
 const BLOCKS_OF_A_SIZE: usize = 16;
 
 /// Free blocks of one size, linked through their first words.
@@ -72,16 +75,49 @@ fn fetch(shelf: usize) -> *mut u8 {
     unsafe { MiMalloc.alloc(layout_of(shelf)) }
 }
 
+/// # Safety
+/// As for [`GlobalAlloc::alloc`].
+#[inline(never)]
+unsafe fn fetch_unshelved(layout: Layout) -> *mut u8 {
+    // SAFETY: as the caller promises.
+    unsafe { if layout.size() < HUGE { MiMalloc.alloc(layout) } else { system().alloc(layout) } }
+}
+
+/// # Safety
+/// As for [`GlobalAlloc::dealloc`].
+#[inline(always)]
+unsafe fn give_back(block: *mut u8, layout: Layout) {
+    // SAFETY: as the caller promises.
+    unsafe { if layout.size() < HUGE { MiMalloc.dealloc(block, layout) } else { System.dealloc(block, layout) } }
+}
+
+/// The system's allocator. Glibc's is told to keep what is freed from the start, rather than after it has seen some
+/// large blocks come and go, since a program that builds large strings in a loop would fault in each one's pages.
+#[cold]
+fn system() -> System {
+    #[cfg(target_env = "gnu")]
+    {
+        static TUNED: std::sync::Once = std::sync::Once::new();
+        unsafe extern "C" {
+            safe fn mallopt(option: i32, value: i32) -> i32;
+        }
+        const TRIM_THRESHOLD: i32 = -1;
+        const MMAP_THRESHOLD: i32 = -3;
+        TUNED.call_once(|| _ = [TRIM_THRESHOLD, MMAP_THRESHOLD].map(|option| mallopt(option, 32 << 20)));
+    }
+    System
+}
+
 pub struct Allocator;
 
-// SAFETY: every block comes from mimalloc, and one that has a shelf is as large as any request for that shelf.
+// SAFETY: a block's size says where it came from, and one that has a shelf is as large as any request for that shelf.
 unsafe impl GlobalAlloc for Allocator {
     #[inline(always)]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         match shelf_for(layout) {
             Some(shelf) => SHELVES.with(|shelves| shelves[shelf].take()).unwrap_or_else(|| fetch(shelf)),
             // SAFETY: as the caller promises.
-            None => unsafe { MiMalloc.alloc(layout) },
+            None => unsafe { fetch_unshelved(layout) },
         }
     }
 
@@ -94,7 +130,7 @@ unsafe impl GlobalAlloc for Allocator {
                     block.cast::<*mut u8>().write(shelf.first.replace(block));
                     shelf.room.update(|room| room - 1);
                 }
-                None => MiMalloc.dealloc(block, layout),
+                None => give_back(block, layout),
             }
         });
     }
@@ -104,7 +140,11 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: as the caller promises.
         unsafe {
             if shelf_for(layout).is_none() {
-                return MiMalloc.alloc_zeroed(layout);
+                return if layout.size() < HUGE {
+                    MiMalloc.alloc_zeroed(layout)
+                } else {
+                    system().alloc_zeroed(layout)
+                };
             }
             let block = self.alloc(layout);
             if !block.is_null() {
@@ -120,9 +160,10 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             let wanted = Layout::from_size_align_unchecked(size, layout.align());
             match shelf_for(wanted) {
-                None => return MiMalloc.realloc(block, layout, size),
-                shelf if shelf == shelf_for(layout) => return block,
-                Some(_) => {}
+                None if size.max(layout.size()) < HUGE => return MiMalloc.realloc(block, layout, size),
+                None if size.min(layout.size()) >= HUGE => return System.realloc(block, layout, size),
+                shelf @ Some(_) if shelf == shelf_for(layout) => return block,
+                _ => {}
             }
             let moved = self.alloc(wanted);
             if !moved.is_null() {
