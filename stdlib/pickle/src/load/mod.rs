@@ -70,6 +70,17 @@ impl Memo {
         }
     }
 
+    /// Gives an object the next number.
+    #[inline(always)]
+    fn push(&mut self, object: Value) {
+        if self.places.is_some() || self.objects.capacity() == 0 {
+            self.objects.reserve(32);
+            self.insert(self.objects.len(), object)
+        } else {
+            self.objects.push(object)
+        }
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (usize, &Value)> {
         let mut numbers: Vec<_> = self
             .places
@@ -92,7 +103,7 @@ pub struct Loader<'a> {
     marks: Vec<usize>,
 }
 
-#[inline]
+#[inline(always)]
 fn utf8(thread: &mut Thread, bytes: &[u8]) -> PyResult {
     Str::if_ascii(thread, bytes)
         .map_or_else(|| codecs::decode(thread, bytes, "utf-8", "surrogatepass"), Ok)
@@ -106,7 +117,15 @@ impl<'a> Loader<'a> {
         memo: &'a Guarded<Memo>,
         owner: Option<&'a Obj<Unpickler>>,
     ) -> Self {
-        Loader { settings, input, memo, owner, protocol: 0, stack: Vec::with_capacity(32), marks: Vec::new() }
+        Loader {
+            settings,
+            input,
+            memo,
+            owner,
+            protocol: 0,
+            stack: Vec::with_capacity(64),
+            marks: Vec::with_capacity(8),
+        }
     }
 
     pub fn load(mut self, thread: &mut Thread) -> PyResult {
@@ -163,7 +182,7 @@ impl<'a> Loader<'a> {
     fn step(&mut self, thread: &mut Thread, opcode: u8) -> PyResult<Option<Value>> {
         match opcode {
             MARK => self.marks.push(self.stack.len()),
-            MEMOIZE => self.remember(thread, self.memo.get(thread).objects.len())?,
+            MEMOIZE => self.below(thread, self.stack.len()).map(|object| self.memo.edit(thread).push(object))?,
             BINPUT => self.input.number::<1>(thread).and_then(|number| self.remember(thread, number))?,
             LONG_BINPUT => self.input.number::<4>(thread).and_then(|number| self.remember(thread, number))?,
             PUT => self.put_by_text(thread)?,
@@ -201,7 +220,7 @@ impl<'a> Loader<'a> {
     }
 
     /// Where the last `count` values before `end` start, if they can be reached.
-    #[inline]
+    #[inline(always)]
     fn before(&self, thread: &Thread, end: usize, count: usize) -> PyResult<usize> {
         match (end.checked_sub(count), self.marks.last()) {
             (Some(start), mark) if mark.is_none_or(|&mark| mark <= start) => Ok(start),
@@ -216,7 +235,7 @@ impl<'a> Loader<'a> {
     }
 
     /// The value before an index of the stack.
-    #[inline]
+    #[inline(always)]
     fn below(&self, thread: &Thread, index: usize) -> PyResult {
         self.before(thread, index, 1).map(|index| self.stack[index].clone())
     }

@@ -217,6 +217,9 @@ impl Loader<'_> {
         if items.len() % 2 == 1 {
             refuse!(thread, UnpicklingError, "odd number of items for {opcode}");
         }
+        if let Some(dict) = target.exact::<Dict>().filter(|dict| items.len() > 2 && dict.len(thread) == 0) {
+            *dict.table.edit(thread) = pyvm_vm::types::dict::Table::with_capacity(items.len() / 2);
+        }
         while let Some((key, value)) = items.next().zip(items.next()) {
             match target.exact::<Dict>() {
                 Some(dict) => dict.set(thread, key, value)?,

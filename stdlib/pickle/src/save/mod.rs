@@ -1,16 +1,17 @@
 //! Turning objects into a pickle.
 
 mod containers;
+mod memo;
 mod output;
 mod reduction;
 mod scalars;
 
 use crate::opcode::*;
 use crate::{HIGHEST_PROTOCOL, PickleBuffer, refuse};
-use hashbrown::HashMap;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::{BaseException, ByteArray, FrozenSet, Function, Set};
-use std::hash::{BuildHasherDefault, Hasher};
+
+pub use memo::Memo;
 
 #[derive(Clone, Default, pyvm_vm::Trace)]
 pub struct Settings {
@@ -49,48 +50,6 @@ impl Settings {
         }
         let (is_binary, fix_imports) = (protocol > 0, fix_imports && protocol < 3);
         Ok(Settings { write, protocol: protocol as u8, is_binary, fix_imports, buffer_callback, ..Settings::default() })
-    }
-}
-
-/// A program cannot choose addresses, so one multiplication spreads them well enough.
-#[derive(Default)]
-struct AddressHasher(u64);
-
-impl Hasher for AddressHasher {
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u64(self.0 ^ u64::from(byte)));
-    }
-
-    #[inline(always)]
-    fn write_u64(&mut self, address: u64) {
-        self.0 = address.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(26);
-    }
-
-    #[inline(always)]
-    fn finish(&self) -> u64 {
-        self.0
-    }
-}
-
-/// The objects that have been written, and the number by which a pickle refers to each.
-#[derive(Clone, Default, pyvm_vm::Trace)]
-pub struct Memo {
-    /// By identity, which holding the objects keeps from being reused.
-    #[untraced]
-    numbers: HashMap<u64, usize, BuildHasherDefault<AddressHasher>>,
-    objects: Vec<Value>,
-}
-
-impl Memo {
-    #[inline]
-    pub fn insert(&mut self, object: Value, number: usize) {
-        if self.numbers.insert(object.id(), number).is_none() {
-            self.objects.push(object);
-        }
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (usize, &Value)> {
-        self.objects.iter().filter_map(|object| Some((*self.numbers.get(&object.id())?, object)))
     }
 }
 
@@ -139,7 +98,7 @@ fn add_note(thread: &mut Thread, raised: Raised, owner: &Value, part: Part) -> R
 
 impl<'a> Saver<'a> {
     pub fn new(settings: &'a Settings, memo: &'a Guarded<Memo>) -> Self {
-        let out = Vec::with_capacity(256);
+        let out = Vec::with_capacity(512);
         Saver {
             settings,
             protocol: settings.protocol,
@@ -172,8 +131,11 @@ impl<'a> Saver<'a> {
             return Ok(());
         }
         match object.as_small_int() {
-            Some(small) => self.save_int(thread, IntRef::Narrow(small.into())),
-            None => self.save_itself(thread, object),
+            Some(small @ 0..0x100) if self.settings.is_binary => {
+                self.with_argument(BININT1, [small as u8]);
+                Ok(())
+            }
+            _ => self.save_itself(thread, object),
         }
     }
 
@@ -200,11 +162,15 @@ impl<'a> Saver<'a> {
     }
 
     fn save_itself(&mut self, thread: &mut Thread, object: &Value) -> PyResult<()> {
-        let class = object.class();
         if let Some(text) = object.exact::<Str>() {
             return if self.save_reference(thread, object) { Ok(()) } else { self.save_str(thread, text) };
         }
-        if class.is::<Int>()
+        self.save_other(thread, object)
+    }
+
+    #[inline(never)]
+    fn save_other(&mut self, thread: &mut Thread, object: &Value) -> PyResult<()> {
+        if object.class().is::<Int>()
             && let Some(int) = object.as_int()
         {
             return self.save_int(thread, int);
@@ -260,13 +226,13 @@ impl<'a> Saver<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn number_of(&self, thread: &Thread, object: &Value) -> Option<usize> {
-        self.memo.get(thread).numbers.get(&object.id()).copied()
+        self.memo.get(thread).number_of(object)
     }
 
     /// Refers to an object that has been written already.
-    #[inline]
+    #[inline(always)]
     fn save_reference(&mut self, thread: &Thread, object: &Value) -> bool {
         self.number_of(thread, object).map(|number| self.numbered([GET, BINGET, LONG_BINGET], number)).is_some()
     }
@@ -278,7 +244,7 @@ impl<'a> Saver<'a> {
             return;
         }
         let memo = self.memo.edit(thread);
-        let number = memo.objects.len();
+        let number = memo.count();
         memo.insert(object.clone(), number);
         if self.protocol >= 4 { self.out.push(MEMOIZE) } else { self.numbered([PUT, BINPUT, LONG_BINPUT], number) }
     }

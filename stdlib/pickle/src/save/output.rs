@@ -19,8 +19,9 @@ impl Saver<'_> {
 
     #[inline(always)]
     pub(super) fn with_argument<const N: usize>(&mut self, opcode: u8, argument: [u8; N]) {
-        self.out.push(opcode);
-        self.out.extend(argument);
+        let mut instruction = [opcode; 9];
+        instruction[1..=N].copy_from_slice(&argument);
+        self.out.extend_from_slice(&instruction[..=N]);
     }
 
     pub(super) fn start_frame(&mut self) {
@@ -46,15 +47,20 @@ impl Saver<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn between_instructions(&mut self, thread: &mut Thread) -> PyResult<()> {
         if self.frame.is_some_and(|start| self.out.len() - start >= FULL_FRAME + FRAME_HEADER) {
-            self.end_frame();
-            self.flush(thread)?;
-            self.start_frame();
-            thread.check_interrupts()?;
+            return self.next_frame(thread);
         }
         Ok(())
+    }
+
+    #[cold]
+    fn next_frame(&mut self, thread: &mut Thread) -> PyResult<()> {
+        self.end_frame();
+        self.flush(thread)?;
+        self.start_frame();
+        thread.check_interrupts()
     }
 
     /// Writes some bytes after their length, with the instruction for a length of one, four or eight bytes. If a

@@ -75,7 +75,19 @@ impl Saver<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     pub(super) fn save_str(&mut self, thread: &mut Thread, text: &Obj<Str>) -> PyResult<()> {
+        let Some(short) = text.as_ascii().filter(|ascii| ascii.len() < 0x100 && self.protocol >= 4) else {
+            return self.save_any_str(thread, text);
+        };
+        self.with_argument(SHORT_BINUNICODE, [short.len() as u8]);
+        self.out.extend_from_slice(short.as_bytes());
+        self.remember(thread, text.as_value());
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn save_any_str(&mut self, thread: &mut Thread, text: &Obj<Str>) -> PyResult<()> {
         if self.settings.is_binary {
             let encoded = text.text().as_ascii().map_or_else(
                 || {
