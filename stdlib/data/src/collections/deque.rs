@@ -41,7 +41,10 @@ impl Deque {
         self.limit.get().is_some_and(|limit| len > limit)
     }
 
-    fn add_all(&self, thread: &mut Thread, iterable: &Value, add: fn(&Deque, &mut Thread, Value)) -> PyResult<()> {
+    fn add_all(&self, thread: &mut Thread, iterable: &Value, add: impl Fn(&Deque, &mut Thread, Value)) -> PyResult<()> {
+        if self.limit.get() == Some(0) {
+            return ops::for_each(thread, iterable, |_, _| Ok(()));
+        }
         let is_self = iterable.downcast::<Deque>().is_some_and(|other| std::ptr::eq(self, &**other));
         let source = if is_self { &ops::to_tuple(thread, iterable)?.into() } else { iterable };
         ops::for_each(thread, source, |thread, item| {
@@ -197,6 +200,7 @@ impl Deque {
     }
 
     /// Add an item at the right end.
+    #[inline]
     fn append(&self, thread: &mut Thread, item: Value) {
         let items = self.edit(thread);
         items.push_back(item);

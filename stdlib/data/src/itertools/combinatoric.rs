@@ -33,14 +33,13 @@ impl Odometer {
         if odometer.has_ended {
             return None;
         }
-        let items = this
-            .get(thread)
-            .positions
-            .iter()
-            .take(len)
-            .enumerate()
-            .map(|(place, &position)| item(place, position).clone());
-        Some(Tuple::collect(thread, items).into())
+        let positions = &this.get(thread).positions;
+        let at = |place: usize| item(place, positions[place]).clone();
+        Some(match positions.len().min(len) {
+            2 => Tuple::new(thread, [at(0), at(1)]).into(),
+            3 => Tuple::new(thread, [at(0), at(1), at(2)]).into(),
+            len => Tuple::collect(thread, (0..len).map(at)).into(),
+        })
     }
 }
 
@@ -77,10 +76,10 @@ impl Product {
     #[next]
     fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         let step = |positions: &mut [usize]| {
-            let place = positions.iter().zip(&self.pools).rposition(|(position, pool)| position + 1 < pool.len())?;
-            positions[place] += 1;
-            positions[place + 1..].fill(0);
-            Some(())
+            positions.iter_mut().zip(&self.pools).rev().find_map(|(position, pool)| {
+                *position = if *position + 1 < pool.len() { *position + 1 } else { 0 };
+                (*position != 0).then_some(())
+            })
         };
         Ok(Odometer::next(&self.odometer, thread, usize::MAX, step, |place, position| &self.pools[place][position]))
     }

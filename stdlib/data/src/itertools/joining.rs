@@ -130,6 +130,17 @@ pub struct ZipLongest {
     filler: Value,
 }
 
+impl ZipLongest {
+    #[inline(always)]
+    fn pull(&self, thread: &mut Thread, source: &Field<Option<Value>>) -> PyResult {
+        let Some(iterator) = source.get().filter(|_| self.active.get() > 0) else { return Ok(self.filler.clone()) };
+        Ok(advance(thread, &iterator).inspect_err(|_| self.active.set(0))?.unwrap_or_else(|| {
+            self.active.update(|active| active.saturating_sub(source.take().is_some().into()));
+            self.filler.clone()
+        }))
+    }
+}
+
 #[methods]
 impl ZipLongest {
     #[signature("($type, /, *iterables, fillvalue=None)")]
@@ -148,14 +159,13 @@ impl ZipLongest {
 
     #[next]
     fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        if let [first, second] = &*self.sources {
+            let pair = (self.pull(thread, first)?, self.pull(thread, second)?);
+            return Ok((self.active.get() > 0).then(|| thread.value(pair)));
+        }
         let mut row = smallvec::SmallVec::<[Value; 6]>::new();
-        for source in self.sources.iter().take_while(|_| self.active.get() > 0) {
-            let item =
-                source.get().map_or(Ok(None), |source| advance(thread, &source)).inspect_err(|_| self.active.set(0))?;
-            if item.is_none() && source.take().is_some() {
-                self.active.update(|active| active.saturating_sub(1));
-            }
-            row.push(item.unwrap_or_else(|| self.filler.clone()));
+        for source in &self.sources {
+            row.push(self.pull(thread, source)?);
         }
         Ok((self.active.get() > 0).then(|| Tuple::collect(thread, row.into_iter()).into()))
     }

@@ -145,8 +145,13 @@ impl Functions {
             && chosen <= total
         {
             let mut steps = 0..chosen.min(total - chosen);
-            let narrow = steps
-                .try_fold(1i128, |ways, step| Some(ways.checked_mul((total - step).into())? / i128::from(step + 1)));
+            let narrow = steps.try_fold(1i128, |ways, step| {
+                let ordered = ways.checked_mul((total - step).into())?;
+                Some(
+                    u64::try_from(ordered)
+                        .map_or_else(|_| ordered / i128::from(step + 1), |word| (word / (step as u64 + 1)).into()),
+                )
+            });
             if let Some(ways) = narrow {
                 return Ok(thread.value(ways));
             }

@@ -26,13 +26,13 @@ struct Partials(Floats);
 impl Partials {
     /// Adds a finite term. False if the sum overflows.
     fn add(&mut self, mut term: f64) -> bool {
-        let mut kept = 0;
-        for index in 0..self.0.len() {
-            let partial = self.0[index];
+        let (partials, mut kept) = (self.0.as_mut_slice(), 0);
+        for index in 0..partials.len() {
+            let partial = partials[index];
             let (large, small) = if term.abs() < partial.abs() { (partial, term) } else { (term, partial) };
             term = large + small;
-            self.0[kept] = small - (term - large);
-            kept += usize::from(self.0[kept] != 0.0);
+            partials[kept] = small - (term - large);
+            kept += usize::from(partials[kept] != 0.0);
         }
         self.0.truncate(kept);
         if term != 0.0 {
