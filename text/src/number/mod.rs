@@ -2,6 +2,7 @@
 
 mod binary;
 pub(crate) mod decimal;
+pub mod division;
 mod hash;
 mod hex;
 pub(crate) mod int;

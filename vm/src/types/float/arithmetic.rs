@@ -27,7 +27,11 @@ pub fn binary(thread: &mut Thread, op: BinaryOp, lhs: f64, rhs: f64) -> PyResult
 /// The floor of the quotient, and a remainder with the sign of `rhs`, which is not zero.
 #[inline]
 pub fn divmod(lhs: f64, rhs: f64) -> (f64, f64) {
-    let mut remainder = lhs % rhs;
+    // The general remainder works a bit at a time.
+    let [dividend, divisor] =
+        [lhs, rhs].map(|float| Some(float as i64).filter(|&whole| whole as f64 == float && whole != i64::MAX));
+    let whole = dividend.zip(divisor).and_then(|(dividend, divisor)| dividend.checked_rem(divisor));
+    let mut remainder = whole.map_or_else(|| lhs % rhs, |whole| (whole as f64).copysign(lhs));
     let mut quotient = (lhs - remainder) / rhs;
     if remainder == 0.0 {
         remainder = 0f64.copysign(rhs);

@@ -6,7 +6,7 @@ use crate::types::number::{division_by_zero, not_implemented};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{Pow, Signed, ToPrimitive};
-use pyvm_text::number;
+use pyvm_text::number::{self, division};
 use std::cmp::Ordering;
 
 impl<'a> IntRef<'a> {
@@ -140,8 +140,8 @@ fn big_binary(thread: &mut Thread, op: BinaryOp, lhs: IntRef, rhs: IntRef) -> Py
             check_bits(thread, u128::from(lhs.bit_length() + rhs.bit_length()))?;
             &*lhs.to_big() * &*rhs.to_big()
         }
-        (BinaryOp::FloorDivide, ..) => lhs.to_big().div_floor(&rhs.to_big()),
-        (BinaryOp::Remainder, ..) => lhs.to_big().mod_floor(&rhs.to_big()),
+        (BinaryOp::FloorDivide, ..) => division::floor_divide(&lhs.to_big(), &rhs.to_big()),
+        (BinaryOp::Remainder, ..) => division::remainder(&lhs.to_big(), &rhs.to_big()),
         (BinaryOp::And, ..) => &*lhs.to_big() & &*rhs.to_big(),
         (BinaryOp::Or, ..) => &*lhs.to_big() | &*rhs.to_big(),
         (BinaryOp::Xor, ..) => &*lhs.to_big() ^ &*rhs.to_big(),
@@ -167,7 +167,7 @@ fn power(thread: &mut Thread, base: IntRef, exponent: IntRef) -> PyResult {
 
 pub(super) fn divmod(thread: &mut Thread, lhs: IntRef, rhs: IntRef) -> PyResult {
     if let (IntRef::Big(lhs), false) = (lhs, rhs.saturate() == 0) {
-        return Ok(thread.value(lhs.div_mod_floor(&rhs.to_big())));
+        return Ok(thread.value(division::divmod(lhs, &rhs.to_big())));
     }
     let pair = (binary(thread, BinaryOp::FloorDivide, lhs, rhs)?, binary(thread, BinaryOp::Remainder, lhs, rhs)?);
     Ok(thread.value(pair))
