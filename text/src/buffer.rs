@@ -5,6 +5,8 @@ use std::fmt;
 
 use crate::{Text, Unit, with_units};
 
+const PIECE: usize = 4096;
+
 /// A growable string. It is the narrowest that fits, unless it was truncated or widened ahead.
 #[derive(Default, Clone)]
 pub struct TextBuf(Storage);
@@ -149,7 +151,7 @@ impl TextBuf {
 
     #[inline]
     pub fn push_str(&mut self, string: &str) {
-        if string.is_ascii() { self.push_ascii(string.as_bytes()) } else { self.push_non_ascii(string) }
+        if string.is_ascii() { self.push_ascii(string.as_bytes()) } else { self.push_utf8(string.as_bytes()) }
     }
 
     #[inline]
@@ -186,14 +188,26 @@ impl TextBuf {
         self.try_push_text(text.slice(overlap..text.len()))
     }
 
-    fn push_non_ascii(&mut self, string: &str) {
-        let max_char = match string.bytes().max() {
-            Some(0xf0..) => 0x10_ffff,
-            Some(0xc4..) => 0xffff,
-            _ => 0xff,
+    /// Appends bytes that are valid UTF-8.
+    pub(crate) fn push_utf8(&mut self, bytes: &[u8]) {
+        let max_char = match bytes.iter().fold(0, |most, &byte| byte.max(most)) {
+            0xf0.. => 0x10_ffff,
+            0xc4.. => 0xffff,
+            0x80.. => 0xff,
+            _ => return self.push_ascii(bytes),
         };
         self.widen(max_char);
-        with_storage!(&mut self.0, units => extend_from_str(units, string));
+        // The converters want room for a unit a byte, which is given a piece at a time.
+        let mut rest = bytes;
+        while !rest.is_empty() {
+            let end = (PIECE..rest.len()).find(|&end| rest[end] & 0xc0 != 0x80).unwrap_or(rest.len());
+            let piece = rest.split_off(..end).unwrap_or_default();
+            match &mut self.0 {
+                Storage::Latin1(units) => append_decoded(units, piece, encoding_rs::mem::convert_utf8_to_latin1_lossy),
+                Storage::Ucs2(units) => append_decoded(units, piece, encoding_rs::mem::convert_utf8_to_utf16),
+                Storage::Ucs4(units) => units.extend(str::from_utf8(piece).unwrap_or_default().chars().map(u32::from)),
+            }
+        }
     }
 
     fn push_wide(&mut self, text: Text<'_>) {
@@ -254,11 +268,11 @@ pub(crate) fn extend_units<U: Unit>(out: &mut Vec<U>, text: Text<'_>) {
     }
 }
 
-fn extend_from_str<U: Unit>(out: &mut Vec<U>, string: &str) {
-    let mut characters = string.chars();
-    let count = characters.clone().count();
-    // A range has an exact length, which spares a capacity check for each character.
-    out.extend((0..count).map(|_| U::truncate(characters.next().unwrap_or_default().into())));
+fn append_decoded<U: Unit>(out: &mut Vec<U>, bytes: &[u8], convert: fn(&[u8], &mut [U]) -> usize) {
+    let start = out.len();
+    out.resize(start + bytes.len() + 1, U::default());
+    let written = convert(bytes, &mut out[start..]);
+    out.truncate(start + written);
 }
 
 impl From<&str> for TextBuf {

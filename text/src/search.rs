@@ -42,7 +42,25 @@ pub fn count(haystack: Text<'_>, needle: Text<'_>) -> usize {
 }
 
 /// Replaces the first `limit` matches. `None` means that nothing matched.
+#[inline(always)]
 pub fn replace(text: Text<'_>, old: Text<'_>, new: Text<'_>, limit: usize) -> Result<Option<TextBuf>, TryReserveError> {
+    match (text, old) {
+        // Escaping asks this of many short strings, and most have nothing to escape.
+        (Text::Latin1(bytes), Text::Latin1(&[first, ..]))
+            if bytes.len() <= 16 && bytes.iter().all(|&byte| byte != first) =>
+        {
+            Ok(None)
+        }
+        _ => replace_found(text, old, new, limit),
+    }
+}
+
+fn replace_found(
+    text: Text<'_>,
+    old: Text<'_>,
+    new: Text<'_>,
+    limit: usize,
+) -> Result<Option<TextBuf>, TryReserveError> {
     if let (Text::Latin1(bytes), Text::Latin1(&[old]), Text::Latin1(&[new])) = (text, old, new)
         && limit >= bytes.len()
     {

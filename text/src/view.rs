@@ -86,8 +86,16 @@ impl<'a> Text<'a> {
         if let Some(ascii) = self.as_ascii() {
             return out.extend_from_slice(ascii);
         }
-        out.reserve(self.len());
-        with_units!(*self, units => units.iter().for_each(|unit| push_wtf8(out, unit.code())));
+        match *self {
+            Text::Latin1(units) => append_converted(out, units, 2, encoding_rs::mem::convert_latin1_to_utf8),
+            Text::Ucs2(units) if !has_surrogates(units) => {
+                append_converted(out, units, 3, encoding_rs::mem::convert_utf16_to_utf8)
+            }
+            _ => {
+                out.reserve(self.len());
+                with_units!(*self, units => units.iter().for_each(|unit| push_wtf8(out, unit.code())));
+            }
+        }
     }
 
     #[inline]
@@ -112,6 +120,20 @@ impl<'a> Text<'a> {
     }
 }
 
+/// Converts a piece at a time, so that room for the worst case, `most` bytes for each unit, is never large.
+fn append_converted<U>(out: &mut Vec<u8>, units: &[U], most: usize, convert: fn(&[U], &mut [u8]) -> usize) {
+    for piece in units.chunks(4096) {
+        let start = out.len();
+        out.resize(start + most * piece.len(), 0);
+        let written = convert(piece, &mut out[start..]);
+        out.truncate(start + written);
+    }
+}
+
+pub(crate) fn has_surrogates<U: Unit>(units: &[U]) -> bool {
+    units.chunks(64).any(|chunk| chunk.iter().fold(false, |found, unit| found | (unit.code() >> 11 == 0xd800 >> 11)))
+}
+
 /// Stops as soon as a character exceeds `narrower_max`, which settles the answer.
 fn wide_bound<U: Unit + std::ops::BitOr<Output = U>>(units: &[U], narrower_max: u32) -> u32 {
     let mut bits = 0;
@@ -134,7 +156,7 @@ pub(crate) fn char_bound(code: u32) -> u32 {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn push_wtf8(out: &mut Vec<u8>, code: u32) {
     let trail = |shift: u32| 0x80 | (code >> shift) as u8 & 0x3f;
     match code {

@@ -36,6 +36,14 @@ impl MultibyteCodec {
         out: &mut Vec<u8>,
     ) -> Result<usize, usize> {
         while let Some(code) = text.get(position) {
+            if code < 0x80
+                && let Scheme::Plain | Scheme::Gb18030 = self.scheme
+                && let Some(byte @ ..0x100) = self.table.encoding.get(code.into())
+            {
+                out.push(byte as u8);
+                position += 1;
+                continue;
+            }
             let may_combine = code >= 0x80 && self.table.openers.binary_search(&code).is_ok();
             let pair = text
                 .get(position + 1)

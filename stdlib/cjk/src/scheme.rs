@@ -109,7 +109,11 @@ impl Scheme {
                 if sequence == u64::from(b'~') { 0x7e7e } else { sequence & 0x7f7f }
             }
         };
-        out.extend(&sequence.to_be_bytes()[(sequence | 1).leading_zeros() as usize / 8..]);
+        match sequence {
+            ..0x100 => out.push(sequence as u8),
+            0x100..0x1_0000 => out.extend((sequence as u16).to_be_bytes()),
+            _ => out.extend(&sequence.to_be_bytes()[sequence.leading_zeros() as usize / 8..]),
+        }
         Some(())
     }
 

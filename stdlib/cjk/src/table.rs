@@ -19,6 +19,7 @@ impl Map {
     pub fn get(&self, key: u64) -> Option<u64> {
         match self.short.get(key as usize) {
             Some(&value @ 1..) => Some(u64::from(value) - 1),
+            _ if self.long.is_empty() => None,
             _ => self.long.get(&key).copied(),
         }
     }

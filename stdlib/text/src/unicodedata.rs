@@ -4,7 +4,9 @@ use pyvm_text::TextBuf;
 use pyvm_text::unicode::{self, Edition};
 use pyvm_vm::prelude::*;
 use std::borrow::Cow;
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{
+    IsNormalized, UnicodeNormalization, is_nfc_quick, is_nfd_quick, is_nfkc_quick, is_nfkd_quick,
+};
 
 pub static MODULE: NativeModule = NativeModule {
     name: "unicodedata",
@@ -26,6 +28,21 @@ pub static MODULE: NativeModule = NativeModule {
 /// One version of the database.
 #[class(name = "unicodedata.UCD")]
 struct Database(#[untraced] Edition);
+
+/// A normal form's quick check, and what puts text into it.
+type Form = (fn(Characters) -> IsNormalized, fn(&str, &mut TextBuf));
+
+/// Text in which a surrogate reads as a character that is just as inert.
+struct Characters<'a>(pyvm_text::Chars<'a>);
+
+impl Iterator for Characters<'_> {
+    type Item = char;
+
+    #[inline]
+    fn next(&mut self) -> Option<char> {
+        self.0.next().map(|code| char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER))
+    }
+}
 
 struct Character(u32);
 
@@ -130,29 +147,35 @@ impl Database {
 
     /// The text in the normal form 'NFC', 'NFKC', 'NFD' or 'NFKD'.
     fn normalize(&self, thread: &mut Thread, form: &Str, unistr: &Obj<Str>) -> PyResult<Obj<Str>> {
-        let normalize: fn(&str) -> String = match form.as_ascii() {
+        let (quick_check, normalize): Form = match form.as_ascii() {
             _ if unistr.is_empty() => return Ok(Str::empty()),
-            Some("NFC") => |run| run.nfc().collect(),
-            Some("NFKC") => |run| run.nfkc().collect(),
-            Some("NFD") => |run| run.nfd().collect(),
-            Some("NFKD") => |run| run.nfkd().collect(),
+            Some("NFC") => (|text| is_nfc_quick(text), |run, out| run.nfc().for_each(|each| out.push(each.into()))),
+            Some("NFKC") => (|text| is_nfkc_quick(text), |run, out| run.nfkc().for_each(|each| out.push(each.into()))),
+            Some("NFD") => (|text| is_nfd_quick(text), |run, out| run.nfd().for_each(|each| out.push(each.into()))),
+            Some("NFKD") => (|text| is_nfkd_quick(text), |run, out| run.nfkd().for_each(|each| out.push(each.into()))),
             _ => bail!(thread, ValueError, "invalid normalization form"),
         };
-        if unistr.as_ascii().is_some() {
+        let text = unistr.text();
+        if unistr.as_ascii().is_some()
+            || self.0 == Edition::Current && quick_check(Characters(text.chars())) == IsNormalized::Yes
+        {
             return Ok(Str::to_exact(thread, unistr));
         }
-        // Nothing combines across a surrogate or an unassigned code.
         let (mut normal, mut run) = (TextBuf::with_capacity(unistr.len()), String::new());
-        for code in unistr.text().chars() {
-            match self.assigned(self.0.corrected(code)) {
-                Some(character) => run.push(character),
-                None => {
-                    normal.push_str(&normalize(&std::mem::take(&mut run)));
-                    normal.push(code);
-                }
+        for (place, code) in text.chars().enumerate() {
+            // Nothing combines across a surrogate, an unassigned code, or ASCII that more ASCII follows.
+            let is_inert = code < 0x80 && text.get(place + 1).is_none_or(|next| next < 0x80);
+            if !is_inert && let Some(character) = self.assigned(self.0.corrected(code)) {
+                run.push(character);
+                continue;
             }
+            if !run.is_empty() {
+                normalize(&run, &mut normal);
+                run.clear();
+            }
+            normal.push(code);
         }
-        normal.push_str(&normalize(&run));
+        normalize(&run, &mut normal);
         Ok(Str::new(thread, normal.as_text()))
     }
 

@@ -174,6 +174,11 @@ impl Codec {
         if matches!(text, Text::Latin1(bytes) if self != Self::Ascii || bytes.is_ascii()) {
             return None;
         }
+        if !matches!(self, Self::Ascii | Self::Latin1)
+            && !with_units!(text, units => crate::view::has_surrogates(units))
+        {
+            return None;
+        }
         with_units!(text, units => units.iter().position(|unit| !self.can_encode(unit.code())))
     }
 

@@ -4,15 +4,9 @@ use super::Halt;
 use crate::TextBuf;
 
 pub(super) fn decode(input: &mut &[u8], is_final: bool, out: &mut TextBuf) -> Result<(), Halt> {
-    let error = match str::from_utf8(input) {
-        Ok(string) => {
-            out.push_str(string);
-            return Ok(());
-        }
-        Err(error) => error,
-    };
-    let (valid, rest) = input.split_at(error.valid_up_to());
-    out.push_str(str::from_utf8(valid).unwrap_or_default());
+    let (valid, rest) = input.split_at(encoding_rs::Encoding::utf8_valid_up_to(input));
+    out.push_utf8(valid);
+    let Err(error) = str::from_utf8(rest) else { return Ok(()) };
     *input = rest;
     Err(match (error.error_len(), rest) {
         (None, _) => Halt::Incomplete("unexpected end of data"),

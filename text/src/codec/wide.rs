@@ -35,7 +35,13 @@ pub(super) fn for_each_utf16_unit(code: u32, mut emit: impl FnMut(u16)) {
 pub(super) fn encode_utf16(text: Text<'_>, order: ByteOrder, out: &mut Vec<u8>) {
     out.reserve(text.len() * 2);
     let to_bytes = |unit: u16| if order == ByteOrder::Big { unit.to_be_bytes() } else { unit.to_le_bytes() };
-    text.chars().for_each(|code| for_each_utf16_unit(code, |unit| out.extend_from_slice(&to_bytes(unit))));
+    match text {
+        Text::Latin1(units) => out.extend(units.iter().flat_map(|&unit| to_bytes(unit.into()))),
+        Text::Ucs2(units) => out.extend(units.iter().flat_map(|&unit| to_bytes(unit))),
+        Text::Ucs4(units) => {
+            units.iter().for_each(|&code| for_each_utf16_unit(code, |unit| out.extend_from_slice(&to_bytes(unit))))
+        }
+    }
 }
 
 pub(super) fn encode_utf32(text: Text<'_>, order: ByteOrder, out: &mut Vec<u8>) {

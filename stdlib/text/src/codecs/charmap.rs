@@ -2,7 +2,7 @@
 
 use super::{Decoded, Encoded, Errors, handler_name};
 use pyvm_text::codec::{Codec, Fault, Replacement};
-use pyvm_text::{Text, TextBuf};
+use pyvm_text::{Text, TextBuf, Unit, with_units};
 use pyvm_vm::buffer::Buffer;
 use pyvm_vm::codecs::{self, Coder};
 use pyvm_vm::prelude::*;
@@ -31,8 +31,19 @@ fn encode_character(thread: &mut Thread, mapping: &Value, code: u32, out: &mut V
 
 fn encode(thread: &mut Thread, coder: Coder, string: &Str, mapping: &Value) -> PyResult<Vec<u8>> {
     let (text, mut position, mut out) = (string.text(), 0, Vec::with_capacity(string.len()));
-    while let Some(code) = text.get(position) {
+    // Each is a character above the byte that it last mapped to. Asking a plain dict again would tell nothing new.
+    let (mut known, is_steady) = ([u32::MAX; 256], mapping.class().is::<Dict>());
+    loop {
+        let before = out.len();
+        let recall =
+            |code: u32| Some(known[code as usize & 0xff]).filter(|entry| entry >> 8 == code).map(|entry| entry as u8);
+        with_units!(text, units => out.extend(units.iter().skip(position).map_while(|unit| recall(unit.code()))));
+        position += out.len() - before;
+        let (Some(code), before) = (text.get(position), out.len()) else { break };
         if encode_character(thread, mapping, code, &mut out)? {
+            if let (true, &[byte]) = (is_steady, &out[before..]) {
+                known[code as usize & 0xff] = code << 8 | u32::from(byte);
+            }
             position += 1;
             continue;
         }
@@ -71,6 +82,14 @@ fn decode_byte(thread: &mut Thread, mapping: &Value, byte: u8) -> PyResult<Optio
 
 fn decode(thread: &mut Thread, coder: Coder, input: &[u8], mapping: &Value) -> Decoded {
     let (table, mut entries) = (mapping.exact::<Str>().map(|table| table.text()), Vec::new());
+    if let Some(Text::Ucs2(table)) = table
+        && let Some(table) = table.first_chunk::<256>()
+    {
+        let units: Vec<u16> = input.iter().map(|&byte| table[usize::from(byte)]).collect();
+        if !units.contains(&(UNDEFINED as u16)) {
+            return Ok((Str::new(thread, Text::Ucs2(&units)), input.len()));
+        }
+    }
     if table.is_none() {
         entries.resize(256, None);
         for &byte in input {

@@ -2,7 +2,7 @@
 
 use crate::prelude::*;
 use crate::types::stringlike::OrRaise;
-use pyvm_text::TextBuf;
+use pyvm_text::{Text, TextBuf};
 
 /// What a table gives for `code`: a code in range, a `str` or `None`.
 fn look_up(thread: &mut Thread, table: &Value, code: u32) -> PyResult {
@@ -19,12 +19,31 @@ fn look_up(thread: &mut Thread, table: &Value, code: u32) -> PyResult {
 pub fn apply(thread: &mut Thread, string: &Str, table: &Value) -> PyResult<TextBuf> {
     const UNKNOWN: u8 = 0xff;
     let mut translated = TextBuf::with_capacity(string.len());
-    let mut known = [UNKNOWN; 128];
-    for code in string.text().chars() {
+    let mut known = [UNKNOWN; 256];
+    let (text, mut position) = (string.text(), 0);
+    while let Some(code) = text.get(position) {
         if let Some(&replacement) = known.get(code as usize).filter(|&&replacement| replacement != UNKNOWN) {
-            translated.push(replacement.into());
+            position += match text.slice(position..text.len()) {
+                Text::Latin1(rest) => {
+                    let (mut run, mut len) = ([0; 64], 0);
+                    for (place, &byte) in run.iter_mut().zip(rest) {
+                        *place = known[usize::from(byte)];
+                        if *place == UNKNOWN {
+                            break;
+                        }
+                        len += 1;
+                    }
+                    translated.push_ascii(&run[..len]);
+                    len
+                }
+                _ => {
+                    translated.push(replacement.into());
+                    1
+                }
+            };
             continue;
         }
+        position += 1;
         let entry = look_up(thread, table, code)?;
         if let Some(replacement) = entry.as_small_int() {
             translated.push(replacement as u32);

@@ -99,6 +99,7 @@ impl Subject<'_> {
         Ok(self.adopt(thread, expanded))
     }
 
+    #[inline(always)]
     pub(crate) fn replace(&self, thread: &mut Thread, old: &Value, new: &Value, count: isize) -> PyResult {
         let old = self.operand(thread, old, "replace() argument 1 must be str")?;
         let new = self.operand(thread, new, "replace() argument 2 must be str")?;
@@ -108,6 +109,7 @@ impl Subject<'_> {
         }
         Ok(match search::replace(text, old, new, limit(count)).or_raise(thread)? {
             Some(replaced) => self.adopt(thread, replaced),
+            None if let Subject::Str(string) = self => Str::to_exact(thread, string).into(),
             None => self.whole(thread),
         })
     }
