@@ -30,3 +30,15 @@ sys.settrace(lambda frame, event, argument: print(event, type(frame.f_lineno)))
 for module in "", "pass", "x: int":
     exec(module, {})
 sys.settrace(None)
+
+
+class Plain(type):
+    def __getattribute__(cls, name):
+        return object.__getattribute__(cls, name)
+
+
+class Model(metaclass=Plain):
+    table, __name__ = "users", "hidden"
+
+
+print(Model.table, Model.__name__)

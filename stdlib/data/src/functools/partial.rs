@@ -93,6 +93,7 @@ impl Partial {
         Ok(thread.make_as(class, Partial { function: Field::new(function), args, keywords: Field::new(keywords) }))
     }
 
+    /// Call func with the stored arguments and then these.
     fn __call__(&self, thread: &mut Thread, args: Args) -> PyResult {
         let (function, stored, keywords) = (self.function.get(), self.args.get(), self.keywords.get());
         let (needed, given) = (stored.iter().filter(|value| is_placeholder(value)).count(), args.positional().len());

@@ -94,6 +94,15 @@ impl Object {
 
     fn __getattribute__(this: &Value, thread: &mut Thread, name: &Value) -> PyResult {
         let name = attribute_name(thread, name)?;
+        // To `object`, a class is an instance whose own attributes are its namespace.
+        let is_data = |attribute: Value| {
+            [Special::Set, Special::Delete].iter().any(|&method| attribute.class().has_special(thread, method))
+        };
+        if let Some(own) = this.downcast::<Type>().and_then(|class| class.own_attribute(thread, name))
+            && !this.class().lookup(thread, name).is_some_and(is_data)
+        {
+            return Ok(own);
+        }
         ops::generic_attr(thread, this, name)?.ok_or_else(|| ops::missing_attribute(thread, this, name))
     }
 
