@@ -5,6 +5,7 @@ Usage: INTERPRETER run_suite.py NAME LOG, with the package and pytest installed.
 
 import importlib
 import os
+import re
 import runpy
 import sys
 import sysconfig
@@ -21,8 +22,8 @@ SITE = sysconfig.get_path("purelib")
 
 
 def case_name(nodeid: str) -> str:
-    """The same for every interpreter, even if a parameter is the path of an installed file."""
-    return nodeid.replace(SITE, "site")
+    """The same for every interpreter, even if it holds the path of an installed file or the version of SQLite."""
+    return re.sub(r"(?<=pysqlite)(_\d+)+", "", nodeid.replace(SITE, "site"))
 
 
 class Plugin:
