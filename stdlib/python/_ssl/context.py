@@ -24,6 +24,9 @@ DEFAULT_OPTIONS = (
     | constants.OP_CIPHER_SERVER_PREFERENCE
     | constants.OP_ENABLE_MIDDLEBOX_COMPAT
 )
+LONGEST_PASSWORD = 1024
+# The tag that a certificate starts with in DER.
+SEQUENCE = b"\x30"
 # The protocols that stand for one version.
 PINNED = {
     constants.PROTOCOL_TLSv1: ("TLSv1", constants.PROTO_TLSv1),
@@ -35,6 +38,23 @@ OLD_VERSIONS = {constants.PROTO_SSLv3: "SSLv3", constants.PROTO_TLSv1: "TLSv1", 
 
 def deprecate(what: str) -> None:
     warnings.warn(f"{what} deprecated", DeprecationWarning, stacklevel=4)
+
+
+def checked_password(password: object, complaint: str) -> bytes:
+    if not isinstance(password, (str, bytes, bytearray)):
+        raise TypeError(complaint)
+    secret = password.encode() if isinstance(password, str) else bytes(password)
+    if len(secret) > LONGEST_PASSWORD:
+        raise ValueError(f"password cannot be longer than {LONGEST_PASSWORD} bytes")
+    return secret
+
+
+def ask_for_password() -> str:
+    import getpass
+
+    if not os.isatty(0):
+        raise failure("BAD_PASSWORD_READ", "PEM lib: the key needs a password", "PEM")
+    return getpass.getpass("Enter PEM pass phrase:")
 
 
 class _SSLContext:
@@ -56,6 +76,7 @@ class _SSLContext:
     _checks_host: bool
     _verify_mode: int
     _store: _tls.Store
+    _handshakes: dict[str, int]
 
     def __new__(cls, protocol: int, /) -> Self:
         self = super().__new__(cls)
@@ -66,6 +87,7 @@ class _SSLContext:
         elif protocol not in (constants.PROTOCOL_TLS_CLIENT, constants.PROTOCOL_TLS_SERVER):
             raise ValueError(f"invalid or unsupported protocol version {protocol}")
         self._protocol, self._store = index(protocol), _tls.Store()
+        self._handshakes = {"connect": 0, "connect_good": 0, "accept": 0, "accept_good": 0}
         self._checks_host = protocol == constants.PROTOCOL_TLS_CLIENT
         self._verify_mode = constants.CERT_REQUIRED if self._checks_host else constants.CERT_NONE
         return self
@@ -169,6 +191,15 @@ class _SSLContext:
                 log.write(b"" if log.tell() else b"# The secrets of TLS connections\n")
         self._key_log = path
 
+    @keylog_filename.deleter
+    def keylog_filename(self) -> None:
+        raise AttributeError("attribute 'keylog_filename' of '_ssl._SSLContext' objects cannot be deleted")
+
+    def session_stats(self) -> dict[str, int]:
+        """How many handshakes have begun and succeeded. The rest is zero, as no session is kept or renegotiated."""
+        unused = "number connect_renegotiate accept_renegotiate hits misses timeouts cache_full"
+        return dict.fromkeys(unused.split(), 0) | self._handshakes
+
     def set_ciphers(self, cipherlist: str, /) -> None:
         """Choose the suites of TLS 1.2."""
         if not (suites := ciphers.select(cipherlist)):
@@ -192,17 +223,24 @@ class _SSLContext:
         self._protocols = tuple(names)
 
     def load_cert_chain(self, certfile: Path, keyfile: Path | None = None, password: object = None) -> None:
-        """Read this side's certificates and key from PEM files. The key must need no password."""
+        """Read this side's certificates and key from PEM files. The password may be a function that gives it."""
+        if not (password is None or callable(password)):
+            password = checked_password(password, "password should be a string or callable")
         blocks = certificates.read_pem(os.fspath(certfile))
         chain = tuple(der for label, der in blocks if label.endswith(b"CERTIFICATE"))
         blocks = blocks if keyfile is None else certificates.read_pem(os.fspath(keyfile))
         keys = [block for block in blocks if block[0].endswith(b"PRIVATE KEY")]
         if not chain or not keys:
             raise failure("NO_START_LINE", f"PEM lib: found no {'key' if chain else 'certificate'}")
-        if keys[0][0].startswith(b"ENCRYPTED"):
-            raise failure("UNSUPPORTED_ENCRYPTION", "pyvm cannot read a private key that needs a password", "PEM")
+        (label, key), secret = keys[0], None
+        if label == b"ENCRYPTED PRIVATE KEY":
+            given = ask_for_password() if password is None else password() if callable(password) else password
+            secret = checked_password(given, "password callback must return a string")
+        elif label.startswith(b"ENCRYPTED"):
+            advice = "the key is encrypted in OpenSSL's old way; convert it with `openssl pkcs8 -topk8`"
+            raise failure("UNSUPPORTED_ENCRYPTION", advice, "PEM")
         try:
-            self._identity = _tls.Identity(chain, keys[0][1])
+            self._identity = _tls.Identity(chain, key, secret)
         except _tls.Error as error:
             raise translated(error) from None
 
@@ -228,6 +266,8 @@ class _SSLContext:
         elif cadata is not None:
             if not (pieces := certificates.split_der(bytes(memoryview(cadata)))):
                 raise ValueError("Empty certificate data")
+            if not pieces[0].startswith(SEQUENCE):
+                raise failure("NOT_ENOUGH_DATA", "not enough data: cadata does not contain a certificate", "ASN1")
             self._trust([(b"CERTIFICATE", der) for der in pieces])
         if cafile is not None and not self._trust(certificates.read_pem(os.fspath(cafile))):
             raise failure("NO_CERTIFICATE_OR_CRL_FOUND", "no certificate or crl found", "X509")

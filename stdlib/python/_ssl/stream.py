@@ -136,6 +136,8 @@ class _SSLSocket:
         if self._was_cut_off:
             raise cut_off()
         with self._reading:
+            tally, role = self._context._handshakes, "accept" if self.server_side else "connect"
+            tally[role] += not self._has_started
             try:
                 if not self._has_started and not self.server_side:
                     connection.connect(self._settings(), self.server_hostname)
@@ -147,6 +149,7 @@ class _SSLSocket:
                     self._flush("handshake")
                     if connection.peer_has_closed or not self._take_record("handshake"):
                         raise cut_off()
+                    tally[role + "_good"] += connection.is_established
             except _tls.Error as error:
                 raise self._fail(error) from None
             self._flush("handshake")

@@ -82,7 +82,24 @@ pub struct Identity(#[untraced] pub Arc<CertifiedKey>);
 
 #[methods]
 impl Identity {
-    fn __new__(_class: &Type, thread: &mut Thread, chain: &Tuple, key: &Bytes) -> PyResult<Obj<Identity>> {
+    /// With a password, the key is an encrypted one of PKCS #8.
+    fn __new__(
+        _class: &Type,
+        thread: &mut Thread,
+        chain: &Tuple,
+        key: &Bytes,
+        password: Option<&Bytes>,
+    ) -> PyResult<Obj<Identity>> {
+        let decrypt =
+            |password: &Bytes| pkcs8::EncryptedPrivateKeyInfo::try_from(key.as_slice())?.decrypt(password.as_slice());
+        let plain = password.map(decrypt).transpose().map_err(|error| {
+            raise(
+                thread,
+                "BAD_DECRYPT",
+                &format!("PEM lib: the password is wrong, or the key's cipher unknown ({error})"),
+            )
+        })?;
+        let key = plain.as_ref().map_or(key.as_slice(), pkcs8::SecretDocument::as_bytes);
         let chain = chain.iter().map(|link| Ok(link.to::<&Bytes>(thread)?.to_vec().into())).collect::<PyResult<_>>()?;
         let key = PrivateKeyDer::try_from(key.to_vec()).map_err(|error| raise(thread, "BAD_KEY", error))?;
         let identity = CertifiedKey::from_der(chain, key, &crate::settings::provider());
