@@ -56,6 +56,12 @@ struct Arguments {
     /// Count the instructions that run, and write the counts to FILE
     #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "pyvm-opcodes.json")]
     profile_opcodes: Option<PathBuf>,
+    /// Write a page to FILE that shows which expressions were specialized, and why the others were not
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "pyvm-report.html")]
+    specialization_report: Option<PathBuf>,
+    /// Show the files that match GLOB in that page, rather than the project's. May be repeated
+    #[arg(long, value_name = "GLOB", require_equals = true, requires = "specialization_report")]
+    report_files: Vec<String>,
     /// Pack the script and the modules that it imports, compiled, into FILE, which pyvm or a host can run
     #[arg(long, value_name = "FILE", require_equals = true, conflicts_with_all = ["command", "module", "standalone"])]
     bundle: Option<PathBuf>,
@@ -279,6 +285,8 @@ fn configure(arguments: Arguments) -> Config {
         thread_inherit_context: switch("thread_inherit_context", "PYTHON_THREAD_INHERIT_CONTEXT"),
         fault_handler: dev_mode || setting("faulthandler", "PYTHONFAULTHANDLER").is_some(),
         opcode_profile: arguments.profile_opcodes,
+        specialization_report: arguments.specialization_report,
+        report_files: arguments.report_files,
         debug: arguments.debug || level("PYTHONDEBUG") > 0,
         bytes_warning: arguments.bytes_warning,
         skip_first_line: arguments.skip_first_line,

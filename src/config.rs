@@ -20,6 +20,10 @@ pub struct Config {
     pub fuses: bool,
     /// Where to write the counts of the instructions that the program runs.
     pub opcode_profile: Option<PathBuf>,
+    /// Where to write a page that shows what was specialized.
+    pub specialization_report: Option<PathBuf>,
+    /// Globs for the files that it shows. With none, it shows the project's.
+    pub report_files: Vec<String>,
     /// Fixes the hashes of strings, if this is the first interpreter of the process.
     pub hash_seed: Option<u32>,
     pub int_max_str_digits: i32,
@@ -72,7 +76,7 @@ impl Config {
             cpu_count,
             checks_codecs: self.dev_mode,
             is_subinterpreter: false,
-            modules: pyvm_stdlib::modules(),
+            modules: [pyvm_stdlib::modules(), vec![&crate::profiling::module::MODULE]].concat(),
         }
     }
 }
@@ -87,6 +91,8 @@ impl Default for Config {
             warm_up: pyvm_vm::Options::default().warm_up,
             fuses: true,
             opcode_profile: None,
+            specialization_report: None,
+            report_files: Vec::new(),
             hash_seed: None,
             int_max_str_digits: 4300,
             stream_encoding: "utf-8".into(),

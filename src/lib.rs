@@ -61,7 +61,7 @@ impl Interpreter {
             return Err(interpreter.conclude(raised));
         }
         let Interpreter { thread, config, profiling } = &mut interpreter;
-        *profiling = config.opcode_profile.as_ref().map(|path| Profiling::start(thread, path)).transpose()?;
+        *profiling = Profiling::start(thread, config)?;
         Ok(interpreter)
     }
 

@@ -94,6 +94,9 @@ fn main_globals(thread: &mut Thread) -> PyResult<Obj<Dict>> {
 }
 
 fn compile(thread: &mut Thread, config: &Config, source: &Value, filename: &Obj<Str>) -> PyResult<Obj<Code>> {
+    if **filename == *"<string>" || **filename == *"<stdin>" {
+        crate::profiling::remember_unsaved(thread, filename, source);
+    }
     thread.compile(source, filename, Mode::Exec, &Options { optimize: config.optimize, ..Options::default() })
 }
 

@@ -1,6 +1,6 @@
 //! What a profiled run executed, as the VM hands it over.
 
-use crate::Opcode;
+use crate::{Opcode, Position};
 
 /// An opcode, or a typed form of one.
 pub struct Operation {
@@ -22,6 +22,32 @@ pub struct FunctionCounts {
     pub line: u32,
     /// One for each instruction.
     pub sites: Vec<SiteCounts>,
+    /// Only for a function whose source was asked for.
+    pub listing: Option<Listing>,
+}
+
+pub struct Listing {
+    /// The number that the source was given.
+    pub source: usize,
+    /// One for each instruction.
+    pub sites: Vec<SiteDetails>,
+}
+
+pub struct SiteDetails {
+    pub position: Position,
+    pub operands: String,
+    /// Whether its being specialized or not is the program's doing.
+    pub is_explained: bool,
+    /// The types of its operands, with how many of its slow runs met them.
+    pub types: Vec<(String, u64)>,
+    /// If it has been refused, or has missed.
+    pub advice: Option<Advice>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Advice {
+    pub reason: &'static str,
+    pub change: &'static str,
 }
 
 pub struct SiteCounts {

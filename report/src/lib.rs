@@ -3,7 +3,10 @@
 
 mod dump;
 mod gather;
+mod page;
+mod report;
 mod table;
 
 pub use dump::*;
+pub use report::*;
 pub use table::percent;

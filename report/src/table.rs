@@ -45,8 +45,9 @@ impl fmt::Display for Dump {
             .collect();
         families.sort_by_key(|&(slow, ..)| Reverse(slow));
         for (slow, name, family) in families.into_iter().take(ROWS / 2) {
-            let reason =
-                commonest(&family.refusals).next().map(|(reason, _)| format!(", mostly {reason}")).unwrap_or_default();
+            let refusal = commonest(&family.refusals).next().map(|(reason, _)| reason.as_str());
+            let reason = if family.misses > family.generic { Some("failed guards") } else { refusal };
+            let reason = reason.map(|reason| format!(", mostly {reason}")).unwrap_or_default();
             let share = percent(slow, slow.saturating_add(family.hits));
             writeln!(formatter, "{slow:>14} {share:5.1}%  of {name}{reason}")?;
         }

@@ -54,14 +54,14 @@ impl Vm {
     /// Starts counting the instructions that scripts run, which slows them.
     pub fn start_profile(&self) -> Result<()> {
         self.enter(|thread| {
-            thread.start_profile();
+            thread.start_profile(false);
             Ok(())
         })
     }
 
     /// Stops counting. The result is what `--profile-opcodes` writes, and shows how each instruction was specialized.
     pub fn finish_profile(&self) -> Result<String> {
-        let counts = self.enter(|thread| Ok(thread.finish_profile()))?;
+        let counts = self.enter(|thread| Ok(thread.finish_profile(&mut |_, _| None)))?;
         counts.map(|counts| Dump::new(&counts).to_json()).ok_or_else(|| Error::misuse("no profile has been started"))
     }
 }

@@ -142,6 +142,16 @@ handler! {
 
 handler! {
     fn counted(ip, frame, thread) {
+        match profile::try_count(At { ip, frame }) {
+            Some(handler) => handler(ip, frame, thread),
+            None => counted_first(ip, frame, thread),
+        }
+    }
+}
+
+handler! {
+    #[cold]
+    fn counted_first(ip, frame, thread) {
         profile::count(At { ip, frame }, thread)(ip, frame, thread)
     }
 }

@@ -118,7 +118,7 @@ pub fn site(thread: &Thread, at: At) {
     let Some(counter) = counters.as_ref().map(|counters| &counters.sites[routine.index_of(at.ip)]) else {
         return rewrite(thread, at);
     };
-    counter.note_generic_run(slot.op.get());
+    counter.note_generic_run(thread, at);
     match counter.countdown.get() {
         0 => {
             rewrite(thread, at);
