@@ -17,6 +17,7 @@ Options for -X:
   dev                    Show every warning, and the stacks after a crash
   faulthandler           Show the stacks after a crash
   importtime[=2]         Show how long each import takes; with 2, also those that find a loaded module
+  tracemalloc[=N]        Trace memory from the start, with N frames for each block
   utf8[=0|1]             Use UTF-8 whatever the locale says
   int_max_str_digits=N   Limit conversions between int and str to N digits
   pycache_prefix=FOLDER  Keep cached bytecode in FOLDER
@@ -284,6 +285,13 @@ fn configure(arguments: Arguments) -> Config {
         context_aware_warnings: switch("context_aware_warnings", "PYTHON_CONTEXT_AWARE_WARNINGS"),
         thread_inherit_context: switch("thread_inherit_context", "PYTHON_THREAD_INHERIT_CONTEXT"),
         fault_handler: dev_mode || setting("faulthandler", "PYTHONFAULTHANDLER").is_some(),
+        traced_memory_frames: match setting("tracemalloc", "PYTHONTRACEMALLOC").as_deref() {
+            None => 0,
+            Some("") => 1,
+            Some(frames) => {
+                frames.parse().unwrap_or_else(|_| refuse("-X tracemalloc=NFRAME: invalid number of frames"))
+            }
+        },
         opcode_profile: arguments.profile_opcodes,
         specialization_report: arguments.specialization_report,
         report_files: arguments.report_files,

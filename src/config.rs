@@ -47,6 +47,8 @@ pub struct Config {
     pub debug: bool,
     pub dev_mode: bool,
     pub fault_handler: bool,
+    /// How many frames `tracemalloc` keeps from the start, or zero to leave it off.
+    pub traced_memory_frames: u16,
     pub frozen_modules: bool,
     pub ignore_environment: bool,
     pub inspect: bool,
@@ -110,6 +112,7 @@ impl Default for Config {
             debug: false,
             dev_mode: false,
             fault_handler: false,
+            traced_memory_frames: 0,
             frozen_modules: true,
             ignore_environment: false,
             inspect: false,

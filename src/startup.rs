@@ -56,6 +56,9 @@ pub fn prepare(thread: &mut Thread, config: &Config, locations: io::Result<Locat
 }
 
 pub fn import_first_modules(thread: &mut Thread, config: &Config) -> PyResult<()> {
+    if config.traced_memory_frames > 0 {
+        thread.start_recording_memory(config.traced_memory_frames.into());
+    }
     if !config.warning_filters.is_empty() {
         thread.import("warnings")?;
     }

@@ -42,6 +42,8 @@ const PATCHES: &[(&str, &str, &str)] = &[
         sys.path += [f'{wheels}/{name}' for name in _library.names_in(wheels)]\n    \
         try:\n        if alter_argv or mod_name",
     ),
+    // A function's code starts with other instructions than CPython's RESUME.
+    ("pdb.py", "prev.opname == 'RESUME'", "instr.opname not in ('MAKE_CELL', 'COPY_FREE_VARS', 'RETURN_GENERATOR')"),
     // The library's own files are not on the disk.
     (
         "venv/__init__.py",

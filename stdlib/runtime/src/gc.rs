@@ -116,6 +116,11 @@ fn observe(thread: &mut Thread, full: bool, freed: Option<usize>) {
     announce(thread, "stop", generation, freed);
 }
 
+fn referents(thread: &mut Thread, object: &Value) -> Vec<Value> {
+    let running = object.downcast::<pyvm_vm::types::Generator>().map(|generator| generator.running_locals());
+    [thread.referents(object), running.unwrap_or_default()].concat()
+}
+
 struct Gc;
 
 #[functions("gc")]
@@ -229,15 +234,16 @@ impl Gc {
     /// Return the objects that the given ones refer to directly.
     fn get_referents(thread: &mut Thread, #[rest] objs: &[Value]) -> PyResult<Vec<Value>> {
         audit!(thread, "gc.get_referents", Tuple::from_slice(thread, objs));
-        Ok(objs.iter().flat_map(|object| thread.referents(object)).collect())
+        Ok(objs.iter().flat_map(|object| referents(thread, object)).collect())
     }
 
     /// Return the objects that refer directly to any of the given ones.
     fn get_referrers(thread: &mut Thread, #[rest] objs: &[Value]) -> PyResult<Vec<Value>> {
         audit!(thread, "gc.get_referrers", Tuple::from_slice(thread, objs));
         let mut referrers = thread.traced_objects();
-        referrers
-            .retain(|referrer| thread.referents(referrer).iter().any(|held| objs.iter().any(|object| object.is(held))));
+        referrers.retain(|referrer| {
+            referents(thread, referrer).iter().any(|held| objs.iter().any(|object| object.is(held)))
+        });
         Ok(referrers)
     }
 

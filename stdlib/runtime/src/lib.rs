@@ -6,6 +6,7 @@ mod asyncio;
 pub mod atexit;
 mod contextvars;
 mod gc;
+mod lsprof;
 pub mod marshal;
 mod opcode;
 mod suggestions;
@@ -13,6 +14,7 @@ mod symtable;
 pub mod sys;
 mod templatelib;
 mod tokenize;
+mod tracemalloc;
 mod types;
 mod typing;
 mod warnings;
@@ -28,6 +30,7 @@ pub static MODULES: &[&NativeModule] = &[
     &atexit::MODULE,
     &contextvars::MODULE,
     &gc::MODULE,
+    &lsprof::MODULE,
     &marshal::MODULE,
     &sys::MODULE,
     &opcode::MODULE,
@@ -36,6 +39,7 @@ pub static MODULES: &[&NativeModule] = &[
     &symtable::MODULE,
     &templatelib::MODULE,
     &tokenize::MODULE,
+    &tracemalloc::MODULE,
     &typing::MODULE,
     &types::MODULE,
     &warnings::MODULE,

@@ -17,7 +17,9 @@ mod resource;
 mod select;
 pub mod signal;
 mod socket;
+mod stat;
 mod subprocess;
+mod syslog;
 mod termios;
 mod thread;
 mod time;
@@ -41,7 +43,9 @@ pub static MODULES: &[&NativeModule] = &[
     &resource::MODULE,
     &select::MODULE,
     &socket::MODULE,
+    &stat::MODULE,
     &subprocess::MODULE,
+    &syslog::MODULE,
     &thread::MODULE,
     &time::MODULE,
 ];

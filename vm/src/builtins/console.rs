@@ -61,6 +61,12 @@ impl Console {
         let (stdin, stdout) = (stream(thread, name!(thread, "stdin"))?, stream(thread, name!(thread, "stdout"))?);
         let stderr = stream(thread, name!(thread, "stderr"))?;
         flush_stream(thread, &stderr).catch::<exc::Exception>(thread)?;
+        if let Some(module) = thread.modules().get_name(thread, name!(thread, "readline")).cloned()
+            && let Some(edit) = ops::lookup_attr(thread, &module, name!(thread, "_edit_line"))?
+            && let Ok(line) = ops::call_slice(thread, &edit, prompt.cloned().as_slice())?.into_obj()
+        {
+            return Ok(line);
+        }
         prompt.map_or(Ok(()), |prompt| write(thread, &stdout, prompt))?;
         flush_stream(thread, &stdout).catch::<exc::Exception>(thread)?;
         let Ok(line) = ops::call_method(thread, &stdin, name!(thread, "readline"), [])?.into_obj::<Str>() else {

@@ -7,6 +7,7 @@
 mod collector;
 mod control;
 mod create;
+pub mod ledger;
 mod meter;
 mod page;
 mod release;
@@ -95,6 +96,9 @@ pub struct Heap {
     pub(crate) pending: RefCell<VecDeque<Pending>>,
     watches: watch::Table,
     pub collector: Collector,
+    recording: RefCell<Option<Box<ledger::Recording>>>,
+    /// How many recordings there have been.
+    recordings: Cell<usize>,
     pub meter: Meter,
 }
 
@@ -112,6 +116,8 @@ impl Heap {
             pending: Default::default(),
             watches: Default::default(),
             collector: Collector::default(),
+            recording: Default::default(),
+            recordings: Cell::new(0),
             meter: Meter::default(),
         }));
         heap.current.iter().for_each(|current| current.set(&heap.no_page));
@@ -182,6 +188,9 @@ impl Heap {
 
     #[inline(never)]
     fn allocate_from_new_page(&self, size: usize, traced: bool) -> *mut Header {
+        if let Some(recording) = &*self.recording.borrow() {
+            return self.allocate_recorded(recording, size, traced);
+        }
         let generation = if traced { Generation::Young } else { Generation::Untraced };
         let page = if size > LARGEST_BLOCK {
             let page = Page::create(self, size, 0);
@@ -232,7 +241,9 @@ impl Heap {
         // SAFETY: as the caller promises; and available pages are alive.
         unsafe {
             let page = &*pointer;
-            if page.used.get() == 0 {
+            if page.bin == ledger::RECORDED {
+                return self.note_recorded_free(pointer);
+            } else if page.used.get() == 0 {
                 if !page.is_large() {
                     self.unlink(page);
                 }

@@ -5,10 +5,12 @@
 
 mod hooks;
 pub(crate) mod jump;
+mod origins;
 mod step;
 mod tools;
 
 pub use hooks::{FrameHooks, Hooks};
+pub use origins::Origin;
 pub(super) use step::{before, has_raised, is_resumed, is_stopped, is_suspended};
 pub use tools::{TOOLS, Tools};
 
@@ -104,7 +106,8 @@ impl Thread {
 
     fn update_tracing(&self) {
         let is_hooked = |thread: &Thread| thread.hooks.trace.is_some() || thread.hooks.profile.is_some();
-        let is_heard = is_hooked(self) || self.any_other(is_hooked) || self.tools().has_events();
+        let is_heard =
+            is_hooked(self) || self.any_other(is_hooked) || self.tools().has_events() || self.heap().is_recording();
         if self.vm().routines.are_all_traced.replace(is_heard) != is_heard {
             self.vm().routines.for_each(|routine| self.update_tracing_of(routine));
         }

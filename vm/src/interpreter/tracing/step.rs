@@ -168,6 +168,9 @@ pub fn before(ip: Ip, frame: Frame, thread: &mut Thread) -> At {
     } else {
         frame.ip.set(ip);
     }
+    if crate::heap::ledger::is_kept() {
+        super::origins::follow(thread, frame);
+    }
     use Opcode::*;
     let op = at.ip.slot().op.get();
     // The typed forms of these do the work of other instructions too, or of other frames.

@@ -162,6 +162,12 @@ impl Generator {
         unsafe { Frame::at(ptr::with_exposed_provenance_mut(ptr::from_ref(self).addr() + size_of::<Generator>())) }
     }
 
+    /// The variables of a generator that is running. The collector need not see them, as the stack is a root.
+    pub fn running_locals(&self) -> Vec<Value> {
+        let locals = if self.state.get() == State::Running { self.frame().locals() } else { &[] };
+        locals.iter().filter_map(Register::get).collect()
+    }
+
     pub(crate) fn to_value(&self) -> Value {
         // SAFETY: a generator's payload is always in an object.
         unsafe { Obj::from_payload(self) }.into()
