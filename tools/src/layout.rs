@@ -14,8 +14,6 @@ use crate::train::programs;
 use crate::workspace::{build_release, tool_path};
 
 const TIME_LIMIT: Duration = Duration::from_secs(600);
-const EVERYDAY_IMPORTS: &str = "import argparse, bisect, collections, dataclasses, enum, functools, io, itertools, json, \
-    math, os, pathlib, random, re, struct, time, typing; argparse.ArgumentParser().parse_args()";
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -35,7 +33,12 @@ fn called(pyvm: &Path, arguments: &[OsString]) -> Result<BTreeSet<String>> {
     log_option.push(log.path());
     let mut command = Command::new("valgrind");
     command.args(["--tool=callgrind", "--demangle=no", "--compress-strings=no"]);
-    command.arg(log_option).arg(pyvm).args(arguments).env_remove("PYTHONUNBUFFERED");
+    command
+        .arg(log_option)
+        .arg(pyvm)
+        .args(arguments)
+        .env_remove("PYTHONUNBUFFERED")
+        .env_remove("PYTHONDONTWRITEBYTECODE");
     process::measure(&mut command, TIME_LIMIT).context("valgrind must be installed, and the program must run")?;
     let (mut functions, mut is_own) = (BTreeSet::new(), false);
     for line in fs::read_to_string(log.path())?.lines() {
@@ -69,19 +72,15 @@ fn aliases(pyvm: &Path) -> Result<HashMap<String, Vec<String>>> {
 }
 
 pub fn run(options: Options) -> Result<()> {
-    let pyvm = options.pyvm.map_or_else(build_release, Ok)?;
-    // What more programs need comes earlier.
-    let commands = ["pass", EVERYDAY_IMPORTS].map(|code| vec!["-c".into(), code.into()]);
-    let (aliases, mut list, mut listed) = (aliases(&pyvm)?, String::new(), HashSet::new());
-    for arguments in commands.into_iter().chain(programs()?.into_iter().map(|program| vec![program.into()])) {
-        for name in called(&pyvm, &arguments)?
-            .iter()
-            .filter_map(|name| aliases.get(name))
-            .flatten()
-            .filter(|&name| listed.insert(name))
-        {
-            list = list + name + "\n";
-        }
-    }
-    Ok(fs::write(tool_path("../src/hot_functions.txt"), list)?)
+    let (pyvm, folder) = (options.pyvm.map_or_else(build_release, Ok)?, tempfile::tempdir()?);
+    let basics = [vec!["-c".into(), "pass".into()], vec![tool_path("layout.py").into(), folder.path().into()]];
+    let programs = programs()?.into_iter().map(|program| vec![program.into()]);
+    let runs = basics.into_iter().chain(programs).map(|arguments| called(&pyvm, &arguments));
+    let runs = runs.collect::<Result<Vec<_>>>()?;
+    // What a bare start needs comes first, and then what more programs need.
+    let mut names: Vec<_> = runs.iter().flatten().collect();
+    names.sort_by_cached_key(|&name| (!runs[0].contains(name), runs.iter().filter(|run| !run.contains(name)).count()));
+    let (aliases, mut listed) = (aliases(&pyvm)?, HashSet::new());
+    let names = names.into_iter().filter_map(|name| aliases.get(name)).flatten().filter(|&name| listed.insert(name));
+    Ok(fs::write(tool_path("../src/hot_functions.txt"), names.map(|name| format!("{name}\n")).collect::<String>())?)
 }
