@@ -25,6 +25,21 @@ import time
 import typing
 
 
+SETTINGS = """
+SIZE = 3
+
+def area(side=SIZE):
+    global SIZE
+    for step in reversed(range(side)):
+        while step and SIZE:
+            try:
+                if step > 1.5 or step == 0.5:
+                    SIZE, step = SIZE - 1, "%s %r" % (step, side)
+            finally:
+                step = 0
+"""
+
+
 class Colour(enum.Enum):
     RED = enum.auto()
 
@@ -41,7 +56,7 @@ class Pair(typing.NamedTuple):
 
 
 def use_files(folder: pathlib.Path) -> None:
-    (folder / "settings.py").write_text("SIZE = 3\n\n\ndef area(side=SIZE):\n    return side * side\n")
+    (folder / "settings.py").write_text(SETTINGS)
     sys.path.insert(0, str(folder))
     # The first import writes the cache, and the second reads it.
     importlib.reload(importlib.import_module("settings")).area()
@@ -57,6 +72,7 @@ def use_library() -> None:
     points = [Point(math.sin(x), math.sqrt(x) * math.cos(x) ** 2) for x in numbers]
     heapq.heapify(points)
     print(bisect.bisect(sorted(numbers), 1), copy.deepcopy(points[0]), Pair(1, 2), Colour.RED, struct.pack("i", 1))
+        print(re.sub("a", "b", "cat").removeprefix("c"), 3 | True, set(numbers).clear())
     words = collections.Counter(re.findall(r"\w+", json.dumps(json.loads('{"a": [1, 2.5, "b"]}'))))
     print(functools.reduce(max, itertools.chain(words, collections.deque("c"))), time.perf_counter(), time.time())
 

@@ -37,6 +37,8 @@ fn called(pyvm: &Path, arguments: &[OsString]) -> Result<BTreeSet<String>> {
         .arg(log_option)
         .arg(pyvm)
         .args(arguments)
+        .current_dir(tool_path(""))
+        .env("PYTHONPATH", ".")
         .env_remove("PYTHONUNBUFFERED")
         .env_remove("PYTHONDONTWRITEBYTECODE");
     process::measure(&mut command, TIME_LIMIT).context("valgrind must be installed, and the program must run")?;
@@ -72,8 +74,8 @@ fn aliases(pyvm: &Path) -> Result<HashMap<String, Vec<String>>> {
 }
 
 pub fn run(options: Options) -> Result<()> {
-    let (pyvm, folder) = (options.pyvm.map_or_else(build_release, Ok)?, tempfile::tempdir()?);
-    let basics = [vec!["-c".into(), "pass".into()], vec![tool_path("layout.py").into(), folder.path().into()]];
+    let (pyvm, folder) = (std::path::absolute(options.pyvm.map_or_else(build_release, Ok)?)?, tempfile::tempdir()?);
+    let basics = [vec!["-c".into(), "pass".into()], vec!["layout.py".into(), folder.path().into()]];
     let programs = programs()?.into_iter().map(|program| vec![program.into()]);
     let runs = basics.into_iter().chain(programs).map(|arguments| called(&pyvm, &arguments));
     let runs = runs.collect::<Result<Vec<_>>>()?;

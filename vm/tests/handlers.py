@@ -65,6 +65,11 @@ class Nested:
             yield from self.inner
 
 
+class Callable:
+    def __call__(self, value):
+        return value
+
+
 class Slotted:
     __slots__ = ("x",)
 
@@ -293,6 +298,7 @@ run("a, b, c = {0}\na, (b, c, d) = 1, {0}", "same((1, 2, 3))")
 run("for a, b in enumerate({}): pass", "[1, 2]")
 run("for a in {}: pass", "set([1, 2])")
 run("for a in {}: pass", "Nested(2)")
+run("r = {}(1)", "Callable()")
 run("{0}.x = {0}.x", "hosted")
 run("r = host_function({})", "1.5")
 run("for thing in (Measured(), plain): same(thing.shared)")

@@ -92,8 +92,11 @@ impl<'a> Generator<'a> {
                 last.into_iter().for_each(|last| self.code.emit(LIST_APPEND, positional, take(last), 0));
             }
         }
-        if !arguments.keywords.is_empty() {
-            self.push_keywords(callable, arguments.keywords, range);
+        match arguments.keywords {
+            [] => {}
+            // The call reads a lone mapping itself, so forwarding `**kwargs` copies no dict.
+            [Keyword { arg: None, value, .. }] => _ = self.push(value),
+            keywords => self.push_keywords(callable, keywords, range),
         }
         self.at(range);
         self.code.emit_with(CALL_FUNCTION_EX, (!arguments.keywords.is_empty()).into(), dest, callable, 0);

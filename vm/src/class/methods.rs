@@ -21,12 +21,17 @@ impl Type {
             Some(native) => thread.check_stack().and_then(|()| native.call(thread, args.values, args.names)),
             None => ops::call_args(thread, &new, args),
         }?;
+        self.initialize(thread, instance, rest)
+    }
+
+    /// Runs `__init__` on what this class's `__new__` has returned, if that is an instance.
+    pub(crate) fn initialize(&self, thread: &mut Thread, instance: Value, args: Args) -> PyResult {
         let class = instance.class();
         if !class.inherits(thread, Special::Init, Object::class())
             && class.is_subtype(self)
             && let Some(init) = class.special(thread, Special::Init)
         {
-            let result = ops::call_bound_args(thread, &init, &instance, rest)?;
+            let result = ops::call_bound_args(thread, &init, &instance, args)?;
             Type::check_init_result(thread, &result)?;
         }
         Ok(instance)

@@ -40,6 +40,8 @@ pub struct Shortcuts {
     pub methods: [Cell<Method>; METHODS],
     pub is_always_true: Cell<bool>,
     pub compares_by_identity: Cell<bool>,
+    /// Whether `__class__` is always this class.
+    pub poses_as_no_other: Cell<bool>,
 }
 
 impl Shortcuts {
@@ -50,6 +52,7 @@ impl Shortcuts {
             methods: [const { Cell::new(Method { id: 0, dict_offset: 0, callable: Word::VACANT }) }; METHODS],
             is_always_true: Cell::new(false),
             compares_by_identity: Cell::new(false),
+            poses_as_no_other: Cell::new(false),
         }
     }
 }

@@ -392,6 +392,7 @@ instructions! {
         CALL_NATIVE(CALL: Plain, Marks, Plain) => typed::calls::native,
         CALL_NATIVE_CLASS(CALL: Plain, Marks, Plain) => typed::calls::native_class,
         CALL_CLASS(CALL: Plain, Marks, Plain) => typed::calls::class,
+        CALL_OBJECT(CALL: Plain, Marks, Plain) => typed::calls::object,
         CALL_KW_PY(CALL_KW: Plain, Marks, Marks) => typed::calls::python_with_keywords,
         LOAD_ATTR_COMPUTED(LOAD_ATTR: Marks, Source, Plain) => typed::attributes::load_computed,
         LOAD_METHOD_COMPUTED(LOAD_METHOD: Plain, Any, Plain) => typed::attributes::load_method_computed,

@@ -120,9 +120,10 @@ pub(crate) fn compare_skipping(thread: &mut Thread, op: CompareOp, lhs: &Value, 
     }
     // Asking makes it known.
     let is_plain = |value: &Value| {
-        value.downcast::<Tuple>().is_some()
-            && value.class().inherits(thread, Special::Eq, Tuple::class())
-            && value.class().inherits(thread, Special::compare(op), Tuple::class())
+        value.class().is::<Tuple>()
+            || value.downcast::<Tuple>().is_some()
+                && value.class().inherits(thread, Special::Eq, Tuple::class())
+                && value.class().inherits(thread, Special::compare(op), Tuple::class())
     };
     if matches!(op, CompareOp::Eq | CompareOp::Ne)
         && is_plain(lhs)

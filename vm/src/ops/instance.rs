@@ -14,22 +14,32 @@ fn any_of(thread: &mut Thread, choices: &Tuple, subject: &Value, test: Test) -> 
     Ok(false)
 }
 
-/// `isinstance`, for a class with no metaclass or a tuple of such, and an object that poses as no other.
-#[inline]
-fn plainly_is_instance(thread: &Thread, value: &Value, class: &Value) -> Option<bool> {
-    for choice in class.exact::<Tuple>().map_or(std::slice::from_ref(class), |choices| choices.items()) {
-        if value.class().is_subtype(choice.exact::<Type>()?) {
+/// Whether this is a class with no metaclass, or a tuple of such.
+pub(crate) fn are_plain_classes(class: &Value) -> bool {
+    class
+        .exact::<Tuple>()
+        .map_or(std::slice::from_ref(class), |choices| choices.items())
+        .iter()
+        .all(|choice| choice.class().is::<Type>())
+}
+
+/// `isinstance`, for [plain classes](are_plain_classes) and an instance of `own`. Makes no call. `is_honest` says
+/// whether that poses as no other.
+#[inline(always)]
+pub(crate) fn plainly_is_instance(own: &Type, class: &Value, is_honest: impl Fn() -> bool) -> Option<bool> {
+    if let Some(class) = class.exact::<Type>() {
+        return if own.is_subtype(class) { Some(true) } else { is_honest().then_some(false) };
+    }
+    for choice in class.exact::<Tuple>().filter(|_| is_honest())?.items() {
+        if own.is_subtype(choice.exact::<Type>()?) {
             return Some(true);
-        }
-        if may_disguise_class(thread, value.class()) {
-            return None;
         }
     }
     Some(false)
 }
 
 pub fn is_instance(thread: &mut Thread, value: &Value, class: &Value) -> PyResult<bool> {
-    if let Some(answer) = plainly_is_instance(thread, value, class) {
+    if let Some(answer) = plainly_is_instance(value.class(), class, || !may_disguise_class(thread, value.class())) {
         return Ok(answer);
     }
     if let Some(plain) = class.downcast::<Type>() {

@@ -99,15 +99,17 @@ pub fn set_item(thread: &mut Thread, container: &Value, key: &Value, value: &Val
 
 /// `del container[key]`
 pub fn del_item(thread: &mut Thread, container: &Value, key: &Value) -> PyResult<()> {
+    if let Some(dict) = container.exact::<Dict>() {
+        return dict.__delitem__(thread, key);
+    } else if ops::call_special(thread, Special::DelItem, container, [key])?.is_some() {
+        return Ok(());
+    }
     let verb = if key.as_int().is_some() && container.class().has_special(thread, Special::Len) {
         "doesn't"
     } else {
         "does not"
     };
-    let outcome = ops::call_special(thread, Special::DelItem, container, [key])?;
-    outcome
-        .map(drop)
-        .ok_or_else(|| raise!(thread, TypeError, "'{}' object {verb} support item deletion", container.class()))
+    bail!(thread, TypeError, "'{}' object {verb} support item deletion", container.class())
 }
 
 /// `mapping[key]`, or `None` instead of a `KeyError`.

@@ -31,6 +31,9 @@ pub fn iter(thread: &mut Thread, iterable: &Value) -> PyResult {
 }
 
 fn ask_for_iterator(thread: &mut Thread, iterable: &Value) -> PyResult {
+    if let Some(dict) = iterable.exact::<Dict>() {
+        return Ok(Dict::__iter__(dict.clone(), thread).into());
+    }
     if let Some(list) = iterable.downcast::<List>()
         && iterable.class().inherits(thread, Special::Iter, List::class())
     {

@@ -118,59 +118,76 @@ fn describe(thread: &mut Thread, callable: &Value) -> PyResult<String> {
 #[inline(always)]
 pub fn call_spreading(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let width = 2 + usize::from(cx.x());
-    let run = cx.b.values(width);
+    let started = start_spreading(thread, cx.b.values(width))?;
+    Ok(proceed(cx, thread, width, started))
+}
+
+/// `run` has the callable, an iterable of arguments, and perhaps a mapping of keywords.
+#[inline(always)]
+fn start_spreading(thread: &mut Thread, run: &[Value]) -> PyResult<Started> {
+    let callable = &run[0];
+    let gathered;
+    let keywords = match run.get(2) {
+        Some(mapping) if !mapping.class().is::<Dict>() => {
+            gathered = Dict::new(thread);
+            merge_mapping(thread, &gathered, mapping, callable).map(|()| Some(&gathered))?
+        }
+        dict => dict.and_then(Value::exact::<Dict>),
+    };
+    // Iterating could change the keywords, which count as they were before.
+    let snapshot;
+    let keywords = match keywords.filter(|keywords| keywords.len(thread) > 0) {
+        Some(keywords) if ops::plain_items(thread, &run[1]).is_none() => {
+            snapshot = Dict::new(thread);
+            snapshot.merge(thread, keywords.as_value()).map(|()| Some(&snapshot))?
+        }
+        keywords => keywords,
+    };
     if !run[1].class().is::<Tuple>() && !ops::is_iterable(thread, &run[1]) {
-        let callable = describe(thread, &run[0])?;
+        let callable = describe(thread, callable)?;
         bail!(thread, TypeError, "{callable} argument after * must be an iterable, not {}", run[1].class());
     }
     let positional = ops::to_tuple(thread, &run[1])?;
-    let started = match run
-        .get(2)
-        .map(|keywords| expect::<Dict>(thread, keywords))
-        .transpose()?
-        .filter(|keywords| keywords.len(thread) > 0)
-    {
-        None => match run[0].exact::<Function>() {
-            Some(function) => thread
-                .check_interrupts()
-                .and_then(|()| frame_for(thread, function, None, Args::new(&positional, None), Then::Store))
-                .map(Started::Frame),
-            None => Value::with_prefix(&run[0], &positional, |values| start(thread, values, None)),
-        },
-        Some(keywords) => {
+    match (keywords, callable.exact::<Function>()) {
+        (None, Some(function)) => {
+            thread.check_interrupts()?;
+            frame_for(thread, function, None, Args::new(&positional, None), Then::Store).map(Started::Frame)
+        }
+        (None, None) => Value::with_prefix(callable, &positional, |values| start(thread, values, None)),
+        (Some(keywords), _) => {
             let mut values = Vec::with_capacity(1 + positional.len() + keywords.len(thread));
             values.extend(run[..1].iter().chain(positional.iter()).cloned());
-            ops::spread_keywords(thread, keywords, &mut values)
-                .and_then(|names| start(thread, &values, names.as_deref()))
+            let names = ops::spread_keywords(thread, keywords, &mut values)?;
+            start(thread, &values, names.as_deref())
         }
-    };
-    Ok(proceed(cx, thread, width, started?))
+    }
 }
 
 #[inline(always)]
 pub fn merge_keywords(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let keywords = expect::<Dict>(thread, &cx.a)?;
-    if let Some(more) = cx.b.exact::<Dict>() {
-        if more.len(thread) == 0 {
-            return Ok(cx.done());
-        }
-        if keywords.len(thread) == 0 {
-            keywords.merge(thread, &cx.b)?;
-            return Ok(cx.done());
-        }
+    match cx.b.exact::<Dict>() {
+        Some(more) if more.len(thread) == 0 => {}
+        Some(_) if keywords.len(thread) == 0 => keywords.merge(thread, &cx.b)?,
+        _ => merge_mapping(thread, keywords, &cx.b, &cx.c)?,
     }
-    let Some(keys) = ops::lookup_attr(thread, &cx.b, name!(thread, "keys"))? else {
-        let callable = describe(thread, &cx.c)?;
-        bail!(thread, TypeError, "{callable} argument after ** must be a mapping, not {}", cx.b.class());
+    Ok(cx.done())
+}
+
+/// Adds the items of `mapping` to the keywords for `callable`.
+fn merge_mapping(thread: &mut Thread, keywords: &Dict, mapping: &Value, callable: &Value) -> PyResult<()> {
+    let Some(keys) = ops::lookup_attr(thread, mapping, name!(thread, "keys"))? else {
+        let callable = describe(thread, callable)?;
+        bail!(thread, TypeError, "{callable} argument after ** must be a mapping, not {}", mapping.class());
     };
     let keys = ops::call(thread, &keys, [])?;
     for key in ops::collect(thread, &keys)? {
         if keywords.contains(thread, &key)? {
-            let (callable, key) = (describe(thread, &cx.c)?, ops::str(thread, &key)?);
+            let (callable, key) = (describe(thread, callable)?, ops::str(thread, &key)?);
             bail!(thread, TypeError, "{callable} got multiple values for keyword argument '{key}'");
         }
-        let value = ops::get_item(thread, &cx.b, &key)?;
+        let value = ops::get_item(thread, mapping, &key)?;
         keywords.set(thread, key, value)?;
     }
-    Ok(cx.done())
+    Ok(())
 }

@@ -4,7 +4,7 @@ use super::{Cx, Flow, Then};
 use crate::interpreter::{leave, resume};
 use crate::prelude::*;
 use crate::types::generator::{State, awaitable_iterator};
-use crate::types::{Coroutine, Generator};
+use crate::types::{AsyncGenerator, Coroutine, Generator};
 use pyvm_opcodes::CodeFlags;
 
 #[inline(always)]
@@ -92,6 +92,9 @@ pub fn get_async_iterator(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 
 #[inline(always)]
 pub fn get_next_awaitable(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+    if let Some(generator) = cx.b.downcast::<Generator>().filter(|_| cx.b.class().is::<AsyncGenerator>()) {
+        return Ok(cx.store(AsyncGenerator::__anext__(generator.clone(), thread)?));
+    }
     let Some(next) = ops::call_special(thread, Special::AsyncNext, &cx.b, [])? else {
         bail!(thread, TypeError, "'async for' requires an iterator with __anext__ method, got {}", cx.b.class());
     };

@@ -15,9 +15,26 @@ pub fn jump_if_mapping(cx: Cx, _: &mut Thread) -> PyResult<Flow> {
     Ok(cx.branch(cx.a.class().has(TypeFlags::MAPPING) != cx.is_negated()))
 }
 
+type Row = smallvec::SmallVec<[Value; 8]>;
+
+fn are_plainly_distinct(keys: &[Value]) -> bool {
+    let is_new = |(index, key): (usize, &Value)| {
+        keys[..index].iter().all(|earlier| ops::plain_equal(earlier, key) == Some(false))
+    };
+    keys.len() <= 8 && keys.iter().all(|key| ops::known_hash(key).is_some()) && keys.iter().enumerate().all(is_new)
+}
+
 /// The values of `subject` at `keys`, if it has them all.
 pub fn match_keys(thread: &mut Thread, subject: &Value, keys: &Tuple) -> PyResult<Option<Obj<Tuple>>> {
-    let (seen, absent, mut values) = (Set::new(thread), Value::from(thread.make(Object)), Vec::new());
+    let mut values = Row::new();
+    if let Some(dict) = subject.exact::<Dict>().filter(|_| are_plainly_distinct(keys)) {
+        for key in keys.iter() {
+            let Some(value) = dict.get(thread, key)? else { return Ok(None) };
+            values.push(value);
+        }
+        return Ok(Some(Tuple::collect(thread, values.into_iter())));
+    }
+    let (seen, absent) = (Set::new(thread), Value::from(thread.make(Object)));
     for key in keys.iter() {
         if seen.contains(thread, key)? {
             let key = ops::repr(thread, key)?;
@@ -29,7 +46,7 @@ pub fn match_keys(thread: &mut Thread, subject: &Value, keys: &Tuple) -> PyResul
             value => values.push(value),
         }
     }
-    Ok(Some(Tuple::from_vec(thread, values)))
+    Ok(Some(Tuple::collect(thread, values.into_iter())))
 }
 
 /// The attributes of `subject` that a class pattern looks at, if it is an instance and has them all.
@@ -67,7 +84,10 @@ pub fn match_class(
             if allowed == 1 { "" } else { "s" }
         );
     }
-    let mut values = Vec::from_iter(matches_self.then(|| subject.clone()));
+    let mut values = Row::new();
+    if matches_self {
+        values.push(subject.clone());
+    }
     let names = declared.iter().take(positional).chain(keywords.iter());
     for (index, name) in names.clone().enumerate() {
         let Some(name) = name.exact::<Str>() else {
@@ -79,5 +99,5 @@ pub fn match_class(
         let Some(value) = ops::lookup_attr(thread, subject, name)? else { return Ok(None) };
         values.push(value);
     }
-    Ok(Some(Tuple::from_vec(thread, values)))
+    Ok(Some(Tuple::collect(thread, values.into_iter())))
 }

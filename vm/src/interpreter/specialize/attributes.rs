@@ -245,8 +245,15 @@ fn class_entry(cx: Cx, thread: &Thread, class: &Type, opcode: Opcode) -> Result<
     if opcode == Opcode::STORE_ATTR || !metaclass.inherits(thread, Special::GetAttribute, Type::class()) {
         return Err(Refusal::CustomAccess);
     }
-    if metaclass.lookup(thread, cx.name()).is_some_and(|attribute| !ops::takes_receiver(&attribute)) {
-        return Err(Refusal::Descriptor);
+    match metaclass.lookup(thread, cx.name()) {
+        // Such as `__name__`. It comes before anything that the class has, so one entry serves all classes.
+        Some(accessors) if accessors.class().is::<GetSet>() => {
+            return Ok(
+                Entry { version: version_of(thread, metaclass)?, ..Entry::UNUSED }.with(Plan::Computed, &accessors)
+            );
+        }
+        Some(attribute) if !ops::takes_receiver(&attribute) => return Err(Refusal::Descriptor),
+        _ => {}
     }
     let attribute = class.lookup(thread, cx.name()).ok_or(Refusal::Missing)?;
     let entry = Entry {

@@ -1,6 +1,6 @@
 //! Specializing calls.
 
-use super::{Choice, Cx, Op, Refusal, remember};
+use super::{Choice, Cx, NO_CLASS, Op, Refusal, remember};
 use crate::interpreter::bind::parameter_named;
 use crate::interpreter::generic::calls::{callable_and_arguments, keyword_call_width, plain_initializer};
 use crate::interpreter::routine::Routine;
@@ -77,7 +77,7 @@ fn built_in(cx: Cx, thread: &Thread, callable: &Value, args: &[Value]) -> Option
             1 if class.is::<Float>() && is_unboxed => Op::CALL_FLOAT,
             _ => return None,
         };
-        return Some((op, 0));
+        return Some((op, NO_CLASS));
     }
     let info = callable.downcast::<Native>()?.info;
     let owner = match info.home {
@@ -89,8 +89,10 @@ fn built_in(cx: Cx, thread: &Thread, callable: &Value, args: &[Value]) -> Option
     Some(match (owner, info.name, args) {
         ("builtins", "len", [value]) if ops::plain_len(thread, value).is_some() => (Op::CALL_LEN, 0),
         ("builtins", "isinstance", [object, class])
-            if class.exact::<Type>().is_some() && !ops::may_disguise_class(thread, object.class()) =>
+            if ops::are_plain_classes(class) && !ops::may_disguise_class(thread, object.class()) =>
         {
+            object.class().own_shortcuts(thread).inspect(|shortcuts| shortcuts.poses_as_no_other.set(true));
+
             (Op::CALL_ISINSTANCE, super::version_of(thread, object.class()).ok()?)
         }
         ("builtins", "ord", [text]) if text.class().is::<Str>() => (Op::CALL_ORD, 0),
@@ -104,6 +106,15 @@ fn built_in(cx: Cx, thread: &Thread, callable: &Value, args: &[Value]) -> Option
         }
         _ => return None,
     })
+}
+
+/// Caches the `__new__` of a built-in class whose call does nothing else.
+fn native_class(cx: Cx, thread: &Thread, class: &Type) -> Choice {
+    let is_all = |new: &Value| new.class().is::<Native>() && class.inherits(thread, Special::Init, Object::class());
+    match class.special(thread, Special::New).filter(is_all) {
+        Some(new) => super::remember_method(cx, thread, Op::CALL_NATIVE_CLASS, class, &new),
+        None => remember(cx, Op::CALL_NATIVE_CLASS, NO_CLASS, 0),
+    }
 }
 
 pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
@@ -125,8 +136,15 @@ pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
         callable.exact::<BoundMethod>().and_then(|method| method.function.exact::<Function>())
     {
         function.routine_taking(1 + count).map(|_| Op::CALL_BOUND_PY).ok_or(Refusal::Signature)
-    } else if callable.exact::<Type>().is_some_and(|class| !class.has(crate::class::TypeFlags::HEAP)) {
-        Ok(Op::CALL_NATIVE_CLASS)
+    } else if let Some(class) = callable.exact::<Type>().filter(|class| !class.has(crate::class::TypeFlags::HEAP)) {
+        native_class(cx, thread, class)
+    } else if callable.downcast::<Type>().is_none() {
+        let suits = |method: &Value| match method.exact::<Function>() {
+            Some(function) => function.routine_taking(1 + count).is_some(),
+            None => method.downcast::<Native>().is_some_and(|native| native.is_unbound_method()),
+        };
+        let method = callable.class().special(thread, Special::Call).filter(suits).ok_or(Refusal::Callable)?;
+        super::remember_method(cx, thread, Op::CALL_OBJECT, callable.class(), &method)
     } else {
         let class = callable.downcast::<Type>().ok_or(Refusal::Callable)?;
         let initializer = plain_initializer(thread, class).ok_or(Refusal::Callable)?;

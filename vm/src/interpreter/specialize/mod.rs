@@ -54,6 +54,8 @@ pub struct Site {
     class: Cell<u32>,
 }
 
+/// The version of no class.
+const NO_CLASS: u32 = u32::MAX;
 const SEVERAL: u32 = 1;
 /// A site settles for this many runs for each that it warmed up for.
 #[cfg(threaded)]

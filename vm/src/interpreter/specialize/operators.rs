@@ -1,6 +1,6 @@
 //! Specializing operators, tests, subscripts and loops.
 
-use super::{Choice, Cx, Op, Refusal, remember, remember_method, version_of};
+use super::{Choice, Cx, NO_CLASS, Op, Refusal, remember, remember_method, version_of};
 use crate::interpreter::frame::Then;
 use crate::interpreter::generic::attributes::context_special;
 use crate::interpreter::generic::operators::{binary_operator, comparison as comparison_of, first_method};
@@ -18,8 +18,6 @@ use std::cmp::Ordering;
 
 /// A site that has been specialized this often takes whatever form covers the most.
 const RESTLESS: u8 = 2;
-/// The version of no class.
-const NO_CLASS: u32 = u32::MAX;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Numbers {

@@ -23,12 +23,20 @@ pub fn len(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     Some(cx.store_word(len.word()).spending([spent, Word::VACANT]))
 }
 
-/// For a class with no metaclass. The version is that of a class whose instances are known not to pose as others.
+/// For a class with no metaclass, or a tuple of such. The version is that of a class whose instances are known not to
+/// pose as others.
 #[inline(always)]
 pub fn is_instance(cx: Cx, _: &mut Thread) -> Option<Flow> {
     let (mut object, mut class) = arguments::<2>(cx)?;
-    let answer = object.class().is_subtype(class.exact::<Type>()?);
-    require(answer || object.class().version() == cx.slot().version.get())?;
+    let own = object.class();
+    let is_honest = || {
+        own.shortcuts().poses_as_no_other.get()
+            || own.version() == cx.slot().version.get()
+            || !object.word().is_pointer()
+            || own.is::<Str>()
+            || object.is_none()
+    };
+    let answer = ops::plainly_is_instance(own, &class, is_honest)?;
     let spent = [object.spend(), class.spend()];
     Some(cx.store(Value::from_bool(answer)).spending(spent))
 }

@@ -248,7 +248,24 @@ pub fn class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     Some(enter_with_defaults(cx, thread, frame, 1 + args.len(), Then::Construct))
 }
 
-/// For a built-in class. Its call cannot be overridden, and the run is just what its `__new__` takes.
+/// For an instance of the class whose `__call__` is cached. That is native, or takes exactly the run.
+#[inline(always)]
+pub fn object(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
+    let (callable, args) = run(cx, thread, cx.c.index)?;
+    unchanged(cx, callable.as_value().class())?;
+    if let Some(function) = cached(cx).exact::<Function>() {
+        let start = push_borrowed(thread, function, 1 + args.len(), Then::Store)?;
+        start.frame.register(0).init(callable.take());
+        move_arguments(cx, cx.c.index, start.frame, 1);
+        return Some(Ok(cx.enter_at(thread, start, Then::Store)));
+    }
+    let (function, values) = (cached(cx).downcast::<Native>()?.function, cx.b.values(cx.c.index));
+    let result = thread.check_stack().and_then(|()| function(thread, &values[usize::from(cx.b.marked)..], None));
+    Some(result.map(|result| cx.store_after_run(cx.c.index, result)))
+}
+
+/// For a built-in class. Its call cannot be overridden, and the run is just what its `__new__` takes. The cache may hold
+/// that method, for a class of the site's version.
 #[inline(always)]
 pub fn native_class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let (callable, _) = run(cx, thread, cx.c.index)?;
@@ -262,6 +279,14 @@ pub fn native_class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
         [_, items] if class.is::<List>() => ops::collect(thread, items).map(|items| List::new(thread, items).into()),
         [_, items] if class.is::<Tuple>() => ops::to_tuple(thread, items).map(Value::from),
         [_, items] if class.is::<Set>() => Set::collect(thread, class, items).map(Value::from),
+        _ if class.version() == cx.slot().version.get() => {
+            // SAFETY: the specializer cached a native function.
+            let new = unsafe { cached(cx).downcast_unchecked::<Native>() };
+            new.call(thread, args.values, None).and_then(|instance| match instance.class() == class {
+                true => Ok(instance),
+                false => class.initialize(thread, instance, Args::new(&args.values[1..], None)),
+            })
+        }
         _ => class.instantiate(thread, args),
     };
     Some(instance.map(|instance| cx.store_after_run(cx.c.index, instance)))

@@ -168,7 +168,7 @@ impl Dict {
         self.set(thread, key, value)
     }
 
-    fn __delitem__(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
+    pub(crate) fn __delitem__(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
         self.remove(thread, key)?.map(drop).ok_or_else(|| thread.raise_with::<exc::KeyError>(slice::from_ref(key)))
     }
 
@@ -176,7 +176,7 @@ impl Dict {
         self.contains(thread, key)
     }
 
-    fn __iter__(this: Obj<Dict>, thread: &mut Thread) -> Obj<DictKeyIterator> {
+    pub(crate) fn __iter__(this: Obj<Dict>, thread: &mut Thread) -> Obj<DictKeyIterator> {
         DictKeyIterator::over(thread, this)
     }
 

@@ -1,6 +1,6 @@
 //! Asynchronous generators, and the awaitables that drive them.
 
-use super::protocol::{stop_with, thrown};
+use super::protocol::thrown;
 use super::{Generator, State, Step};
 use crate::prelude::*;
 use crate::types::BaseException;
@@ -112,36 +112,38 @@ impl Driver {
     }
 
     /// Passes on what the generator awaits, and ends this awaitable on anything else.
-    fn drive(&self, thread: &mut Thread, resume: impl FnOnce(&mut Thread) -> PyResult<Step>) -> PyResult {
+    fn drive(&self, thread: &mut Thread, resume: impl FnOnce(&mut Thread) -> PyResult<Step>) -> PyResult<Step> {
         let (progress, is_closing) = (&self.generator.asynchronous, matches!(self.request, Request::Close));
         self.stage.set(Stage::Started);
         progress.busy.set(true);
         let step = match resume(thread) {
-            Ok(Step::Yield(awaited)) if self.generator.state.get() == State::Delegating => return Ok(awaited),
+            Ok(Step::Yield(awaited)) if self.generator.state.get() == State::Delegating => {
+                return Ok(Step::Yield(awaited));
+            }
             step => step,
         };
         self.stage.set(Stage::Spent);
         progress.busy.set(false);
         let error = match step {
             Ok(Step::Yield(_)) if is_closing => bail!(thread, RuntimeError, "async generator ignored GeneratorExit"),
-            Ok(Step::Yield(item)) => return Err(stop_with(thread, item)),
+            Ok(Step::Yield(item)) => return Ok(Step::Return(item)),
             Ok(Step::Return(_)) => BaseException::new(thread, exc::StopAsyncIteration::class(), Tuple::empty()),
             Err(raised) => thread.take_exception(raised),
         };
         let is_end = error.as_value().is_instance::<exc::StopAsyncIteration>()
             || error.as_value().is_instance::<exc::GeneratorExit>();
         progress.closed.update(|closed| closed || is_end);
-        Err(if is_end && is_closing { stop_with(thread, Value::default()) } else { thread.restore(error) })
+        if is_end && is_closing { Ok(Step::Return(Value::default())) } else { Err(thread.restore(error)) }
     }
 
-    fn send_in(&self, thread: &mut Thread, sent: Value) -> PyResult {
+    pub(super) fn send_in(&self, thread: &mut Thread, sent: Value) -> PyResult<Step> {
         let (generator, is_first) = (&self.generator, self.claim(thread)?);
         let exception = match &self.request {
             Request::Send(value) if is_first && sent.is_none() => {
                 return self.drive(thread, |thread| generator.advance(thread, value.clone()));
             }
             Request::Throw(_) | Request::Close if generator.state.get() == State::Done => {
-                return Err(stop_with(thread, Value::default()));
+                return Ok(Step::Return(Value::default()));
             }
             Request::Throw(args) if is_first => super::protocol::described(
                 thread,
@@ -164,7 +166,7 @@ impl Driver {
 
     fn throw_in(&self, thread: &mut Thread, exception: Obj<BaseException>) -> PyResult {
         self.claim(thread)?;
-        self.drive(thread, |thread| self.generator.throw_in(thread, exception, true))
+        self.drive(thread, |thread| self.generator.throw_in(thread, exception, true))?.into_item(thread)
     }
 }
 
@@ -182,12 +184,13 @@ macro_rules! driver_methods {
 
             #[next]
             fn next(this: &Driver, thread: &mut Thread) -> PyResult<Option<Value>> {
-                this.send_in(thread, Value::default()).map(Some)
+                this.send_in(thread, Value::default())?.into_item(thread).map(Some)
             }
 
             /// Resume the generator with a value.
             fn send(this: &Driver, thread: &mut Thread, value: Value) -> PyResult {
-                this.send_in(thread, value)
+                this.send_in(thread, value)?.into_item(thread)
+
             }
 
             /// Raise an exception in the generator.
@@ -220,7 +223,7 @@ impl AsyncGenerator {
         this
     }
 
-    fn __anext__(this: Obj<Generator>, thread: &mut Thread) -> PyResult<Obj<Driver>> {
+    pub(crate) fn __anext__(this: Obj<Generator>, thread: &mut Thread) -> PyResult<Obj<Driver>> {
         Driver::start(thread, this, Request::Send(Value::default()))
     }
 

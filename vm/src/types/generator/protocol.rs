@@ -25,6 +25,8 @@ impl Step {
     pub fn send(thread: &mut Thread, iterator: &Value, sent: Value) -> PyResult<Step> {
         if let Some(generator) = iterator.downcast::<Generator>() {
             return generator.advance(thread, sent);
+        } else if let Some(driver) = iterator.downcast::<super::asynchronous::Driver>() {
+            return driver.send_in(thread, sent);
         }
         let item = match ops::native_next(thread, iterator.class()) {
             Some(next) if sent.is_none() => next(thread, iterator),
