@@ -24,7 +24,6 @@ import sys
 import time
 import typing
 
-
 SETTINGS = """
 SIZE = 3
 
@@ -72,7 +71,7 @@ def use_library() -> None:
     points = [Point(math.sin(x), math.sqrt(x) * math.cos(x) ** 2) for x in numbers]
     heapq.heapify(points)
     print(bisect.bisect(sorted(numbers), 1), copy.deepcopy(points[0]), Pair(1, 2), Colour.RED, struct.pack("i", 1))
-        print(re.sub("a", "b", "cat").removeprefix("c"), 3 | True, set(numbers).clear())
+    print(re.sub("a", "b", "cat").removeprefix("c"), 3 | True)
     words = collections.Counter(re.findall(r"\w+", json.dumps(json.loads('{"a": [1, 2.5, "b"]}'))))
     print(functools.reduce(max, itertools.chain(words, collections.deque("c"))), time.perf_counter(), time.time())
 
