@@ -1,4 +1,7 @@
 //! The reading position that the format parsers share.
+//!
+//! The parsers are inlined whole. A piece that is returned through memory is copied with wider loads than the stores
+//! that made it, and the processor stalls on that for longer than the parsing takes.
 
 use crate::{Text, Unit, unicode, with_units};
 
@@ -18,7 +21,7 @@ impl From<TooBig> for crate::Error {
 }
 
 impl<'a> Cursor<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(text: Text<'a>) -> Self {
         Self { text, position: 0 }
     }
@@ -29,28 +32,28 @@ impl<'a> Cursor<'a> {
     }
 
     /// The next character, for matching against syntax: all beyond ASCII reads as 0x80.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self) -> Option<u8> {
         self.text.get(self.position).map(|code| code.min(0x80) as u8)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn next_code(&mut self) -> Option<u32> {
         self.text.get(self.position).inspect(|_| self.position += 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, wanted: u8) -> bool {
         self.eat_any(&[wanted]).is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_any(&mut self, wanted: &[u8]) -> Option<u8> {
         self.peek().filter(|byte| wanted.iter().any(|candidate| candidate == byte)).inspect(|_| self.position += 1)
     }
 
     /// Reads up to the first of `stops`, or to the end.
-    #[inline]
+    #[inline(always)]
     pub fn take_until<const N: usize>(&mut self, stops: &[u8; N]) -> Text<'a> {
         let start = self.position;
         let stops_here = |code: u32| stops.iter().any(|stop| stop.code() == code);
@@ -59,12 +62,13 @@ impl<'a> Cursor<'a> {
         self.since(start)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn since(&self, start: usize) -> Text<'a> {
         self.text.slice(start..self.position)
     }
 
     /// Reads up to the `close` that balances an `open` already read, and steps over it.
+    #[inline(always)]
     pub fn take_balanced(&mut self, open: u8, close: u8) -> Option<Text<'a>> {
         let start = self.position;
         let mut depth = 1usize;

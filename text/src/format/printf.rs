@@ -37,6 +37,7 @@ impl<'a> Parser<'a> {
         Self { cursor: Cursor::new(template), flavor }
     }
 
+    #[inline(always)]
     fn piece(&mut self) -> Result<Piece<'a>, Error> {
         let start = self.cursor.position;
         let literal = self.cursor.take_until(b"%");
@@ -50,6 +51,7 @@ impl<'a> Parser<'a> {
         Ok(Piece { literal, directive: Some(self.directive().map_err(Error::value)?) })
     }
 
+    #[inline(always)]
     fn directive(&mut self) -> Result<Directive<'a>, &'static str> {
         let cursor = &mut self.cursor;
         let key =
@@ -89,7 +91,7 @@ impl<'a> Parser<'a> {
 impl<'a> Iterator for Parser<'a> {
     type Item = Result<Piece<'a>, Error>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         (!self.cursor.is_at_end()).then(|| self.piece())
     }
@@ -102,10 +104,10 @@ impl Directive<'_> {
         self.spec.kind_or(0)
     }
 
-    /// Whether there is no width or precision, so that text is copied as it is.
+    /// Whether there is no sign, width or precision, so that text is copied as it is.
     #[inline]
     pub fn is_plain(&self) -> bool {
-        self.spec.width == 0 && self.spec.precision.is_none()
+        self.spec.width == 0 && self.spec.precision.is_none() && self.spec.sign.is_none()
     }
 
     /// A negative width aligns to the left.
@@ -121,6 +123,7 @@ impl Directive<'_> {
     }
 
     /// Renders `%s`, `%r`, `%a`, `%b` or `%c`.
+    #[inline(always)]
     pub fn write_text(&self, text: Text<'_>, out: &mut TextBuf) -> Result<(), Error> {
         let limit = self.spec.precision.filter(|_| self.conversion() != b'c').unwrap_or(usize::MAX);
         let shown = text.slice(0..text.len().min(limit));

@@ -22,6 +22,7 @@ pub struct Spec {
 
 impl Spec {
     /// `type_name` is used only in an error message.
+    #[inline(always)]
     pub fn parse(text: Text<'_>, type_name: &str) -> Result<Self, Error> {
         let mut cursor = Cursor::new(text);
         let mut spec = Self::default();

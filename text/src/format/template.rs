@@ -41,6 +41,7 @@ impl<'a> Parser<'a> {
         self.0.position
     }
 
+    #[inline(always)]
     fn piece(&mut self) -> Result<Piece<'a>, Error> {
         let start = self.0.position;
         let literal = self.0.take_until(b"{}");
@@ -55,6 +56,7 @@ impl<'a> Parser<'a> {
         Ok(Piece { literal, field: Some(self.field().map_err(Error::value)?) })
     }
 
+    #[inline(always)]
     fn field(&mut self) -> Result<Field<'a>, &'static str> {
         let cursor = &mut self.0;
         let start = cursor.position;
@@ -88,7 +90,7 @@ impl<'a> Parser<'a> {
 impl<'a> Iterator for Parser<'a> {
     type Item = Result<Piece<'a>, Error>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         (!self.0.is_at_end()).then(|| self.piece())
     }
@@ -102,6 +104,7 @@ pub enum Key<'a> {
 }
 
 impl<'a> Key<'a> {
+    #[inline(always)]
     fn parse(text: Text<'a>) -> Result<Self, Error> {
         let mut cursor = Cursor::new(text);
         Ok(cursor.number()?.filter(|_| cursor.is_at_end()).map_or(Key::Name(text), Key::Index))
@@ -115,6 +118,7 @@ pub enum Accessor<'a> {
 }
 
 /// The argument that a field names and the lookups on it, as `_string.formatter_field_name_split` gives them.
+#[inline(always)]
 pub fn split_field_name(name: Text<'_>) -> Result<(Key<'_>, Accessors<'_>), Error> {
     let mut cursor = Cursor::new(name);
     Ok((Key::parse(cursor.take_until(b".["))?, Accessors(cursor)))

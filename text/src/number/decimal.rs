@@ -45,12 +45,15 @@ impl Decimal {
         Self::parse(zmij::Buffer::new().format_finite(magnitude))
     }
 
+    #[inline(always)]
     fn with_places(magnitude: f64, places: usize) -> Self {
         let Some(scaled) = scale_exactly(magnitude, places) else {
             return Self::print(format_args!("{magnitude:.*}", places.min(EXACT_PLACES)));
         };
-        let digits = Ascii::from_slice(itoa::Buffer::new().format(scaled).as_bytes());
-        Self { point: digits.len() as isize - places as isize, digits }.normalized()
+        let mut buffer = itoa::Buffer::new();
+        let digits = buffer.format(scaled);
+        let point = if scaled == 0 { 1 } else { digits.len() as isize - places as isize };
+        Self { digits: Ascii::from_slice(digits.trim_end_matches('0').as_bytes()), point }
     }
 
     fn with_significant(magnitude: f64, count: usize) -> Self {
@@ -93,6 +96,7 @@ fn scale_exactly(magnitude: f64, places: usize) -> Option<u64> {
 }
 
 /// Spells the magnitude of `value` in lower case.
+#[inline(always)]
 pub(crate) fn spell(value: f64, style: Style) -> Result<Ascii, Error> {
     if !value.is_finite() {
         return Ok(Ascii::from_slice(if value.is_nan() { b"nan" } else { b"inf" }));

@@ -104,7 +104,9 @@ impl Partial {
                 "missing positional arguments in 'partial' call; expected at least {needed}, got {given}"
             );
         }
-        if keywords.len(thread) == 0 {
+        if let ([only], 0, 0) = (stored.items(), needed, keywords.len(thread)) {
+            return ops::call_prefixed(thread, &function, only, args);
+        } else if keywords.len(thread) == 0 {
             return ops::call_args(thread, &function, Args::new(&fill(&stored, args.values), args.names));
         }
         let keywords = if args.names.is_some() { keywords.copy(thread) } else { keywords };

@@ -32,7 +32,7 @@ pub fn match_keys(thread: &mut Thread, subject: &Value, keys: &Tuple) -> PyResul
             let Some(value) = dict.get(thread, key)? else { return Ok(None) };
             values.push(value);
         }
-        return Ok(Some(Tuple::collect(thread, values.into_iter())));
+        return Ok(Some(Tuple::collect(thread, values.drain(..))));
     }
     let (seen, absent) = (Set::new(thread), Value::from(thread.make(Object)));
     for key in keys.iter() {
@@ -46,7 +46,7 @@ pub fn match_keys(thread: &mut Thread, subject: &Value, keys: &Tuple) -> PyResul
             value => values.push(value),
         }
     }
-    Ok(Some(Tuple::collect(thread, values.into_iter())))
+    Ok(Some(Tuple::collect(thread, values.drain(..))))
 }
 
 /// The attributes of `subject` that a class pattern looks at, if it is an instance and has them all.
@@ -99,5 +99,5 @@ pub fn match_class(
         let Some(value) = ops::lookup_attr(thread, subject, name)? else { return Ok(None) };
         values.push(value);
     }
-    Ok(Some(Tuple::collect(thread, values.into_iter())))
+    Ok(Some(Tuple::collect(thread, values.drain(..))))
 }

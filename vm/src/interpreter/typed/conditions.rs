@@ -30,7 +30,10 @@ pub fn order_numbers(lhs: &Value, rhs: &Value) -> Option<(bool, bool)> {
     let exactly = |value: &Value| value.as_small_int().map_or_else(|| value.word().float(), small::exact_float);
     Some(match (lhs.word().small_int(), rhs.word().small_int()) {
         (Some(lhs), Some(rhs)) => (lhs > rhs, lhs >= rhs),
-        _ => (exactly(lhs)? > exactly(rhs)?, exactly(lhs)? >= exactly(rhs)?),
+        _ => {
+            std::hint::cold_path();
+            (exactly(lhs)? > exactly(rhs)?, exactly(lhs)? >= exactly(rhs)?)
+        }
     })
 }
 

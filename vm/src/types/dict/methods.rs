@@ -40,7 +40,7 @@ impl Dict {
     pub fn merge_dict(&self, thread: &mut Thread, other: &Dict) -> PyResult<()> {
         let Some((table, more)) = self.table.edit_with(&other.table, thread) else { return Ok(()) };
         if table.is_empty() {
-            *table = more.clone();
+            table.clone_from(more);
             return Ok(());
         }
         let (mut position, len) = (0, more.len());

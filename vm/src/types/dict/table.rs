@@ -327,12 +327,25 @@ impl Table {
 
 impl Clone for Table {
     fn clone(&self) -> Table {
-        let mut copy =
-            Table { entries: self.entries.clone(), index: self.index.clone(), version: Cell::new(0), ..*self };
-        if copy.entries.len() > 2 * copy.len() {
-            copy.rebuild(copy.len());
-        }
+        let mut copy = Table::default();
+        copy.clone_from(self);
         copy
+    }
+
+    /// In place, since moving a table that has just been written stalls the processor.
+    #[inline]
+    fn clone_from(&mut self, source: &Table) {
+        self.entries.clear();
+        self.entries.reserve_exact(source.entries.len());
+        self.entries.extend_from_slice(&source.entries);
+        if !self.index.is_empty() || !source.index.is_empty() {
+            self.index = source.index.clone();
+        }
+        (self.tags, self.len) = (source.tags, source.len);
+        self.version.set(0);
+        if self.entries.len() > 2 * self.len() {
+            self.rebuild(self.len());
+        }
     }
 }
 

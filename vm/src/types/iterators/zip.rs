@@ -15,8 +15,11 @@ struct Lockstep {
 
 impl Lockstep {
     fn new(thread: &mut Thread, iterables: &[Value], strict: bool) -> PyResult<Lockstep> {
-        let iterators: Row = iterables.iter().map(|iterable| ops::iter(thread, iterable)).collect::<PyResult<_>>()?;
-        Ok(Lockstep { iterators: Tuple::collect(thread, iterators.into_iter()), strict: Cell::new(strict) })
+        let mut iterators = Row::new();
+        for iterable in iterables {
+            iterators.push(ops::iter(thread, iterable)?);
+        }
+        Ok(Lockstep { iterators: Tuple::collect(thread, iterators.drain(..)), strict: Cell::new(strict) })
     }
 
     /// The next item of one iterator. `function` is for an error message.
@@ -29,7 +32,7 @@ impl Lockstep {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_row(&self, thread: &mut Thread, function: &str) -> PyResult<Option<Row>> {
         let mut row = Row::new();
         for position in 0..self.iterators.len().max(1) {
@@ -107,7 +110,7 @@ impl Zip {
         if self.width() == 2 {
             return Ok(self.next_pair(thread)?.map(|pair| thread.value(pair)));
         }
-        Ok(self.0.next_row(thread, "zip")?.map(|row| Tuple::collect(thread, row.into_iter()).into()))
+        Ok(self.0.next_row(thread, "zip")?.map(|mut row| Tuple::collect(thread, row.drain(..)).into()))
     }
 
     fn __reduce__(this: &Obj<Self>, thread: &mut Thread) -> Value {

@@ -23,6 +23,7 @@ struct Expander<'a> {
     numbering: Numbering,
 }
 
+#[inline(always)]
 pub fn expand(thread: &mut Thread, template: &Str, source: Source) -> PyResult<TextBuf> {
     let mut expanded = TextBuf::with_capacity(template.len() + 40);
     Expander { source, numbering: Numbering::Undecided }.expand(thread, template.text(), 2, &mut expanded)?;
@@ -46,6 +47,9 @@ impl Expander<'_> {
             } else if let (true, Some(small)) = (field.spec.is_empty(), value.as_small_int()) {
                 number::int_repr(number::Int::Small(small), 0, out).or_raise(thread)?;
                 continue;
+            } else if let (true, Some(text)) = (field.spec.is_empty(), value.exact::<Str>()) {
+                out.try_push_text(text.text()).or_raise(thread)?;
+                continue;
             } else {
                 Str::new(thread, field.spec)
             };
@@ -54,6 +58,7 @@ impl Expander<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn value(&mut self, thread: &mut Thread, field: &Field) -> PyResult {
         let (key, accessors) = template::split_field_name(field.name).or_raise(thread)?;
         let mut value = self.argument(thread, key)?;
@@ -82,6 +87,7 @@ impl Expander<'_> {
         }
     }
 
+    #[inline(always)]
     fn argument(&mut self, thread: &mut Thread, key: Key) -> PyResult {
         const AUTOMATIC: &str = "automatic field numbering";
         const MANUAL: &str = "manual field specification";

@@ -57,10 +57,10 @@ impl Str {
         Ok(if class.is::<Str>() { string } else { Str::new_as(thread, class, string.text()) })
     }
 
-    fn __repr__(&self) -> TextBuf {
+    fn __repr__(&self, thread: &mut Thread) -> Obj<Str> {
         let mut literal = TextBuf::with_capacity(self.len() + 2);
         quote::repr_str(self.text(), &mut literal);
-        literal
+        Str::new(thread, literal.as_text())
     }
 
     fn __str__(this: &Obj<Str>, thread: &mut Thread) -> Obj<Str> {

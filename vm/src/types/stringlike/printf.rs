@@ -33,20 +33,16 @@ pub fn printf(thread: &mut Thread, template: &Subject, values: &Value) -> PyResu
         let piece = piece.or_raise(thread)?;
         writer.out.push_text(piece.literal);
         let Some(mut directive) = piece.directive else { continue };
-        let Some(key) = directive.key else {
-            writer.write(thread, &mut directive, &mut unused)?;
-            continue;
+        let key = match directive.key {
+            None => None,
+            Some(_) if !is_mapping(thread) => bail!(thread, TypeError, "format requires a mapping"),
+            Some(Text::Latin1(key)) if flavor == Flavor::Bytes => Some(thread.value(key)),
+            Some(key) => Some(thread.value(key)),
         };
-        if !is_mapping(thread) {
-            bail!(thread, TypeError, "format requires a mapping");
-        }
-        let key = match key {
-            Text::Latin1(key) if flavor == Flavor::Bytes => thread.value(key),
-            _ => thread.value(key),
-        };
-        let value = ops::get_item(thread, values, &key)?;
-        writer.write(thread, &mut directive, &mut std::slice::from_ref(&value))?;
-        unused = &[];
+        let named = key.map(|key| ops::get_item(thread, values, &key)).transpose()?;
+        let mut arguments = if named.is_some() { named.as_slice() } else { unused };
+        writer.write(thread, &mut directive, &mut arguments)?;
+        unused = if named.is_some() { &[] } else { &unused[unused.len() - arguments.len()..] };
     }
     if !unused.is_empty() && !is_mapping(thread) {
         let kind = if flavor == Flavor::Str { "string" } else { "bytes" };
@@ -70,6 +66,7 @@ struct Writer {
 }
 
 impl Writer {
+    #[inline(always)]
     fn write(&mut self, thread: &mut Thread, directive: &mut Directive, values: &mut &[Value]) -> PyResult<()> {
         if directive.takes_width {
             directive.set_width(take_star(thread, values)?);
@@ -80,12 +77,18 @@ impl Writer {
         let value = take(thread, values)?;
         let (is_str, out) = (self.flavor == Flavor::Str, &mut self.out);
         match directive.conversion() {
-            b's' | b'r'
+            b's' | b'r' | b'd'
                 if is_str
                     && directive.is_plain()
                     && let Some(small) = value.as_small_int() =>
             {
                 number::int_repr(number::Int::Small(small), 0, out)
+            }
+            b's' if is_str
+                && directive.is_plain()
+                && let Some(text) = value.exact::<Str>() =>
+            {
+                out.try_push_text(text.text()).map_err(Into::into)
             }
             b's' if is_str => directive.write_text(ops::str(thread, value)?.text(), out),
             b'r' if is_str => directive.write_text(ops::repr(thread, value)?.text(), out),
