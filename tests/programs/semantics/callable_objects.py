@@ -48,7 +48,7 @@ def is_number(value):
     return isinstance(value, (int, float)), isinstance(value, int)
 
 
-print({is_number(value) for _ in WARM for value in (Plain(), Other(), "a", None, 1.5, True)} == {(0, 0), (1, 0), (1, 1)})
+print([[is_number(value) for value in (Plain(), Other(), "a", None, 1.5, True)] for _ in WARM][-1])
 Other.__getattribute__ = lambda self, name: int
 print(is_number(Other()), is_number(Plain()))
 
