@@ -38,6 +38,8 @@ pub fn isolate(bytes: &'static [u8]) {
 #[cfg(target_os = "linux")]
 pub fn stripe_code() {
     const STRIPE: usize = 128 * 1024;
+    // The first call reads the list of mappings, which is about to get long.
+    stacker::remaining_stack();
     // SAFETY: the kernel gives the address and the number of the program's headers, which describe mapped memory.
     unsafe {
         let first = ptr::with_exposed_provenance::<libc::Elf64_Phdr>(libc::getauxval(libc::AT_PHDR) as usize);

@@ -109,8 +109,15 @@ fn plain_compare(op: CompareOp, lhs: &Value, rhs: &Value) -> Option<bool> {
 /// `lhs op rhs`
 #[inline]
 pub fn compare(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value) -> PyResult {
-    plain_compare(op, lhs, rhs)
-        .map_or_else(|| compare_skipping(thread, op, lhs, rhs, 0), |truth| Ok(Value::from_bool(truth)))
+    let of_tuples = || {
+        let applies =
+            matches!(op, CompareOp::Eq | CompareOp::Ne) && lhs.class().is::<Tuple>() && rhs.class().is::<Tuple>();
+        applies.then(|| plain_equal_objects(lhs, rhs, NESTING))?.map(|equal| equal == (op == CompareOp::Eq))
+    };
+    match plain_compare(op, lhs, rhs).or_else(of_tuples) {
+        Some(truth) => Ok(Value::from_bool(truth)),
+        None => compare_skipping(thread, op, lhs, rhs, 0),
+    }
 }
 
 /// As [`compare`], leaving out the first `tried` of the two methods.
@@ -120,10 +127,9 @@ pub(crate) fn compare_skipping(thread: &mut Thread, op: CompareOp, lhs: &Value, 
     }
     // Asking makes it known.
     let is_plain = |value: &Value| {
-        value.class().is::<Tuple>()
-            || value.downcast::<Tuple>().is_some()
-                && value.class().inherits(thread, Special::Eq, Tuple::class())
-                && value.class().inherits(thread, Special::compare(op), Tuple::class())
+        value.downcast::<Tuple>().is_some()
+            && value.class().inherits(thread, Special::Eq, Tuple::class())
+            && value.class().inherits(thread, Special::compare(op), Tuple::class())
     };
     if matches!(op, CompareOp::Eq | CompareOp::Ne)
         && is_plain(lhs)

@@ -11,6 +11,8 @@ use crate::interpreter::frame::Frame;
 use crate::interpreter::routine::{Ip, Routine};
 use crate::interpreter::specialize::is_adaptive;
 use crate::interpreter::table::{Op, definitions};
+use hashbrown::HashMap;
+use smallvec::SmallVec;
 use std::sync::LazyLock;
 
 macro_rules! chain {
@@ -26,26 +28,39 @@ macro_rules! superinstructions {
 
 include!(concat!(env!("OUT_DIR"), "/superinstructions.rs"));
 
-fn key(ops: impl Iterator<Item = Op>) -> u64 {
-    ops.fold(1, |key, op| key << 8 | op as u64)
+/// Stands for the operations of a row, given the key of all but the last. That of no operations is 1.
+fn key(earlier: u64, op: Op) -> u64 {
+    earlier << 8 | op as u64
 }
 
-/// The superinstructions' numbers, by their operations alone, which rules most rows out before they are planned.
-static INDEX: LazyLock<Vec<(u64, usize)>> = LazyLock::new(|| {
-    let mut index: Vec<_> =
-        SUPERINSTRUCTIONS.iter().map(|(forms, _)| key(forms.iter().map(|form| form.op))).zip(0..).collect();
-    index.sort_unstable();
+/// The superinstructions' numbers by their operations alone, which rules most rows out before they are planned.
+/// Every row that starts one has an entry too.
+static INDEX: LazyLock<HashMap<u64, SmallVec<[u16; 4]>>> = LazyLock::new(|| {
+    let mut index = HashMap::<_, SmallVec<_>>::with_capacity(SUPERINSTRUCTIONS.len());
+    for (number, (forms, _)) in (0..=u16::MAX).zip(SUPERINSTRUCTIONS) {
+        let whole = forms.iter().fold(1, |earlier, form| {
+            index.entry(earlier).or_default();
+            key(earlier, form.op)
+        });
+        index.entry(whole).or_default().push(number);
+    }
     index
 });
 
-fn find(routine: &Routine, row: &[usize]) -> Option<Handler> {
-    let key = key(row.iter().map(|&index| routine.ip_at(index).slot().op.get()));
-    let candidates = INDEX[INDEX.partition_point(|entry| entry.0 < key)..].iter().take_while(|entry| entry.0 == key);
-    let mut forms = None;
-    let mut candidates = candidates.map(|entry| SUPERINSTRUCTIONS[entry.1]);
-    candidates
-        .find(|candidate| *candidate.0 == **forms.get_or_insert_with(|| plan::forms(routine, row)))
-        .map(|found| found.1)
+/// The longest superinstruction that starts at `head`, and has no part that is still settling.
+fn longest_from(routine: &Routine, head: usize) -> Option<Handler> {
+    let (mut row, mut earlier, mut by_length) = (plan::Row::new(), 1, [&[][..]; MOST_PARTS]);
+    for index in plan::onward(routine, head).take_while(|&index| !is_settling(routine, index)) {
+        earlier = key(earlier, routine.ip_at(index).slot().op.get());
+        let Some(numbers) = INDEX.get(&earlier) else { break };
+        by_length[row.len()] = numbers;
+        row.push(index);
+    }
+    (1..row.len()).rev().filter(|&last| !by_length[last].is_empty()).find_map(|last| {
+        let forms = plan::forms(routine, &row[..=last]);
+        let mut candidates = by_length[last].iter().map(|&number| SUPERINSTRUCTIONS[usize::from(number)]);
+        candidates.find(|candidate| *candidate.0 == *forms).map(|found| found.1)
+    })
 }
 
 fn is_settling(routine: &Routine, index: usize) -> bool {
@@ -83,10 +98,7 @@ fn fuse_around(routine: &Routine, index: usize) {
     // What follows never settles by itself, up to the next site that is specialized.
     let after = (index + 1..instructions.len()).take_while(|&next| !is_adaptive(instructions[next].opcode));
     for head in heads_before(routine, index).chain([index]).chain(after.take(2 * MOST_PARTS)) {
-        let (row, slot) = (plan::row(routine, head), routine.ip_at(head).slot());
-        let longest = (2..=row.len()).rev().find_map(|len| {
-            find(routine, &row[..len]).filter(|_| !row[..len].iter().any(|&part| is_settling(routine, part)))
-        });
-        slot.handler.set(longest.unwrap_or_else(|| slot.own_handler()));
+        let slot = routine.ip_at(head).slot();
+        slot.handler.set(longest_from(routine, head).unwrap_or_else(|| slot.own_handler()));
     }
 }

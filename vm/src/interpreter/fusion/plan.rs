@@ -54,15 +54,11 @@ pub fn successor(instructions: &[Instruction], index: usize) -> Option<usize> {
 }
 
 /// The inline instructions from `head` on, as many as a superinstruction can have.
-pub fn row(routine: &Routine, head: usize) -> Row {
-    let mut row = Row::new();
-    for index in std::iter::successors(Some(head), |&index| successor(&routine.body.instructions, index)) {
-        if row.len() == MOST_PARTS || row.contains(&index) || !routine.ip_at(index).slot().op.get().is_inline() {
-            break;
-        }
-        row.push(index);
-    }
-    row
+pub fn onward(routine: &Routine, head: usize) -> impl Iterator<Item = usize> {
+    // The only way back is from the end of a loop, whose body leads to the head again.
+    let next = move |&index: &usize| successor(&routine.body.instructions, index).filter(|&next| next != head);
+    let is_inline = |&index: &usize| routine.ip_at(index).slot().op.get().is_inline();
+    std::iter::successors(Some(head), next).take(MOST_PARTS).take_while(is_inline)
 }
 
 /// An operand that reads a register.

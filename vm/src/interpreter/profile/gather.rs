@@ -13,7 +13,7 @@ const LONGEST_CONSTANT: usize = 60;
 fn site_counts(routine: &Routine, index: usize, counter: &Counter) -> SiteCounts {
     let runs = counter.runs[0].get() + counter.runs[1].get();
     // No superinstruction is chosen for what ran once, which is most of a large program.
-    let row = if runs < 2 { plan::Row::new() } else { plan::row(routine, index) };
+    let row = if runs < 2 { plan::Row::new() } else { plan::onward(routine, index).collect() };
     let describe =
         |len| plan::forms(routine, &row[..len]).iter().map(ToString::to_string).collect::<Vec<_>>().join(" ");
     SiteCounts {
