@@ -28,6 +28,12 @@ pub fn expose(owner: &Owner, function: &mut ImplItemFn) -> syn::Result<Vec<Token
     let name =
         renamed.map_or_else(|| plain_name.strip_prefix(prefix).unwrap_or(&plain_name).into(), |name| name.value());
     let is_new = name == "__new__";
+    // A private function's entry is mostly its only caller, but lands in another code generation unit.
+    if matches!(function.vis, syn::Visibility::Inherited)
+        && !function.attrs.iter().any(|it| it.path().is_ident("inline"))
+    {
+        function.attrs.push(syn::parse_quote!(#[inline]));
+    }
 
     let mut parameters = Parameters::default();
     let mut receiver = None;
