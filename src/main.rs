@@ -25,6 +25,9 @@ extern "C" fn main() -> ! {
     };
     match exit {
         Exit::Code(code) => process::exit(code),
+        #[cfg(feature = "library")]
         Exit::Interrupted => pyvm_stdlib::system::signal::exit_interrupted(),
+        #[cfg(not(feature = "library"))]
+        Exit::Interrupted => process::exit(130),
     }
 }

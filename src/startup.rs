@@ -3,7 +3,7 @@
 use crate::Config;
 use crate::locations::Locations;
 use pyvm_stdlib::runtime::sys::{self, facts::Flags};
-use pyvm_stdlib::{imp, library, system};
+use pyvm_stdlib::{imp, library};
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::Set;
 use pyvm_vm::types::exception::group::exception_group;
@@ -37,8 +37,9 @@ pub fn prepare_imports(
 pub fn prepare(thread: &mut Thread, config: &Config, locations: io::Result<Locations>) -> PyResult<()> {
     let (sys, builtins) = load_core(thread)?;
     let bootstrap = prepare_imports(thread, config, locations, &sys)?;
+    #[cfg(feature = "library")]
     if !thread.vm().options.is_subinterpreter {
-        system::signal::take_over(thread)?;
+        pyvm_stdlib::system::signal::take_over(thread)?;
     }
     open_streams(thread, config)?;
     define_flags(thread, config, config.verbose);
@@ -69,7 +70,7 @@ pub fn import_first_modules(thread: &mut Thread, config: &Config) -> PyResult<()
 }
 
 pub fn decode(thread: &mut Thread, name: impl AsRef<OsStr>) -> PyResult<Obj<Str>> {
-    system::path::decode(thread, name.as_ref().as_encoded_bytes())
+    pyvm_vm::paths::decode(thread, name.as_ref().as_encoded_bytes())
 }
 
 pub fn define_list(thread: &mut Thread, name: &str, items: &[impl AsRef<OsStr>]) -> PyResult<()> {
@@ -116,7 +117,7 @@ fn define_options(thread: &mut Thread, config: &Config) -> PyResult<()> {
     }
     thread.vm().int_max_str_digits.set(config.int_max_str_digits as usize);
     sys.define(thread, "_xoptions", extensions);
-    sys.define(thread, "dont_write_bytecode", config.no_cache);
+    sys.define(thread, "dont_write_bytecode", config.no_cache || !cfg!(feature = "library"));
     sys.define(thread, "pycache_prefix", config.cache_folder.as_deref());
     let modules = thread.vm().options.modules.iter().map(|module| module.name).chain(library::module_names());
     let mut modules: Vec<_> = modules.collect();

@@ -150,7 +150,10 @@ pub(super) fn prepare(vm: &Vm, thread: &mut Thread, options: Options) -> PyResul
         builtins.dict.define(thread, "__import__", thread.make(ImportFilter { import, allowed }));
     }
     if handles_signals {
+        #[cfg(feature = "library")]
         pyvm_stdlib::system::signal::take_over(thread)?;
+        #[cfg(not(feature = "library"))]
+        return Err(super::error::misuse(thread, "signals need a build with the `library` feature"));
     }
     let is_needed_now = !config.no_site || !config.warning_filters.is_empty();
     thread.state::<Hooks>().installer.set(Some(Box::new(move |thread| {

@@ -20,6 +20,16 @@ const LEFT_OUT: &[&str] = &[
     "_opcode_metadata.py",
 ];
 
+/// What the first import needs. A build of the core alone has bytecode only for these, since source is smaller.
+const BOOTSTRAP: &[&str] = &["importlib/_bootstrap.py", "importlib/_bootstrap_external.py", "_library_importer.py"];
+
+const IS_WHOLE: bool = cfg!(feature = "library");
+
+fn is_core(name: &str) -> bool {
+    let lines = include_str!("core.txt").lines().filter(|line| !line.starts_with('#'));
+    lines.flat_map(str::split_whitespace).any(|prefix| name.starts_with(prefix))
+}
+
 /// Every file below `root`, by its relative path.
 fn files_in(root: &Path) -> impl Iterator<Item = (String, PathBuf)> {
     let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter();
@@ -37,10 +47,13 @@ fn prepare(name: &str, path: &Path) -> [Vec<u8>; 3] {
     let (mut contents, mut image) = (fs::read(path).expect("the file can be read"), Vec::new());
     if name.ends_with(".py") {
         let source = patches::apply(name, String::from_utf8(contents).expect("the library is in UTF-8"));
-        let compiled = pyvm_compiler::compile(&source, Mode::Exec, &Options::default());
-        (image, contents) = (compiled.unwrap_or_else(|error| panic!("{name}: {error}")).image, source.into_bytes());
+        if IS_WHOLE || BOOTSTRAP.contains(&name) {
+            let compiled = pyvm_compiler::compile(&source, Mode::Exec, &Options::default());
+            image = compiled.unwrap_or_else(|error| panic!("{name}: {error}")).image;
+        }
+        contents = source.into_bytes();
     }
-    [name.into(), image, miniz_oxide::deflate::compress_to_vec(&contents, 4)]
+    [name.into(), image, miniz_oxide::deflate::compress_to_vec(&contents, if IS_WHOLE { 4 } else { 10 })]
 }
 
 /// The archive is the number of files, and then three tables, for names, bytecode and contents. Each has every
@@ -70,7 +83,7 @@ fn main() {
     }
     assert!(patches::files().all(|name| sources.contains_key(name)), "a patched file is missing");
 
-    let sources: Vec<_> = sources.into_iter().collect();
+    let sources: Vec<_> = sources.into_iter().filter(|(name, _)| IS_WHOLE || is_core(name)).collect();
     let files: Vec<_> = thread::scope(|scope| {
         let share =
             |part: &[(String, PathBuf)]| part.iter().map(|(name, path)| prepare(name, path)).collect::<Vec<_>>();
@@ -78,11 +91,12 @@ fn main() {
         workers.into_iter().flat_map(|worker| worker.join().expect("the library compiles")).collect()
     });
 
+    // It is the same whatever the features, so that a small build can run the bytecode in a bundle.
     let mut magic = crc32fast::Hasher::new();
-    for (_, path) in ["../compiler/src", "../opcodes/src"].iter().flat_map(|folder| files_in(Path::new(folder))) {
+    let compiler = ["../compiler/Cargo.toml", "../compiler/src", "../opcodes/src", "../text/src"];
+    for (_, path) in compiler.iter().flat_map(|part| files_in(Path::new(part))) {
         magic.update(&fs::read(path).expect("the file can be read"));
     }
-    files.iter().for_each(|[_, image, _]| magic.update(image));
 
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     fs::write(out.join("library.bin"), archive(&files)).expect("OUT_DIR is writable");

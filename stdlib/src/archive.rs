@@ -1,5 +1,10 @@
 //! The embedded files, read in place. `build/main.rs` describes the format.
 
+use pyvm_compiler::{Mode, Options};
+use pyvm_vm::prelude::*;
+use pyvm_vm::types::Code;
+use pyvm_vm::types::code::Image;
+
 static ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.bin"));
 
 fn number(index: usize) -> usize {
@@ -35,9 +40,16 @@ impl File {
         str::from_utf8(self.part(0)).expect("the build wrote the names as UTF-8")
     }
 
-    /// Its bytecode, if it is a module.
-    pub fn image(self) -> Option<&'static [u8]> {
-        Some(self.part(1)).filter(|image| !image.is_empty())
+    /// A module's code, which is compiled now if the build has not done that.
+    pub fn code(self, thread: &mut Thread, filename: &Obj<Str>) -> PyResult<Obj<Code>> {
+        match self.part(1) {
+            [] => thread.compile(&thread.value(self.contents()), filename, Mode::Exec, &Options::default()),
+            image => Code::from_image(thread, Image::Static(image), filename),
+        }
+    }
+
+    pub fn is_module(self) -> bool {
+        self.part(0).ends_with(b".py")
     }
 
     pub fn contents(self) -> Vec<u8> {

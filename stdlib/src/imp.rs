@@ -7,7 +7,7 @@ use pyvm_vm::import::ImportLock;
 use pyvm_vm::prelude::*;
 use pyvm_vm::threads::Patience;
 use pyvm_vm::types::Code;
-use pyvm_vm::types::code::Image;
+
 use std::cell::Cell;
 
 pub static MODULE: NativeModule = NativeModule {
@@ -63,8 +63,7 @@ fn naming(thread: &Thread, raised: Raised, name: &str) -> Raised {
 pub fn frozen_code(thread: &mut Thread, name: &str) -> PyResult<Obj<Code>> {
     let original = original_name(thread, name).ok_or_else(|| not_frozen(thread, name))?;
     let file = File::find(&format!("{}.py", original.replace('.', "/"))).or_else(|| package_file(original));
-    let image = file.and_then(File::image).ok_or_else(|| not_frozen(thread, name))?;
-    Code::from_image(thread, Image::Static(image), &thread.str(&format!("<frozen {original}>")))
+    file.ok_or_else(|| not_frozen(thread, name))?.code(thread, &thread.str(&format!("<frozen {original}>")))
 }
 
 fn native(thread: &Thread, name: &Str) -> Option<&'static NativeModule> {

@@ -18,6 +18,7 @@ pub fn modules() -> Vec<&'static NativeModule> {
         own,
         pyvm_stdlib_compression::MODULES,
         pyvm_stdlib_data::MODULES,
+        #[cfg(feature = "library")]
         pyvm_stdlib_dates::MODULES,
         #[cfg(feature = "cjk")]
         pyvm_stdlib_cjk::MODULES,
@@ -25,12 +26,17 @@ pub fn modules() -> Vec<&'static NativeModule> {
         &[&pyvm_stdlib_ctypes::MODULE],
         #[cfg(feature = "decimal")]
         &[&pyvm_stdlib_decimal::MODULE],
+        #[cfg(feature = "library")]
         interpreters::MODULES,
         pyvm_stdlib_io::MODULES,
+        #[cfg(feature = "library")]
         pyvm_stdlib_pickle::MODULES,
         runtime::MODULES,
         system::MODULES,
-        pyvm_stdlib_text::MODULES,
+        pyvm_stdlib_text::CORE_MODULES,
+        #[cfg(feature = "library")]
+        pyvm_stdlib_text::OTHER_MODULES,
+        #[cfg(feature = "library")]
         pyvm_stdlib_xml::MODULES,
         #[cfg(feature = "sqlite")]
         &[&pyvm_stdlib_sqlite::MODULE],

@@ -4,7 +4,6 @@ use crate::archive::File;
 use pyvm_vm::paths::{self, Embedded};
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::Code;
-use pyvm_vm::types::code::Image;
 
 pub static MODULE: NativeModule = NativeModule {
     name: "_library",
@@ -27,7 +26,7 @@ pub fn mount(thread: &Thread, root: Obj<Str>) {
 
 /// The names of the library's top-level modules, some more than once.
 pub fn module_names() -> impl Iterator<Item = &'static str> {
-    let modules = File::starting_at("").filter(|file| file.image().is_some());
+    let modules = File::starting_at("").filter(|file| file.is_module());
     modules.filter_map(|file| file.name().split(['/', '.']).next())
 }
 
@@ -82,9 +81,6 @@ impl Library {
 
     /// Return the code of an embedded module, or None if there is no such file.
     fn code(thread: &mut Thread, path: &Obj<Str>) -> PyResult<Option<Obj<Code>>> {
-        file(thread, path)
-            .and_then(File::image)
-            .map(|image| Code::from_image(thread, Image::Static(image), path))
-            .transpose()
+        file(thread, path).filter(|file| file.is_module()).map(|file| file.code(thread, path)).transpose()
     }
 }

@@ -1,7 +1,6 @@
 //! The exceptions that streams raise.
 
 use pyvm_vm::prelude::*;
-use rustix::io::Errno;
 
 #[derive(Default)]
 struct UnsupportedOperation(Field<Option<Obj<Type>>>);
@@ -30,16 +29,11 @@ pub fn unsupported(thread: &mut Thread, message: &str) -> Raised {
     }
 }
 
-#[cold]
-pub fn system_error(thread: &mut Thread, errno: Errno, filename: Option<&Value>) -> Raised {
-    thread.os_error(errno.into(), filename)
-}
-
 /// Raises the `BlockingIOError` of a write that took only `written` bytes.
 #[cold]
 pub fn would_block(thread: &mut Thread, written: usize) -> Raised {
     let message = thread.value("write could not complete without blocking");
-    let args = [thread.value(Errno::AGAIN.raw_os_error()), message, thread.value(written)];
+    let args = [thread.value(libc::EAGAIN), message, thread.value(written)];
     thread.raise_call(exc::BlockingIOError::class(), &args)
 }
 

@@ -2,21 +2,16 @@
 
 use crate::DEFAULT_BUFFER_SIZE;
 use crate::base::{IoBase, RawBase};
-use crate::errors::{finally, system_error, unpicklable, unsupported};
+use crate::errors::{finally, unpicklable, unsupported};
 use crate::layer::{Size, shown_attribute};
-use crate::system::{Descriptor, restarting, transfer};
+use crate::system::{Descriptor, KEPT_FROM_CHILDREN, Kind, restarting, transfer};
 use pyvm_vm::buffer::{Buffer, WritableBuffer};
 use pyvm_vm::codecs::Label;
 use pyvm_vm::paths;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::stringlike::OrRaise;
-use rustix::fd::IntoRawFd;
-use rustix::fs::{self, FileType, OFlags};
-use rustix::io::{Errno, FdFlags};
 use std::cell::Cell;
-use std::ffi::CStr;
-use std::os::fd::OwnedFd;
-use std::os::unix::fs::FileExt;
+use std::io::{self, ErrorKind};
 
 #[derive(Clone, Copy, Default)]
 struct Mode {
@@ -47,19 +42,19 @@ impl Mode {
         self.updates || self.letter != b'r'
     }
 
-    fn flags(self) -> OFlags {
+    fn flags(self) -> i32 {
         let access = match (self.reads(), self.writes()) {
-            (true, true) => OFlags::RDWR,
-            (true, false) => OFlags::RDONLY,
-            (false, _) => OFlags::WRONLY,
+            (true, true) => libc::O_RDWR,
+            (true, false) => libc::O_RDONLY,
+            (false, _) => libc::O_WRONLY,
         };
         let creation = match self.letter {
-            b'w' => OFlags::CREATE | OFlags::TRUNC,
-            b'x' => OFlags::CREATE | OFlags::EXCL,
-            b'a' => OFlags::CREATE | OFlags::APPEND,
-            _ => OFlags::empty(),
+            b'w' => libc::O_CREAT | libc::O_TRUNC,
+            b'x' => libc::O_CREAT | libc::O_EXCL,
+            b'a' => libc::O_CREAT | libc::O_APPEND,
+            _ => 0,
         };
-        access | creation | OFlags::CLOEXEC
+        access | creation | KEPT_FROM_CHILDREN
     }
 }
 
@@ -84,38 +79,18 @@ impl Drop for FileIo {
     }
 }
 
-/// A file in memory with the contents of one in the embedded library, if that is why opening `path` failed.
-fn open_embedded(thread: &mut Thread, path: &CStr, flags: OFlags, errno: Errno) -> Result<OwnedFd, Errno> {
-    let contents = match (errno == Errno::NOTDIR).then(|| paths::find_embedded(thread, path)).flatten().ok_or(errno)? {
-        _ if flags.intersects(OFlags::WRONLY | OFlags::RDWR) => return Err(Errno::ROFS),
-        paths::Embedded::Folder(_) => return Err(Errno::ISDIR),
-        paths::Embedded::File(contents) => contents,
-    };
-    let file = std::fs::File::from(fs::memfd_create("library", fs::MemfdFlags::CLOEXEC)?);
-    file.write_all_at(&contents, 0).map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::IO))?;
-    Ok(file.into())
-}
-
-fn open_path(thread: &mut Thread, file: &Value, flags: OFlags, opener: Option<&Value>) -> PyResult<Descriptor> {
+fn open_path(thread: &mut Thread, file: &Value, flags: i32, opener: Option<&Value>) -> PyResult<Descriptor> {
     let path = paths::fspath(thread, file).and_then(|path| paths::encode(thread, &path))?;
-    let number = match opener {
-        None => {
-            restarting(thread, |thread| thread.unlocked(|| fs::open(&path, flags, fs::Mode::from_raw_mode(0o666))))?
-                .or_else(|errno| open_embedded(thread, &path, flags, errno))
-                .map_err(|errno| system_error(thread, errno, Some(file)))?
-                .into_raw_fd()
-        }
-        Some(opener) => match ops::call(thread, opener, [file, &thread.value(flags.bits())])? {
-            number if number.as_int().is_some() => number.to(thread)?,
-            _ => bail!(thread, TypeError, "expected integer from opener"),
-        },
+    let Some(opener) = opener else {
+        let opened = restarting(thread, |thread| Descriptor::open(thread, &path, flags))?;
+        return opened.map_err(|error| thread.os_error(error, Some(file)));
+    };
+    let number = match ops::call(thread, opener, [file, &thread.value(flags)])? {
+        number if number.as_int().is_some() => number.to(thread)?,
+        _ => bail!(thread, TypeError, "expected integer from opener"),
     };
     let descriptor = Descriptor::new(number).ok_or_else(|| raise!(thread, ValueError, "opener returned {number}"))?;
-    if opener.is_some() {
-        rustix::io::fcntl_setfd(descriptor.borrow(), FdFlags::CLOEXEC)
-            .map_err(|errno| system_error(thread, errno, None))?;
-    }
-    Ok(descriptor)
+    descriptor.keep_from_children().map(|()| descriptor).map_err(|error| thread.os_error(error, None))
 }
 
 impl FileIo {
@@ -125,14 +100,14 @@ impl FileIo {
     }
 
     pub fn is_terminal(&self) -> bool {
-        self.is_device.get() && self.descriptor.get().is_some_and(|file| rustix::termios::isatty(file.borrow()))
+        self.is_device.get() && self.descriptor.get().is_some_and(Descriptor::is_terminal)
     }
 
     pub fn best_buffer_size(&self) -> usize {
         self.block_size.get().clamp(DEFAULT_BUFFER_SIZE, 8 << 20)
     }
 
-    fn let_go(&self) -> rustix::io::Result<()> {
+    fn let_go(&self) -> io::Result<()> {
         self.descriptor.take().filter(|_| self.owns_descriptor.get()).map_or(Ok(()), Descriptor::close)
     }
 
@@ -160,10 +135,10 @@ impl FileIo {
     /// Writes some of `bytes`. `None` if that would block.
     pub fn write_some(&self, thread: &mut Thread, bytes: &[u8]) -> PyResult<Option<usize>> {
         let descriptor = self.for_writing(thread)?;
-        transfer(thread, |thread| thread.unlocked(|| rustix::io::write(descriptor.borrow(), bytes)))
+        transfer(thread, |thread| thread.unlocked(|| descriptor.write(bytes)))
     }
 
-    fn move_to(&self, descriptor: Descriptor, offset: i64, whence: i32) -> rustix::io::Result<i64> {
+    fn move_to(&self, descriptor: Descriptor, offset: i64, whence: i32) -> io::Result<i64> {
         let outcome = descriptor.seek(offset, whence);
         self.seekable.update(|known| known.or(Some(outcome.is_ok())));
         outcome
@@ -171,22 +146,18 @@ impl FileIo {
 
     /// Checks what `descriptor` leads to, and takes it on.
     fn adopt(this: &Obj<FileIo>, thread: &mut Thread, descriptor: Descriptor, name: &Value) -> PyResult<()> {
-        match fs::fstat(descriptor.borrow()).map(|status| (FileType::from_raw_mode(status.st_mode), status.st_blksize))
-        {
-            Ok((FileType::Directory, _)) => return Err(system_error(thread, Errno::ISDIR, Some(name))),
-            Ok((kind, block_size)) => {
-                this.is_device.set(kind == FileType::CharacterDevice);
-                this.block_size.set(block_size as usize);
-            }
-            Err(Errno::BADF) => return Err(system_error(thread, Errno::BADF, None)),
-            Err(_) => {}
-        }
+        let (kind, block_size) = descriptor.examine().map_err(|error| {
+            let name = (error.kind() == ErrorKind::IsADirectory).then_some(name);
+            thread.os_error(error, name)
+        })?;
+        this.is_device.set(kind == Kind::Device);
+        this.block_size.set(block_size);
         ops::set_attr(thread, this.as_value(), name!(thread, "name"), name.clone())?;
         if this.mode.get().letter == b'a'
-            && let Err(errno) = this.move_to(descriptor, 0, libc::SEEK_END)
-            && errno != Errno::SPIPE
+            && let Err(error) = this.move_to(descriptor, 0, libc::SEEK_END)
+            && error.kind() != ErrorKind::NotSeekable
         {
-            return Err(system_error(thread, errno, None));
+            return Err(thread.os_error(error, None));
         }
         this.descriptor.set(Some(descriptor));
         Ok(())
@@ -207,7 +178,7 @@ impl FileIo {
         #[default(true)] closefd: bool,
         #[default(None)] opener: Option<&Value>,
     ) -> PyResult<()> {
-        this.let_go().map_err(|errno| system_error(thread, errno, None))?;
+        this.let_go().map_err(|error| thread.os_error(error, None))?;
         if file.as_bool().is_some() {
             thread.warn::<exc::RuntimeWarning>(1, "bool is used as a file descriptor")?;
         }
@@ -216,7 +187,7 @@ impl FileIo {
             false => None,
         };
         let (text, mode) = (&*mode, Mode::parse(thread, &mode)?);
-        audit!(thread, "open", file, text, mode.flags().bits());
+        audit!(thread, "open", file, text, mode.flags());
         let descriptor = match number.map(Descriptor::new) {
             Some(Some(descriptor)) => descriptor,
             Some(None) => bail!(thread, ValueError, "negative file descriptor"),
@@ -237,7 +208,7 @@ impl FileIo {
     /// Close the file.
     fn close(this: &Obj<FileIo>, thread: &mut Thread) -> PyResult<()> {
         let flushed = IoBase::close(this.as_value(), thread);
-        finally(thread, flushed, |thread| this.let_go().map_err(|errno| system_error(thread, errno, None)))
+        finally(thread, flushed, |thread| this.let_go().map_err(|error| thread.os_error(error, None)))
     }
 
     fn _dealloc_warn(&self, thread: &mut Thread, source: &Value) -> PyResult<()> {
@@ -260,7 +231,7 @@ impl FileIo {
     /// All the bytes that remain. None if reading would block at once.
     fn readall(&self, thread: &mut Thread) -> PyResult<Option<Vec<u8>>> {
         let (descriptor, mut all) = (self.for_reading(thread)?, Vec::new());
-        let mut expected = fs::fstat(descriptor.borrow()).map_or(0, |status| status.st_size);
+        let mut expected = descriptor.size();
         if expected > DEFAULT_BUFFER_SIZE as i64 {
             expected -= descriptor.seek(0, libc::SEEK_CUR).unwrap_or(0);
         }
@@ -279,24 +250,20 @@ impl FileIo {
     /// Read into the buffer with one system call, and return the count. None if reading would block.
     fn readinto(&self, thread: &mut Thread, buffer: WritableBuffer) -> PyResult<Option<usize>> {
         let descriptor = self.for_reading(thread)?;
-        transfer(thread, |thread| {
-            thread.unlocked_writing(&buffer, |bytes| rustix::io::read(descriptor.borrow(), bytes))
-        })
+        transfer(thread, |thread| thread.unlocked_writing(&buffer, |bytes| descriptor.read(bytes)))
     }
 
     /// Write with one system call, and return the count. None if writing would block.
     fn write(&self, thread: &mut Thread, b: Buffer) -> PyResult<Option<usize>> {
         let descriptor = self.for_writing(thread)?;
-        let written = transfer(thread, |thread| {
-            thread.unlocked_reading(&b, |bytes| rustix::io::write(descriptor.borrow(), bytes))
-        })?;
+        let written = transfer(thread, |thread| thread.unlocked_reading(&b, |bytes| descriptor.write(bytes)))?;
         // A signal may be what cut the write short.
         if written < Some(b.len()) { thread.check_interrupts().map(|()| written) } else { Ok(written) }
     }
 
     /// Move to pos, counted from the start (0), the present position (1) or the end (2).
     fn seek(&self, thread: &mut Thread, pos: i64, #[default(0)] whence: i32) -> PyResult<i64> {
-        self.move_to(self.open(thread)?, pos, whence).map_err(|errno| system_error(thread, errno, None))
+        self.move_to(self.open(thread)?, pos, whence).map_err(|error| thread.os_error(error, None))
     }
 
     /// The present position.
@@ -308,9 +275,7 @@ impl FileIo {
     fn truncate(&self, thread: &mut Thread, #[default(None)] size: Option<i64>) -> PyResult<i64> {
         let descriptor = self.for_writing(thread)?;
         let size = size.map_or_else(|| self.tell(thread), Ok)?;
-        fs::ftruncate(descriptor.borrow(), size as u64)
-            .map(|()| size)
-            .map_err(|errno| system_error(thread, errno, None))
+        descriptor.truncate(size).map(|()| size).map_err(|error| thread.os_error(error, None))
     }
 
     /// Whether the file can be read.
@@ -336,7 +301,7 @@ impl FileIo {
 
     /// Whether the file is a terminal.
     fn isatty(&self, thread: &mut Thread) -> PyResult<bool> {
-        self.open(thread).map(|descriptor| rustix::termios::isatty(descriptor.borrow()))
+        self.open(thread).map(Descriptor::is_terminal)
     }
 
     fn _isatty_open_only(&self) -> bool {

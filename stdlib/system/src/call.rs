@@ -1,20 +1,10 @@
 //! What every system call needs: descriptors, retrying after a signal, and errors.
 #![allow(unsafe_code)]
 
+pub(crate) use crate::constants::constants;
 use pyvm_vm::prelude::*;
 use rustix::fd::{AsFd, BorrowedFd};
 use rustix::io::Errno;
-
-/// Defines integer constants of `libc` in a module, under their own names.
-macro_rules! constants {
-    ($thread:expr, $module:expr; $($name:ident)+) => {
-        let values = [$(libc::$name as i64),+];
-        for (name, value) in stringify!($($name)+).split_ascii_whitespace().zip(values) {
-            $module.dict.define($thread, name, value);
-        }
-    };
-}
-pub(crate) use constants;
 
 /// Makes, through [`retry`], a call of `libc` whose arguments are all numbers and which fails with -1.
 macro_rules! by_number {

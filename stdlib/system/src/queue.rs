@@ -1,7 +1,7 @@
 //! The `_queue` module.
 
+use crate::seconds::{away_from_zero, nanoseconds};
 use crate::thread::locks::lasting;
-use crate::time;
 use pyvm_vm::prelude::*;
 use pyvm_vm::threads::{Condition, Patience};
 use std::cell::RefCell;
@@ -56,16 +56,13 @@ impl SimpleQueue {
         block: bool,
         #[default(None)] timeout: Option<&Value>,
     ) -> PyResult {
-        let patience = match timeout
-            .filter(|_| block)
-            .map(|timeout| time::nanoseconds(thread, timeout, time::away_from_zero))
-            .transpose()?
-        {
-            Some(..0) => bail!(thread, ValueError, "'timeout' must be a non-negative number"),
-            Some(length) => lasting(thread, length)?,
-            None if block => Patience::Endless,
-            None => Patience::None,
-        };
+        let patience =
+            match timeout.filter(|_| block).map(|timeout| nanoseconds(thread, timeout, away_from_zero)).transpose()? {
+                Some(..0) => bail!(thread, ValueError, "'timeout' must be a non-negative number"),
+                Some(length) => lasting(thread, length)?,
+                None if block => Patience::Endless,
+                None => Patience::None,
+            };
         self.filled.wait_until(thread, patience, &|| !self.empty())?;
         self.get_nowait(thread)
     }

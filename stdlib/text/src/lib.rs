@@ -14,21 +14,18 @@ mod unicodedata;
 
 use pyvm_vm::native::NativeModule;
 
-pub static MODULES: &[&NativeModule] = &[
+/// Those that every build has.
+pub static CORE_MODULES: &[&NativeModule] = &[
     &array::MODULE,
     &binascii::MODULE,
     &codecs::MODULE,
-    &csv::MODULE,
-    &hashes::BLAKE2,
-    &hashes::HASHLIB,
-    &hashes::HMAC,
-    &hashes::MD5,
-    &hashes::SHA1,
     &hashes::SHA2,
-    &hashes::SHA3,
     &json::MODULE,
     &sre::MODULE,
     &string::MODULE,
     &structs::MODULE,
     &unicodedata::MODULE,
 ];
+
+pub static OTHER_MODULES: &[&NativeModule] =
+    &[&csv::MODULE, &hashes::BLAKE2, &hashes::HASHLIB, &hashes::HMAC, &hashes::MD5, &hashes::SHA1, &hashes::SHA3];

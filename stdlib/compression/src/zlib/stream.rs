@@ -27,12 +27,12 @@ pub fn version() -> &'static str {
 
 pub fn crc32(start: u32, bytes: &[u8]) -> u32 {
     // SAFETY: there are that many bytes.
-    unsafe { zlib::crc32_z(start.into(), bytes.as_ptr(), bytes.len()) as u32 }
+    unsafe { zlib::crc32_z(start as _, bytes.as_ptr(), bytes.len()) as u32 }
 }
 
 pub fn adler32(start: u32, bytes: &[u8]) -> u32 {
     // SAFETY: there are that many bytes.
-    unsafe { zlib::adler32_z(start.into(), bytes.as_ptr(), bytes.len()) as u32 }
+    unsafe { zlib::adler32_z(start as _, bytes.as_ptr(), bytes.len()) as u32 }
 }
 
 pub fn truncated() -> Failure {

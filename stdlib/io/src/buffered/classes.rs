@@ -145,7 +145,7 @@ impl Buffered {
 
     /// Move to target, counted from the start (0), the present position (1) or the end (2).
     fn seek(this: This, thread: &mut Thread, target: &Value, #[default(0)] whence: i32) -> PyResult<i64> {
-        if !(libc::SEEK_SET..=libc::SEEK_HOLE).contains(&whence) {
+        if !(libc::SEEK_SET..=crate::system::LAST_WHENCE).contains(&whence) {
             bail!(thread, ValueError, "whence value {whence} unsupported");
         }
         Buffered::operate(this, thread, "seek of", |thread, state, raw| {

@@ -1,7 +1,7 @@
 //! Starting a thread, and waiting for its end.
 
 use super::{State, local, locks};
-use crate::time;
+use crate::seconds::{away_from_zero, nanoseconds};
 use pyvm_vm::prelude::*;
 use pyvm_vm::threads::{Condition, Patience};
 use std::cell::Cell;
@@ -102,11 +102,10 @@ impl Handle {
 
     /// Wait for the thread to end, for at most so many seconds.
     pub fn join(&self, thread: &mut Thread, #[default(None)] timeout: Option<&Value>) -> PyResult<()> {
-        let patience =
-            match timeout.map(|timeout| time::nanoseconds(thread, timeout, time::away_from_zero)).transpose()? {
-                Some(length @ 0..) => locks::lasting(thread, length)?,
-                _ => Patience::Endless,
-            };
+        let patience = match timeout.map(|timeout| nanoseconds(thread, timeout, away_from_zero)).transpose()? {
+            Some(length @ 0..) => locks::lasting(thread, length)?,
+            _ => Patience::Endless,
+        };
         self.check_started(thread)?;
         if self.is_done(thread) {
             return Ok(());

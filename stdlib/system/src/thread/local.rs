@@ -32,6 +32,7 @@ pub fn forget(thread: &mut Thread, serial: u64) {
 }
 
 /// Drops the attributes of the threads that a fork left behind.
+#[cfg(feature = "posix")]
 pub fn forget_stopped(thread: &mut Thread) {
     let mut serials: Vec<u64> = thread.state::<Visits>().0.borrow().keys().copied().collect();
     serials.retain(|&serial| !thread.is_running(serial));

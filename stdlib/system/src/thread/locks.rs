@@ -1,6 +1,6 @@
 //! The lock classes of `_thread`.
 
-use crate::time;
+use crate::seconds::{away_from_zero, nanoseconds};
 use pyvm_vm::prelude::*;
 use pyvm_vm::threads::{self, Patience, ReentrantLock};
 use std::time::Duration;
@@ -19,7 +19,7 @@ pub fn lasting(thread: &Thread, nanoseconds: i128) -> PyResult<Patience> {
 #[inline]
 fn patience(thread: &mut Thread, blocking: bool, timeout: Option<&Value>) -> PyResult<Patience> {
     const UNSET: i128 = -1_000_000_000;
-    match timeout.map_or(Ok(UNSET), |timeout| time::nanoseconds(thread, timeout, time::away_from_zero))? {
+    match timeout.map_or(Ok(UNSET), |timeout| nanoseconds(thread, timeout, away_from_zero))? {
         UNSET => Ok(if blocking { Patience::Endless } else { Patience::None }),
         _ if !blocking => bail!(thread, ValueError, "can't specify a timeout for a non-blocking call"),
         ..0 => bail!(thread, ValueError, "timeout value must be a non-negative number"),

@@ -3,21 +3,27 @@
 mod handle;
 mod local;
 pub mod locks;
+#[cfg(feature = "posix")]
+mod posix;
 
-use crate::call::or_raise;
-use crate::path;
+#[cfg(feature = "posix")]
+pub use posix::{running, survive_fork};
+
 use handle::Handle;
 use locks::{Lock, RLock};
 use pyvm_vm::prelude::*;
-use pyvm_vm::{codecs, struct_sequence};
+use pyvm_vm::struct_sequence;
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
-use std::ffi::CString;
 
 pub static MODULE: NativeModule = NativeModule {
     name: "_thread",
     doc: "The threads and locks that the threading module is built on.",
-    functions: &[Threads::functions],
+    functions: &[
+        Threads::functions,
+        #[cfg(feature = "posix")]
+        posix::KernelThreads::functions,
+    ],
     classes: &[Lock::TYPE, RLock::TYPE, local::Local::TYPE, Handle::TYPE, ExceptHookArgs::TYPE],
     setup: |thread, module| {
         module.dict.define(thread, "LockType", Lock::class());
@@ -45,19 +51,6 @@ struct State {
     awaited: RefCell<BTreeMap<u64, Obj<Handle>>>,
 }
 
-/// Forgets the other threads, in the child of a fork.
-pub fn survive_fork(thread: &mut Thread) {
-    thread.state::<State>().count.set(0);
-    thread.state::<State>().awaited.take();
-    local::forget_stopped(thread);
-}
-
-/// The system's handle of the running thread with this ident. To the system, any other number is a wild pointer.
-pub fn running(thread: &mut Thread, ident: u64) -> PyResult<libc::pthread_t> {
-    let found = thread.running_idents().contains(&ident).then_some(ident as libc::pthread_t);
-    or_raise(thread, found.ok_or(rustix::io::Errno::SRCH))
-}
-
 struct_sequence! {
     /// An exception that ended a thread.
     struct ExceptHookArgs = "_thread._ExceptHookArgs" ["exc_type", "exc_value", "exc_traceback", "thread"]
@@ -75,11 +68,6 @@ impl Threads {
     /// Return a number that no other running thread has.
     fn get_ident(thread: &mut Thread) -> u64 {
         thread.ident()
-    }
-
-    /// Return the kernel's number for this thread.
-    fn get_native_id() -> i32 {
-        rustix::thread::gettid().as_raw_pid()
     }
 
     /// Call a function on a new daemon thread, and return that thread's ident.
@@ -118,11 +106,6 @@ impl Threads {
         Handle::start(&chosen, thread, function, Tuple::empty(), Dict::new(thread), daemon).map(|()| chosen)
     }
 
-    /// Act as if the main thread had received a signal.
-    fn interrupt_main(thread: &mut Thread, #[default(2)] signum: i32) -> PyResult<()> {
-        crate::signal::simulate(thread, signum)
-    }
-
     /// End the thread, by raising SystemExit.
     fn exit(thread: &mut Thread) -> PyResult {
         Err(thread.raise_with::<exc::SystemExit>(&[]))
@@ -135,19 +118,6 @@ impl Threads {
             1..0x8000 => bail!(thread, ValueError, "size not valid: {size} bytes"),
             _ => Ok(thread.state::<State>().stack_size.replace(size as usize)),
         }
-    }
-
-    /// Give this thread a name that the system's tools show.
-    fn set_name(thread: &mut Thread, #[named] name: &Obj<Str>) -> PyResult<()> {
-        let name = codecs::encode(thread, name, "utf-8", "replace")?;
-        let name: Vec<u8> = name.iter().copied().take_while(|&byte| byte != 0).take(LONGEST_NAME).collect();
-        let name = CString::new(name).unwrap_or_default();
-        rustix::thread::set_name(&name).map_err(|errno| thread.os_error(errno.into(), None))
-    }
-
-    fn _get_name(thread: &mut Thread) -> PyResult<Obj<Str>> {
-        let name = rustix::thread::name().map_err(|errno| thread.os_error(errno.into(), None))?;
-        path::decode(thread, name.as_bytes())
     }
 
     fn daemon_threads_allowed(thread: &mut Thread) -> bool {

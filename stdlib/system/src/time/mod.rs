@@ -3,6 +3,8 @@
 mod calendar;
 
 use crate::call::{checked, constants, or_raise, retry, returned};
+use crate::seconds::{BILLION, time_to_sleep};
+pub use crate::seconds::{away_from_zero, nanoseconds};
 use pyvm_vm::prelude::*;
 use rustix::io::Errno;
 use rustix::thread::clock_nanosleep_absolute;
@@ -16,8 +18,6 @@ pub static MODULE: NativeModule = NativeModule {
     setup,
 };
 
-const BILLION: i128 = 1_000_000_000;
-
 fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
     constants!(thread, module;
         CLOCK_REALTIME CLOCK_MONOTONIC CLOCK_MONOTONIC_RAW CLOCK_PROCESS_CPUTIME_ID CLOCK_THREAD_CPUTIME_ID
@@ -25,25 +25,6 @@ fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
     );
     module.dict.define(thread, "_STRUCT_TM_ITEMS", 11);
     calendar::define_zone(thread, module)
-}
-
-/// An int or float of seconds, in nanoseconds.
-pub fn nanoseconds(thread: &mut Thread, seconds: &Value, round: fn(f64) -> f64) -> PyResult<i128> {
-    match seconds.as_float() {
-        Some(seconds) if seconds.is_nan() => bail!(thread, ValueError, "Invalid value NaN (not a number)"),
-        Some(seconds) => {
-            Ok((seconds as i128).saturating_mul(BILLION).saturating_add(round(seconds.fract() * 1e9) as i128))
-        }
-        None if !seconds.class().has_special(thread, Special::Index) => {
-            bail!(thread, TypeError, "'{}' object cannot be interpreted as an integer or float", seconds.class())
-        }
-        None => Ok(ops::index(thread, seconds)?.to::<IntRef>(thread)?.saturate().saturating_mul(BILLION)),
-    }
-}
-
-/// How timeouts are rounded, so that no wait is too short.
-pub fn away_from_zero(number: f64) -> f64 {
-    number.abs().ceil().copysign(number)
 }
 
 pub fn timespec(thread: &Thread, nanoseconds: i128) -> PyResult<Timespec> {
@@ -124,14 +105,7 @@ clocks! {
     {
         /// Wait for so many seconds.
         fn sleep(thread: &mut Thread, seconds: &Value) -> PyResult<()> {
-            audit!(thread, "time.sleep", seconds);
-let length = nanoseconds(thread, seconds, away_from_zero)?;
-            if i64::try_from(length).is_err() {
-                bail!(thread, OverflowError, "timestamp too large to convert to C PyTime_t");
-            }
-            if length < 0 {
-                bail!(thread, ValueError, "sleep length must be non-negative");
-            }
+            let length = i128::from(time_to_sleep(thread, seconds)?);
             let deadline = timespec(thread, i128::from(now(ClockId::Monotonic)) + length)?;
             retry(thread, None, || -> Result<(), Errno> { clock_nanosleep_absolute(ClockId::Monotonic, &deadline) })
         }

@@ -2,6 +2,7 @@
 
 use super::BaseException;
 use super::classes::OSError;
+use crate::platform;
 use crate::prelude::*;
 use crate::types::descriptor::Member;
 use crate::types::dict;
@@ -25,7 +26,7 @@ fn class_for(errno: i32) -> &'static Type {
     match errno {
         libc::EAGAIN | libc::EALREADY | libc::EINPROGRESS => exc::BlockingIOError::class(),
         libc::ECHILD => exc::ChildProcessError::class(),
-        libc::EPIPE | libc::ESHUTDOWN => exc::BrokenPipeError::class(),
+        libc::EPIPE | platform::ESHUTDOWN => exc::BrokenPipeError::class(),
         libc::ECONNABORTED => exc::ConnectionAbortedError::class(),
         libc::ECONNREFUSED => exc::ConnectionRefusedError::class(),
         libc::ECONNRESET => exc::ConnectionResetError::class(),
@@ -59,7 +60,7 @@ impl Thread {
     /// As [`os_error`](Self::os_error), for a call on two files.
     #[cold]
     pub fn os_error_between(&mut self, error: io::Error, first: Option<&Value>, second: Option<&Value>) -> Raised {
-        let Some(errno) = error.raw_os_error() else { return raise!(self, OSError, "{error}") };
+        let Some(errno) = platform::error_number(&error) else { return raise!(self, OSError, "{error}") };
         if errno == libc::EINTR
             && let Err(raised) = self.check_interrupts()
         {

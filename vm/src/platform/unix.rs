@@ -1,12 +1,25 @@
-//! The little that the VM itself asks of the operating system.
-#![allow(unsafe_code)]
+//! What the VM asks of Linux and its kin.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 use std::{io, ptr};
 
+pub(crate) use libc::ESHUTDOWN;
+
+/// The `errno` of an error from the system.
+pub fn error_number(error: &io::Error) -> Option<i32> {
+    error.raw_os_error()
+}
+
+/// The path that [`encode`](crate::paths::encode) has given the bytes of.
+pub fn path_of(name: &[u8]) -> PathBuf {
+    OsStr::from_bytes(name).into()
+}
+
 /// The most memory that the process could ever have: the machine's, or its own limit if that is lower.
-#[cfg(unix)]
 pub fn memory_limit() -> usize {
     let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
     // SAFETY: these calls write only to `limit`.
@@ -15,11 +28,6 @@ pub fn memory_limit() -> usize {
         (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE))
     };
     (pages as usize).saturating_mul(page_size as usize).min(limit.rlim_cur as usize).min(isize::MAX as usize / 2)
-}
-
-#[cfg(not(unix))]
-pub fn memory_limit() -> usize {
-    1 << 40
 }
 
 /// Has a read of `bytes`, which are part of the executable, make no other pages resident. Linux would map up to 2 MB
@@ -50,21 +58,6 @@ pub fn stripe_code() {
                 first.wrapping_byte_sub(own.p_vaddr as usize).wrapping_byte_add(code.p_vaddr as usize).cast::<u8>();
             std::slice::from_raw_parts(start, code.p_memsz as usize).chunks(STRIPE).step_by(2).for_each(isolate);
         }
-    }
-}
-
-/// Writes `word` twice, with one store where the processor can.
-///
-/// # Safety
-/// `target` has room for two words.
-#[inline(always)]
-pub(crate) unsafe fn write_twice(target: *mut u64, word: u64) {
-    // SAFETY: as the caller promises. Every x86-64 processor has SSE2.
-    unsafe {
-        #[cfg(target_arch = "x86_64")]
-        std::arch::x86_64::_mm_storeu_si128(target.cast(), std::arch::x86_64::_mm_set1_epi64x(word as i64));
-        #[cfg(not(target_arch = "x86_64"))]
-        target.cast::<[u64; 2]>().write([word; 2]);
     }
 }
 
