@@ -1,19 +1,23 @@
 # Builds and installs libpyvm: make -C capi install PREFIX=/usr/local
 
 PREFIX ?= /usr/local
-# --no-default-features leaves out the heavy modules, such as SQLite and TLS.
+# 1 for a small library, with only the core of the standard library.
+SMALL ?=
+# For example, --no-default-features --features pyvm/library
 CARGO_FLAGS ?=
 # The folder of libraries that are already built, if cargo is not to build them.
 BUILT ?=
 
 version := $(shell sed -n 's/^version = "\(.*\)"/\1/p' ../Cargo.toml)
-libraries := $(or $(BUILT),$(or $(CARGO_TARGET_DIR),../target)/release)
+profile := $(if $(SMALL),small,release)
+small_flags := --no-default-features -- -C link-arg=-Wl,-z,pack-relative-relocs
+libraries := $(or $(BUILT),$(or $(CARGO_TARGET_DIR),../target)/$(profile))
 root := $(DESTDIR)$(PREFIX)
 
 .PHONY: library install header
 
 library:
-	$(if $(BUILT),,cargo build --release --package pyvm-capi $(CARGO_FLAGS))
+	$(if $(BUILT),,cargo rustc --profile $(profile) --package pyvm-capi $(CARGO_FLAGS) $(if $(SMALL),$(small_flags)))
 
 install: library
 	install -D -m 644 -t "$(root)/include" include/pyvm.h

@@ -370,6 +370,12 @@ pyvm_status pyvm_set_item(struct pyvm_vm *vm,
 // `len(container)`
 pyvm_status pyvm_length(struct pyvm_vm *vm, struct pyvm_value container, size_t *length);
 
+// `iter(iterable)`
+pyvm_status pyvm_iter(struct pyvm_vm *vm, struct pyvm_value iterable, struct pyvm_value *result);
+
+// `next(iterator)`. At the end, or after a failure, `*has_item` is false.
+pyvm_status pyvm_next(struct pyvm_vm *vm, struct pyvm_value iterator, bool *has_item, struct pyvm_value *result);
+
 // `isinstance(object, type)`
 pyvm_status pyvm_is_instance(struct pyvm_vm *vm, struct pyvm_value object, struct pyvm_value type, bool *answer);
 
@@ -409,7 +415,8 @@ pyvm_status pyvm_to_float(struct pyvm_vm *vm, struct pyvm_value value, double *n
 // Describes the last call that failed. The text stays valid until another one does.
 struct pyvm_error pyvm_last_error(const struct pyvm_vm *vm);
 
-// Makes the status for a host function to return, so as to raise a built-in exception such as "ValueError".
+// Makes the status for a host function to return, so as to raise a built-in exception such as "ValueError", or one
+// in a loaded module such as "game.Defeat".
 pyvm_status pyvm_raise(struct pyvm_vm *vm, const char *type_name, const char *message);
 
 #ifdef __cplusplus

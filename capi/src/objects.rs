@@ -160,6 +160,28 @@ pub unsafe extern "C" fn pyvm_length(vm: *mut pyvm_vm, container: pyvm_value, le
     attempt(vm, |vm| vm.len(container.get()?).map(|found| put(length, found)))
 }
 
+/// `iter(iterable)`
+#[no_mangle]
+pub unsafe extern "C" fn pyvm_iter(vm: *mut pyvm_vm, iterable: pyvm_value, result: *mut pyvm_value) -> pyvm_status {
+    produce(vm, result, |vm| vm.iter(iterable.get()?))
+}
+
+/// `next(iterator)`. At the end, or after a failure, `*has_item` is false.
+#[no_mangle]
+pub unsafe extern "C" fn pyvm_next(
+    vm: *mut pyvm_vm,
+    iterator: pyvm_value,
+    has_item: *mut bool,
+    result: *mut pyvm_value,
+) -> pyvm_status {
+    put(has_item, false);
+    produce(vm, result, |vm| {
+        let item = vm.next(iterator.get()?)?;
+        put(has_item, item.is_some());
+        Ok(item.unwrap_or(pyvm::embed::Value::None))
+    })
+}
+
 /// `isinstance(object, type)`
 #[no_mangle]
 pub unsafe extern "C" fn pyvm_is_instance(

@@ -113,7 +113,8 @@ pub unsafe extern "C" fn pyvm_last_error(vm: *const pyvm_vm) -> pyvm_error {
     pyvm_error { type_name, message, traceback }
 }
 
-/// Makes the status for a host function to return, so as to raise a built-in exception such as "ValueError".
+/// Makes the status for a host function to return, so as to raise a built-in exception such as "ValueError", or one
+/// in a loaded module such as "game.Defeat".
 #[no_mangle]
 pub unsafe extern "C" fn pyvm_raise(vm: *mut pyvm_vm, type_name: *const c_char, message: *const c_char) -> pyvm_status {
     attempt(vm, |_| Err(Error::new(text(type_name)?, text(message)?)))

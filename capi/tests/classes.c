@@ -61,6 +61,7 @@ HOST(set_distance) {
 HOST(hurt) {
     UNUSED;
     if (args[1].as.integer < 0) return pyvm_raise(vm, "ValueError", "that would heal");
+    if (args[1].as.integer > 1000) return pyvm_raise(vm, "__main__.Own", "that is too much");
     *result = pyvm_int(body_of(vm, args[0])->health -= (int32_t)args[1].as.integer);
     return PYVM_OK;
 }
@@ -172,6 +173,7 @@ static void objects(pyvm_vm *vm) {
     RAISES(TRY("plain.x = None"), "TypeError");
     RAISES(TRY("plain.id = 1"), "AttributeError");
     RAISES(TRY("plain.hurt(-1)"), "ValueError");
+    RAISES(TRY("plain.hurt(1001)"), "__main__.Own");
     RAISES(TRY("plain + 1"), "TypeError");
     RAISES(TRY("hash(plain)"), "TypeError");
     RAISES(TRY("Body.hurt(1)"), "TypeError");
@@ -179,6 +181,9 @@ static void objects(pyvm_vm *vm) {
     RAISES(TRY("plain.__class__ = Token"), "TypeError");
     RAISES(TRY("class Mixed(Token, Body): pass\nMixed()"), "TypeError");
     RAISES(TRY("import copy; copy.copy(plain)"), "TypeError");
+    RUN("import importlib.util, weakref\n"
+        "watch = weakref.ref(body := Body()); assert watch() is body; del body; assert watch() is None\n"
+        "assert importlib.util.find_spec('engine').name == 'engine'");
 
     before = destroyed;
     OK(pyvm_invalidate(vm, enemy));

@@ -79,7 +79,9 @@ static void reloading(pyvm_vm *vm) {
 
 static void limits(pyvm_vm *vm) {
     size_t used;
-    RUN("def stubborn(action):\n"
+    RUN("import _thread, time\n"
+        "lock = _thread.allocate_lock()\n"
+        "def stubborn(action):\n"
         "    while True:\n"
         "        try:\n"
         "            while True: action()\n"
@@ -95,6 +97,7 @@ static void limits(pyvm_vm *vm) {
     OK(pyvm_set_time_limit(vm, 0.05));
     CHECK(TRY("stubborn(int)") == PYVM_TIME_LIMIT && TRY("swallow()") == PYVM_TIME_LIMIT);
     CHECK(TRY("sum(range(10**15))") == PYVM_TIME_LIMIT);
+    CHECK(TRY("time.sleep(1000)") == PYVM_TIME_LIMIT && TRY("lock.acquire(); lock.acquire()") == PYVM_TIME_LIMIT);
     OK(pyvm_set_time_limit(vm, 0));
 
     OK(pyvm_set_memory_limit(vm, 4 << 20));

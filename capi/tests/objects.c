@@ -54,6 +54,16 @@ static void calls(void) {
     CHECK(strcmp(pyvm_last_error(vm).message, "3") == 0);
     RAISES(TRY("def ("), "SyntaxError");
     RAISES(TRY("def forever(): forever()\nforever()"), "RecursionError");
+    CHECK(strlen(pyvm_last_error(vm).traceback) < 400);
+    RAISES(TRY("raise ExceptionGroup('all', [OSError('member')]) from KeyError('cause')"), "ExceptionGroup");
+    text = pyvm_last_error(vm).traceback;
+    CHECK(strstr(text, "KeyError: 'cause'") == text && strstr(text, "  | OSError: member"));
+
+    OK(pyvm_iter(vm, evaluate(vm, "{7: 0}"), &items));
+    CHECK(pyvm_next(vm, items, &truth, &result) == PYVM_OK && truth && result.as.integer == 7);
+    CHECK(pyvm_next(vm, items, &truth, &result) == PYVM_OK && !truth);
+    RAISES(pyvm_next(vm, pyvm_int(1), &truth, &result), "TypeError");
+    RAISES(TRY("import sys; sys.stdout.fileno()"), "io.UnsupportedOperation");
     OK(pyvm_destroy(vm));
 }
 

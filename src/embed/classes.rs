@@ -106,7 +106,7 @@ impl Vm {
             let (name, doc) = heading.split_once('\n').unwrap_or((heading, ""));
             namespace.define(thread, "__module__", owner.module.as_str());
             namespace.define(thread, "__doc__", Some(doc.trim()).filter(|doc| !doc.is_empty()));
-            namespace.define(thread, "__slots__", Tuple::empty());
+            namespace.define(thread, "__slots__", Tuple::new(thread, [thread.value("__weakref__")]));
             let bases = Tuple::new(thread, [HostObject::class().to_value()]);
             let class =
                 Type::create(thread, Type::class(), &thread.intern(name), &bases, &namespace, Args::new(&[], None))?;

@@ -53,7 +53,8 @@ impl Vm {
         if let Some(seed) = options.config.hash_seed {
             pyvm_vm::types::str::seed_hashes(seed);
         }
-        let thread = pyvm_vm::Vm::start(options.config.vm_options());
+        let thread = catch_unwind(AssertUnwindSafe(|| pyvm_vm::Vm::start(options.config.vm_options())))
+            .map_err(Error::of_panic)?;
         let (heap, main) = (thread.heap(), Box::into_raw(thread));
         let vm = Vm(NonNull::from(Box::leak(Box::new(State {
             thread: Cell::new(main),

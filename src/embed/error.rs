@@ -44,7 +44,8 @@ pub(super) fn misuse(thread: &Thread, message: &str) -> Raised {
 }
 
 impl Error {
-    /// For a host function to return. `class` names a built-in exception, such as `ValueError`.
+    /// For a host function to return. `class` is a built-in exception such as `ValueError`, or one in a loaded module
+    /// such as `game.Defeat`.
     pub fn new(class: &str, message: impl Into<String>) -> Error {
         Error::of_kind(ErrorKind::Exception, class, message.into())
     }
@@ -77,7 +78,7 @@ impl Error {
         &self.0.message
     }
 
-    /// The file, line and function of each call, and then the class and the message.
+    /// The file, line and function of each call, and then the class and the message. What led to it comes first.
     pub fn traceback(&self) -> &str {
         &self.0.traceback
     }
@@ -109,8 +110,10 @@ impl Error {
         if let Some(Ok(Ok(original))) = exception.map(|known| vm.object(thread, known).map(|known| known.into_obj())) {
             return thread.restore(original);
         }
-        let named =
-            thread.builtins().get_name(thread, &thread.intern(&class)).and_then(|named| named.downcast::<Type>());
+        let (module, name) = class.rsplit_once('.').unwrap_or(("builtins", &class));
+        let module =
+            thread.modules().get_name(thread, &thread.intern(module)).and_then(|module| module.downcast::<Module>());
+        let named = module.and_then(|module| module.dict.get_name(thread, &thread.intern(name))?.downcast::<Type>());
         match named.filter(|named| named.is_subtype(exc::BaseException::class())).cloned() {
             Some(named) => thread.raise_call(&named, &[thread.value(message)]),
             None if kind == ErrorKind::Misuse => misuse(thread, &message),

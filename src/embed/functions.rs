@@ -260,6 +260,7 @@ impl Vm {
                 let package = thread.import(package)?;
                 ops::set_attr(thread, &package, &thread.intern(last), module.to_value())?;
             }
+            super::setup::describe_module(thread, &module)?;
             thread.modules().define(thread, name, &module);
             Ok(module.into())
         })

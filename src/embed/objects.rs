@@ -146,6 +146,16 @@ impl Vm {
         self.enter(|thread| ops::len(thread, &self.object(thread, container)?))
     }
 
+    /// `iter(iterable)`
+    pub fn iter(&self, iterable: Value) -> Result {
+        self.produce(|thread| ops::iter(thread, &self.object(thread, iterable)?))
+    }
+
+    /// `next(iterator)`, or `None` at its end.
+    pub fn next(&self, iterator: Value) -> Result<Option<Value>> {
+        Ok(self.enter(|thread| ops::next(thread, &self.object(thread, iterator)?))?.map(|item| self.export(item)))
+    }
+
     /// `isinstance(object, class)`
     pub fn is_instance(&self, object: Value, class: Value) -> Result<bool> {
         self.enter(|thread| ops::is_instance(thread, &self.object(thread, object)?, &self.object(thread, class)?))

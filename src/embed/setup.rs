@@ -10,6 +10,7 @@ use pyvm_vm::import::Hooks;
 use pyvm_vm::native::NativeKind;
 use pyvm_vm::prelude::*;
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
@@ -50,6 +51,21 @@ impl HostStream {
 
     fn isatty(&self) -> bool {
         false
+    }
+
+    fn writable(&self) -> bool {
+        true
+    }
+
+    /// Raise io.UnsupportedOperation, as there is no file.
+    fn fileno(&self, thread: &mut Thread) -> PyResult<i32> {
+        let class: Obj<Type> = thread.import_from("_io", "UnsupportedOperation")?.to(thread)?;
+        Err(thread.raise_call(&class, &[thread.value("the host's stream has no descriptor")]))
+    }
+
+    #[getter]
+    fn errors(&self) -> &'static str {
+        "backslashreplace"
     }
 
     #[getter]
@@ -121,9 +137,26 @@ impl ImportFilter {
     }
 }
 
+/// The host's modules that were made before the import system.
+#[derive(Default)]
+struct Undescribed(RefCell<Vec<Obj<Module>>>);
+
+/// Gives a host's module the `__spec__` that `importlib` expects, as soon as there is such a class.
+pub(super) fn describe_module(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
+    let Some(bootstrap) = thread.modules().get_name(thread, name!(thread, "_frozen_importlib")).cloned() else {
+        thread.state::<Undescribed>().0.borrow_mut().push(module.clone());
+        return Ok(());
+    };
+    let name = module.dict.get_name(thread, name!(thread, "__name__")).cloned().unwrap_or_default();
+    let spec = ops::call_method(thread, &bootstrap, name!(thread, "ModuleSpec"), [&name, Value::none()])?;
+    module.dict.define(thread, "__spec__", spec);
+    Ok(())
+}
+
 pub(super) fn prepare(vm: &Vm, thread: &mut Thread, options: Options) -> PyResult<()> {
     let Options { config, executable, output, read_source, allowed_modules, handles_signals } = options;
     thread.reserve_frames();
+    thread.vm().can_be_halted.set(true);
     let (sys, builtins) = startup::load_core(thread)?;
     // Importing `sys` thus sets up the import system, and with it the rest of that module.
     let modules = thread.modules();
@@ -159,6 +192,9 @@ pub(super) fn prepare(vm: &Vm, thread: &mut Thread, options: Options) -> PyResul
     thread.state::<Hooks>().installer.set(Some(Box::new(move |thread| {
         modules.define(thread, "sys", &sys);
         startup::prepare_imports(thread, &config, Locations::find(&config), &sys)?;
+        for module in thread.state::<Undescribed>().0.take() {
+            describe_module(thread, &module)?;
+        }
         let executable = startup::decode(thread, &executable)?;
         ["executable", "_base_executable"].into_iter().for_each(|name| sys.dict.define(thread, name, &executable));
         if callbacks.read_source.is_some() {

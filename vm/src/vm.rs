@@ -63,6 +63,8 @@ pub struct Vm {
     pub(crate) threads: &'static Threads,
     pub(crate) audit_hooks: RefCell<Vec<Value>>,
     pub(crate) defers_halts: Cell<bool>,
+    /// Whether a host may halt the VM. Nothing wakes its main thread for that, so that thread waits in short spells.
+    pub can_be_halted: Cell<bool>,
     last_version: Cell<u32>,
     modules: OnceCell<Obj<Dict>>,
     builtins: OnceCell<Obj<Dict>>,
@@ -91,6 +93,7 @@ impl Vm {
             threads: Box::leak(Box::default()),
             audit_hooks: RefCell::default(),
             defers_halts: Cell::new(false),
+            can_be_halted: Cell::new(false),
             last_version: Cell::new(0),
             modules: OnceCell::new(),
             builtins: OnceCell::new(),

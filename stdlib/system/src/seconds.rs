@@ -1,6 +1,8 @@
 //! The lengths of time that programs give.
 
 use pyvm_vm::prelude::*;
+use pyvm_vm::threads::{Condition, Patience};
+use std::time::Duration;
 
 pub const BILLION: i128 = 1_000_000_000;
 
@@ -30,4 +32,11 @@ pub fn time_to_sleep(thread: &mut Thread, seconds: &Value) -> PyResult<u64> {
         bail!(thread, OverflowError, "timestamp too large to convert to C PyTime_t");
     };
     length.try_into().map_err(|_| raise!(thread, ValueError, "sleep length must be non-negative"))
+}
+
+/// Sleeps in a way that a host's limits can end.
+pub fn sleep_until_halted(thread: &mut Thread, nanoseconds: u64) -> PyResult<()> {
+    // Even the shortest sleep lets other threads run.
+    thread.unlocked(|| ());
+    Condition::default().wait_until(thread, Patience::lasting(Duration::from_nanos(nanoseconds)), &|| false).map(drop)
 }

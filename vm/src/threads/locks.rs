@@ -35,6 +35,9 @@ impl Patience {
     }
 }
 
+/// How long a thread that can be halted waits before it looks whether it has been.
+const SPELL: Duration = Duration::from_millis(2);
+
 /// A place to wait until something changes.
 #[derive(Default)]
 pub struct Condition {
@@ -46,13 +49,16 @@ impl Condition {
     /// Waits for a notice or a signal, whose handler it runs. It may also return for no reason.
     pub fn wait(&self, thread: &mut Thread, patience: Patience) -> PyResult<()> {
         let (changes, seen) = (&self.changes, self.changes.load(Ordering::Relaxed));
+        let spell = (thread.vm().can_be_halted.get() && thread.is_main()).then_some(SPELL);
         if !thread.is_signalled() {
             self.waiting.update(|waiting| waiting + 1);
-            thread.unlocked(|| platform::wait_for_change(changes, seen, patience.left()));
+            thread
+                .unlocked(|| platform::wait_for_change(changes, seen, patience.left().into_iter().chain(spell).min()));
             self.waiting.update(|waiting| waiting - 1);
         }
         // The notice that this thread may have used up goes to another.
-        thread.run_signal_handlers().inspect_err(|_| self.notify_one())
+        let checked = if spell.is_some() { thread.check_halt() } else { Ok(()) };
+        checked.and_then(|()| thread.run_signal_handlers()).inspect_err(|_| self.notify_one())
     }
 
     /// Waits until `is_ready`, and says whether that was in time.

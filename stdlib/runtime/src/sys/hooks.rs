@@ -38,21 +38,65 @@ pub fn write_error(thread: &mut Thread, text: &str) {
     }
 }
 
-/// The traceback and message, without source lines. It needs no Python code, so it works when imports do not.
-pub fn plain_report(thread: &mut Thread, exception: &Value) -> String {
+/// The calls that an exception has passed through. Of a run of the same one, only the first few are shown.
+fn plain_traceback(exception: &Value) -> String {
+    const REPEATS: usize = 3;
     let first = exception.downcast::<BaseException>().and_then(|exception| exception.traceback.get()?.into_obj().ok());
     let mut report = String::from(if first.is_some() { "Traceback (most recent call last):\n" } else { "" });
-    for entry in std::iter::successors(first, |entry: &Obj<Traceback>| entry.next.get()) {
+    let calls = std::iter::successors(first, |entry: &Obj<Traceback>| entry.next.get()).map(|entry| {
         let (code, line) = (&entry.frame.code, entry.tb_lineno().unwrap_or(-1));
-        report += &format!("  File \"{}\", line {line}, in {}\n", code.filename.get(), code.name);
+        format!("  File \"{}\", line {line}, in {}\n", code.filename.get(), code.name)
+    });
+    for run in Vec::from_iter(calls).chunk_by(|first, second| first == second) {
+        report.extend(run.iter().take(REPEATS).map(String::as_str));
+        if run.len() > REPEATS {
+            report += &format!("  [The same call, {} deeper]\n", run.len() - REPEATS);
+        }
     }
-    let class = exception.class().full_name(thread);
+    report
+}
+
+/// `shown` holds the exceptions that the report already has.
+fn plain_chain(thread: &mut Thread, exception: &Value, shown: &mut Vec<Value>) -> String {
+    const MOST_EXCEPTIONS: usize = 16;
+    shown.push(exception.clone());
+    let mut related = |thread: &mut Thread, other: &Value| {
+        let is_new = shown.len() < MOST_EXCEPTIONS && !shown.iter().any(|known| known.is(other));
+        is_new.then(|| plain_chain(thread, other, shown))
+    };
+    let earlier = exception.downcast::<BaseException>().and_then(|exception| {
+        let context = exception.context.get().filter(|_| !exception.suppress_context.get());
+        exception
+            .cause
+            .get()
+            .map(|cause| (cause, "That caused"))
+            .or(context.map(|context| (context, "Handling that raised")))
+    });
+    let earlier =
+        earlier.and_then(|(other, link)| Some(format!("{}\n{link}:\n\n", related(thread, other.as_value())?)));
+    let (mut report, class) =
+        (earlier.unwrap_or_default() + &plain_traceback(exception), exception.class().full_name(thread));
     report += class.strip_prefix("__main__.").unwrap_or(&class);
-    match quietly(thread, |thread| ops::str(thread, exception)) {
-        Some(message) if message.is_empty() => report + "\n",
-        Some(message) => format!("{report}: {message}\n"),
-        None => report + ": <exception str() failed>\n",
+    report += &match quietly(thread, |thread| ops::str(thread, exception)) {
+        Some(message) if message.is_empty() => "\n".into(),
+        Some(message) => format!(": {message}\n"),
+        None => ": <exception str() failed>\n".into(),
+    };
+    if exception.is_instance::<exc::BaseExceptionGroup>() {
+        let members = quietly(thread, |thread| {
+            ops::get_attr(thread, exception, name!(thread, "exceptions"))?.to::<Obj<Tuple>>(thread)
+        });
+        for member in members.iter().flat_map(|members| members.iter()) {
+            report.extend(related(thread, member).unwrap_or_default().lines().map(|line| format!("  | {line}\n")));
+        }
     }
+    report
+}
+
+/// The traceback and message of an exception and of those behind it, without source lines. It needs no Python code, so
+/// it works when imports do not.
+pub fn plain_report(thread: &mut Thread, exception: &Value) -> String {
+    plain_chain(thread, exception, &mut Vec::new())
 }
 
 fn display(thread: &mut Thread, exception: &Value) {

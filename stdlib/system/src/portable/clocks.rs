@@ -1,9 +1,9 @@
 //! A `time` module of clocks, without dates.
 
-use crate::seconds::time_to_sleep;
+use crate::seconds::{sleep_until_halted, time_to_sleep};
 use pyvm_vm::prelude::*;
 use std::sync::LazyLock;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
 pub static MODULE: NativeModule = NativeModule {
     name: "time",
@@ -51,8 +51,6 @@ impl Clocks {
 
     /// Wait for so many seconds.
     fn sleep(thread: &mut Thread, seconds: &Value) -> PyResult<()> {
-        let length = Duration::from_nanos(time_to_sleep(thread, seconds)?);
-        thread.unlocked(|| std::thread::sleep(length));
-        Ok(())
+        time_to_sleep(thread, seconds).and_then(|length| sleep_until_halted(thread, length))
     }
 }

@@ -3,7 +3,7 @@
 mod calendar;
 
 use crate::call::{checked, constants, or_raise, retry, returned};
-use crate::seconds::{BILLION, time_to_sleep};
+use crate::seconds::{BILLION, sleep_until_halted, time_to_sleep};
 pub use crate::seconds::{away_from_zero, nanoseconds};
 use pyvm_vm::prelude::*;
 use rustix::io::Errno;
@@ -105,8 +105,11 @@ clocks! {
     {
         /// Wait for so many seconds.
         fn sleep(thread: &mut Thread, seconds: &Value) -> PyResult<()> {
-            let length = i128::from(time_to_sleep(thread, seconds)?);
-            let deadline = timespec(thread, i128::from(now(ClockId::Monotonic)) + length)?;
+            let length = time_to_sleep(thread, seconds)?;
+            if thread.vm().can_be_halted.get() {
+                return sleep_until_halted(thread, length);
+            }
+            let deadline = timespec(thread, i128::from(now(ClockId::Monotonic)) + i128::from(length))?;
             retry(thread, None, || -> Result<(), Errno> { clock_nanosleep_absolute(ClockId::Monotonic, &deadline) })
         }
 
