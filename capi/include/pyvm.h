@@ -215,8 +215,9 @@ pyvm_status pyvm_reload(struct pyvm_vm *vm, struct pyvm_value module, const char
 // Starts counting the instructions that scripts run, which slows them.
 pyvm_status pyvm_start_profile(struct pyvm_vm *vm);
 
-// Stops counting. The result is a `str` of what `--profile-opcodes` writes.
-pyvm_status pyvm_finish_profile(struct pyvm_vm *vm, struct pyvm_value *result);
+// Stops counting. The results are each a `str` for the host to save: the JSON that `--profile-opcodes` writes, and the
+// specialization report, which is a page of HTML.
+pyvm_status pyvm_finish_profile(struct pyvm_vm *vm, struct pyvm_value *opcodes, struct pyvm_value *report);
 
 // Limits how long each later call into the VM may take. Zero means no limit. A thread of the VM's own keeps the time,
 // so a script is stopped up to a quarter of the limit late, or 2 ms if that is more.

@@ -1,8 +1,8 @@
 //! The frame loop, and limits.
 
-use crate::status::{attempt, produce, put, pyvm_status, pyvm_vm};
+use crate::status::{attempt, produce, put, pyvm_status, pyvm_vm, PYVM_OK};
 use crate::values::{pyvm_value, text};
-use pyvm::embed::{Error, Interrupter, Result, Resumed};
+use pyvm::embed::{Error, Interrupter, Result, Resumed, Value};
 use std::ffi::c_char;
 use std::time::Duration;
 
@@ -63,10 +63,26 @@ pub unsafe extern "C" fn pyvm_start_profile(vm: *mut pyvm_vm) -> pyvm_status {
     attempt(vm, |vm| vm.start_profile())
 }
 
-/// Stops counting. The result is a `str` of what `--profile-opcodes` writes.
+/// Stops counting. The results are each a `str` for the host to save: the JSON that `--profile-opcodes` writes, and the
+/// specialization report, which is a page of HTML.
 #[no_mangle]
-pub unsafe extern "C" fn pyvm_finish_profile(vm: *mut pyvm_vm, result: *mut pyvm_value) -> pyvm_status {
-    produce(vm, result, |vm| vm.string(&vm.finish_profile()?))
+pub unsafe extern "C" fn pyvm_finish_profile(
+    vm: *mut pyvm_vm,
+    opcodes: *mut pyvm_value,
+    report: *mut pyvm_value,
+) -> pyvm_status {
+    let mut page = String::new();
+    put(report, pyvm_value::of(Value::None));
+    let status = produce(vm, opcodes, |vm| {
+        let profile = vm.finish_profile()?;
+        page = profile.report;
+        vm.string(&profile.opcodes)
+    });
+    if status == PYVM_OK {
+        produce(vm, report, |vm| vm.string(&page))
+    } else {
+        status
+    }
 }
 
 /// Limits how long each later call into the VM may take. Zero means no limit. A thread of the VM's own keeps the time,

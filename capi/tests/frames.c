@@ -111,17 +111,28 @@ static void limits(pyvm_vm *vm) {
     OK(pyvm_set_memory_limit(vm, 0));
 }
 
+static const char *read_pak(const char *path, size_t *size, void *data) {
+    static const char source[] = "def packed(number): return number + 1";
+    (void)data;
+    *size = sizeof source - 1;
+    return strcmp(path, "pak.py") == 0 ? source : NULL;
+}
+
 static void profiling(pyvm_vm *vm) {
-    pyvm_value profile;
-    CHECK(pyvm_finish_profile(vm, &profile) == PYVM_MISUSE);
+    pyvm_value opcodes, report;
+    CHECK(pyvm_finish_profile(vm, &opcodes, &report) == PYVM_MISUSE);
+    OK(pyvm_run(vm, "import pak\ndef given(number): return pak.packed(number)", "given.py", NULL));
     OK(pyvm_start_profile(vm));
-    RUN("for number in range(100): number + 1");
-    OK(pyvm_finish_profile(vm, &profile));
-    CHECK(strstr(text_of(vm, profile), "ADD_INT"));
+    CHECK(pyvm_start_profile(vm) == PYVM_MISUSE);
+    RUN("for number in range(100): given(number)");
+    OK(pyvm_finish_profile(vm, &opcodes, &report));
+    CHECK(strstr(text_of(vm, opcodes), "ADD_INT"));
+    CHECK(strstr(text_of(vm, report), "def given(number)") && strstr(text_of(vm, report), "def packed(number)"));
 }
 
 int main(void) {
-    pyvm_vm *vm = start(NULL);
+    pyvm_options options = {.read_source = read_pak};
+    pyvm_vm *vm = start(&options);
     collecting(vm);
     limits(vm);
     profiling(vm);

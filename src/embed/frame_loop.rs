@@ -1,7 +1,7 @@
 //! What a host does once a frame, or while it is being developed.
 
 use super::{Error, Result, Value, Vm};
-use pyvm_report::Dump;
+use crate::profiling::{Selection, take_results};
 use pyvm_vm::prelude::{name, ops};
 use pyvm_vm::types::generator::Step;
 use std::time::Duration;
@@ -10,6 +10,15 @@ use std::time::Duration;
 pub enum Resumed {
     Yielded(Value),
     Returned(Value),
+}
+
+/// The texts of two files, for the host to save.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    /// The JSON that `--profile-opcodes` writes.
+    pub opcodes: String,
+    /// The specialization report, a page of HTML.
+    pub report: String,
 }
 
 impl Vm {
@@ -53,15 +62,15 @@ impl Vm {
 
     /// Starts counting the instructions that scripts run, which slows them.
     pub fn start_profile(&self) -> Result<()> {
-        self.enter(|thread| {
-            thread.start_profile(false);
-            Ok(())
-        })
+        let has_started = self.enter(|thread| Ok(thread.start_profile(true)))?;
+        has_started.then_some(()).ok_or_else(|| Error::misuse("a profile is being taken already"))
     }
 
-    /// Stops counting. The result is what `--profile-opcodes` writes, and shows how each instruction was specialized.
-    pub fn finish_profile(&self) -> Result<String> {
-        let counts = self.enter(|thread| Ok(thread.finish_profile(&mut |_, _| None)))?;
-        counts.map(|counts| Dump::new(&counts).to_json()).ok_or_else(|| Error::misuse("no profile has been started"))
+    /// Stops counting.
+    pub fn finish_profile(&self) -> Result<Profile> {
+        let scripts = Selection::new(&[]).map_err(Error::misuse)?;
+        let results = self.enter(|thread| Ok(take_results(thread, Some(&scripts))))?;
+        let (dump, report) = results.ok_or_else(|| Error::misuse("no profile has been started"))?;
+        Ok(Profile { opcodes: dump.to_json(), report: report.to_html("The host's scripts") })
     }
 }

@@ -29,7 +29,7 @@ mod stubs;
 pub use classes::{Field, FieldType};
 pub use entry::Vm;
 pub use error::{Error, ErrorKind, Result};
-pub use frame_loop::Resumed;
+pub use frame_loop::{Profile, Resumed};
 pub use functions::Setter;
 pub use handles::{Handle, Value};
 pub use limits::Interrupter;

@@ -14,7 +14,11 @@ type Objects = smallvec::SmallVec<[Object; FEW]>;
 pub(super) fn compile(thread: &mut Thread, source: &str, filename: &str, mode: Mode) -> PyResult<Obj<Code>> {
     let options = pyvm_compiler::Options { optimize: thread.vm().options.optimize, ..Default::default() };
     // As bytes, it is read as a file is, with its byte order mark.
-    thread.compile(&thread.value(source.as_bytes()), &thread.str(filename), mode, &options)
+    let (source, filename) = (thread.value(source.as_bytes()), thread.str(filename));
+    if matches!(mode, Mode::Exec) {
+        crate::profiling::remember_unsaved(thread, &filename, &source);
+    }
+    thread.compile(&source, &filename, mode, &options)
 }
 
 fn main_module(thread: &mut Thread) -> PyResult<Obj<Module>> {

@@ -3,19 +3,19 @@
 pub mod module;
 mod sources;
 
-pub use sources::remember_unsaved;
+pub use sources::{Selection, remember_unsaved};
 
 use crate::{Config, Exit};
 use pyvm_report::{Dump, Report};
 use pyvm_vm::Thread;
-use sources::{Selection, Sources};
+use sources::Sources;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{self, Path, PathBuf};
 use std::process;
 
 /// Stops counting. Without a selection, the report has no files.
-fn take_results(thread: &mut Thread, selection: Option<&Selection>) -> Option<(Dump, Report)> {
+pub fn take_results(thread: &mut Thread, selection: Option<&Selection>) -> Option<(Dump, Report)> {
     let mut sources = Sources::default();
     let counts = thread.finish_profile(&mut |thread, filename| sources.find(thread, selection?, filename))?;
     Some((Dump::new(&counts), Report::new(&counts, sources.all)))

@@ -4,22 +4,40 @@ use crate::locations::normalized;
 use glob::{MatchOptions, Pattern};
 use pyvm_report::Source;
 use pyvm_vm::paths::{self, Embedded};
+use pyvm_vm::platform;
 use pyvm_vm::prelude::*;
+use std::cell::RefCell;
 use std::collections::HashMap;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-/// A program that is not in a file: the very string that its code has as a file name, and its source.
+/// The latest program of each file name that is not in a file: the very string that its code has as that name, and its
+/// source.
 #[derive(Default)]
-struct Unsaved(Field<Option<Obj<Str>>>, Field<Value>);
+struct Unsaved(RefCell<HashMap<String, (Obj<Str>, Value)>>);
 
-/// Keeps the source of `-c` or of standard input. Code from `exec` has the same file name, but not the same object.
+/// Keeps the source of `-c`, of standard input or from a host. Code from `exec` may have the same file name, but not the
+/// same object.
 pub fn remember_unsaved(thread: &Thread, filename: &Obj<Str>, source: &Value) {
-    let Unsaved(known_name, known_source) = thread.state();
-    known_name.set(Some(filename.clone()));
-    known_source.set(source.clone());
+    let earlier =
+        thread.state::<Unsaved>().0.borrow_mut().insert(filename.to_string(), (filename.clone(), source.clone()));
+    drop(earlier);
+}
+
+/// The source that the loader of a module has, as those of bundles and pak files do.
+fn ask_loader(thread: &mut Thread, filename: &Obj<Str>) -> PyResult<Option<Value>> {
+    let modules = Vec::from_iter(thread.modules().table.get(thread).iter().map(|(_, module)| module.clone()));
+    for module in modules.iter().filter_map(Value::downcast::<Module>) {
+        let file = module.dict.get_name(thread, name!(thread, "__file__")).and_then(Value::downcast::<Str>);
+        if file.is_some_and(|file| file.to_string() == filename.to_string()) {
+            let spec = module.dict.get_name(thread, name!(thread, "__spec__")).cloned().unwrap_or_default();
+            let loader = ops::get_attr(thread, &spec, name!(thread, "loader"))?;
+            let name = ops::get_attr(thread, &spec, name!(thread, "name"))?;
+            return ops::call_method(thread, &loader, name!(thread, "get_source"), [&name]).map(Some);
+        }
+    }
+    Ok(None)
 }
 
 #[derive(Clone)]
@@ -56,7 +74,7 @@ impl Selection {
     fn read(&self, thread: &mut Thread, filename: &Obj<Str>) -> PyResult<Option<(String, Value)>> {
         let name = paths::encode(thread, filename.as_value())?;
         let (path, embedded) =
-            (normalized(&self.folder.join(OsStr::from_bytes(name.as_bytes()))), paths::find_embedded(thread, &name));
+            (normalized(&self.folder.join(platform::path_of(name.as_bytes()))), paths::find_embedded(thread, &name));
         if !self.includes(&path, embedded.is_some()) {
             return Ok(None);
         }
@@ -66,7 +84,11 @@ impl Selection {
             _ => path.is_file().then(|| fs::read(&path).ok()).flatten(),
         };
         let shown = path.strip_prefix(&self.folder).unwrap_or(&path).to_string_lossy().into_owned();
-        Ok(contents.map(|contents| (shown, thread.value(contents))))
+        let source = match contents {
+            Some(contents) => Some(thread.value(contents)),
+            None => ask_loader(thread, filename)?,
+        };
+        Ok(source.map(|source| (shown, source)))
     }
 }
 
@@ -80,14 +102,14 @@ pub struct Sources {
 impl Sources {
     /// `None` for a file that is not chosen, or that is no longer there as Python source.
     pub fn find(&mut self, thread: &mut Thread, selection: &Selection, filename: &Obj<Str>) -> Option<usize> {
-        let unsaved: &Unsaved = thread.state();
-        let is_unsaved = unsaved.0.get().is_some_and(|name| name.is(filename));
-        *self.numbers.entry((filename.to_string(), is_unsaved)).or_insert_with(|| {
-            let found = match is_unsaved {
-                true => Ok(selection
+        let unsaved = thread.state::<Unsaved>().0.borrow().get(&filename.to_string()).cloned();
+        let unsaved = unsaved.filter(|(name, _)| name.is(filename));
+        *self.numbers.entry((filename.to_string(), unsaved.is_some())).or_insert_with(|| {
+            let found = match unsaved {
+                Some((_, source)) => Ok(selection
                     .includes(Path::new(&filename.to_string()), false)
-                    .then(|| (filename.to_string(), unsaved.1.get()))),
-                false => selection.read(thread, filename),
+                    .then(|| (filename.to_string(), source))),
+                None => selection.read(thread, filename),
             };
             let (path, source) = found.map_err(|raised| thread.take_exception(raised)).ok()??;
             let text = thread.source_text(&source, filename).map_err(|raised| thread.take_exception(raised)).ok()?;
