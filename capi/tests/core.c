@@ -10,7 +10,7 @@ int main(int argc, char **argv) {
     size_t size = fread(bundle, 1, sizeof bundle, file);
     fclose(file);
 
-    RUN("import main, sys\n"
+    RUN("import main, os, sys\n"
         "assert main.answer == 42\n"
         "for name in sys.stdlib_module_names: __import__(name)");
     RUN("import dataclasses, json, os, random, re, threading, time, traceback, typing\n"

@@ -31,7 +31,9 @@ pub fn modules() -> Vec<&'static NativeModule> {
         pyvm_stdlib_io::MODULES,
         #[cfg(feature = "library")]
         pyvm_stdlib_pickle::MODULES,
-        runtime::MODULES,
+        runtime::CORE_MODULES,
+        #[cfg(feature = "library")]
+        runtime::OTHER_MODULES,
         system::MODULES,
         pyvm_stdlib_text::CORE_MODULES,
         #[cfg(feature = "library")]

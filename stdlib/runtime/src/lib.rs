@@ -24,24 +24,24 @@ pub use contextvars::ContextVar;
 
 use pyvm_vm::native::NativeModule;
 
-pub static MODULES: &[&NativeModule] = &[
+/// Those that every build has.
+pub static CORE_MODULES: &[&NativeModule] = &[
     &abc::MODULE,
-    &asyncio::MODULE,
     &atexit::MODULE,
     &contextvars::MODULE,
     &gc::MODULE,
-    &lsprof::MODULE,
     &marshal::MODULE,
     &sys::MODULE,
     &opcode::MODULE,
     &pyvm_vm::syntax_tree::MODULE,
     &suggestions::MODULE,
-    &symtable::MODULE,
     &templatelib::MODULE,
     &tokenize::MODULE,
-    &tracemalloc::MODULE,
     &typing::MODULE,
     &types::MODULE,
     &warnings::MODULE,
     &weakref::MODULE,
 ];
+
+pub static OTHER_MODULES: &[&NativeModule] =
+    &[&asyncio::MODULE, &lsprof::MODULE, &symtable::MODULE, &tracemalloc::MODULE];

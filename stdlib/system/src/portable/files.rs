@@ -128,6 +128,11 @@ impl Files {
         }
     }
 
+    /// Return how many threads can run at once, or None if that is not known.
+    fn cpu_count() -> Option<usize> {
+        std::thread::available_parallelism().ok().map(usize::from)
+    }
+
     /// Return the number of this process.
     fn getpid() -> u32 {
         std::process::id()
