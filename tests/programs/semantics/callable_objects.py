@@ -96,3 +96,47 @@ async def gather():
 
 
 print(asyncio.run(gather()))
+
+
+class Point:
+    def __init__(self, x=0, y=0):
+        self.x, self.y = x, y
+
+    def moved(self=None, x=0, y=0):
+        return type(self).__name__, x, y
+
+
+def with_keyword(function):
+    return function(1, y=2)
+
+
+print({(point.x, point.y) for point in (with_keyword(Point) for _ in WARM)})
+print([with_keyword(function) for function in [Point().moved] * 300 + [Point.moved] * 300 + [Point().moved]][299::300])
+print(with_keyword(Point().moved), {attempt(lambda: Point(self=1)) for _ in WARM})
+Point.__init__ = lambda self, x, y, z: None
+print({attempt(lambda: with_keyword(Point)) for _ in WARM})
+Point.__init__ = lambda self, x, y: 1
+print({attempt(lambda: with_keyword(Point)) for _ in WARM})
+
+
+class Hooked:
+    def __getattribute__(self, name):
+        if name == "absent":
+            raise AttributeError(name)
+        return name
+
+    def __setattr__(self, name, value):
+        stored.add((name, value))
+
+
+def touch(thing):
+    thing.field = 1
+    return thing.field, attempt(lambda: thing.absent)
+
+
+stored = set()
+print({touch(thing) for _ in WARM for thing in (Hooked(), Hooked())}, stored)
+Hooked.__getattr__ = lambda self, name: "fallback"
+print({touch(Hooked()) for _ in WARM})
+del Hooked.__setattr__, Hooked.__getattribute__
+print({touch(Hooked()) for _ in WARM})

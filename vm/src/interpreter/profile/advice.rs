@@ -125,7 +125,7 @@ pub fn of_refusal(refusal: Refusal, opcode: Opcode) -> Advice {
             "Move the work into a function.",
         ),
         (Refusal::CustomAccess, _) => (
-            "The class defines __getattribute__ or __setattr__, which every access has to go through.",
+            "The class's __getattribute__ or __setattr__ has to be called through native code: it is built in, finds a method, or stands beside __getattr__.",
             "Use a property for the few attributes that need it, and __getattr__ for those that are missing.",
         ),
         (Refusal::Descriptor, _) => (
@@ -137,11 +137,11 @@ pub fn of_refusal(refusal: Refusal, opcode: Opcode) -> Advice {
             "Hold the value in an attribute of a plain class, rather than deriving from its type.",
         ),
         (Refusal::Callable, CALL_KW | CALL_METHOD_KW) => (
-            "Only a call of a Python function is specialized when it has keywords.",
+            "A call with keywords is specialized only for a Python function, a method or a class with only an __init__.",
             "Pass the arguments by position, where the callable allows that.",
         ),
         (Refusal::Callable, _) => (
-            "What is called is not a function, a method or a class with only an __init__.",
+            "What is called is not a function, a method, an object with a plain __call__ or a class with only an __init__.",
             "Call the function behind it directly. For a class, do without __new__ and a metaclass's __call__.",
         ),
         (Refusal::Signature, _) => (

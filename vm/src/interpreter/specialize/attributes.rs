@@ -28,6 +28,8 @@ pub enum Plan {
     Slot,
     /// The entry's value is the accessor to call.
     Property,
+    /// The entry's value is the class's `__getattribute__` or `__setattr__`.
+    Hook,
     /// `__class__`.
     Class,
     /// A field of a named tuple, whose position is the entry's offset.
@@ -169,7 +171,11 @@ fn instance_entry(cx: Cx, thread: &Thread, opcode: Opcode) -> Result<Entry, Refu
     let access = if is_store { Special::SetAttr } else { Special::GetAttribute };
     let as_module = class.has_payload::<Module>() && class.inherits(thread, access, Module::class());
     if !as_module && !class.inherits(thread, access, Object::class()) {
-        return Err(Refusal::CustomAccess);
+        // Only native code passes an `AttributeError` on to `__getattr__`.
+        let is_alone = is_store || opcode == Opcode::LOAD_ATTR && !class.has_special(thread, Special::GetAttr);
+        let hook = class.special(thread, access).filter(|hook| is_alone && hook.class().is::<Function>());
+        let entry = Entry { version: version_of(thread, class)?, ..Entry::UNUSED };
+        return hook.map(|hook| entry.with(Plan::Hook, &hook)).ok_or(Refusal::CustomAccess);
     }
     let found = class.resolve(thread, cx.name());
     let entry = Entry { version: version_of(thread, class)?, key: found.key.unwrap_or(u8::MAX), ..Entry::UNUSED };
@@ -326,7 +332,9 @@ pub(super) fn attribute(cx: Cx, thread: &Thread, site: &Site, opcode: Opcode) ->
         Opcode::STORE_ATTR if entry.plan == Plan::Host || current == Op::STORE_ATTR_HOST => Op::STORE_ATTR_HOST,
         Opcode::LOAD_ATTR if entry.plan == Plan::Computed && current.is_generic() => Op::LOAD_ATTR_COMPUTED,
         Opcode::LOAD_ATTR if entry.plan == Plan::Computed && current == Op::LOAD_ATTR_COMPUTED => current,
-        Opcode::LOAD_ATTR if entry.plan == Plan::Property || current == Op::LOAD_ATTR_CALLED => Op::LOAD_ATTR_CALLED,
+        Opcode::LOAD_ATTR if matches!(entry.plan, Plan::Property | Plan::Hook) || current == Op::LOAD_ATTR_CALLED => {
+            Op::LOAD_ATTR_CALLED
+        }
         Opcode::LOAD_ATTR => Op::LOAD_ATTR_CACHED,
         Opcode::LOAD_METHOD => Op::LOAD_METHOD_CACHED,
         _ => Op::STORE_ATTR_CACHED,

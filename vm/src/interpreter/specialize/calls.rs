@@ -4,6 +4,7 @@ use super::{Choice, Cx, NO_CLASS, Op, Refusal, remember};
 use crate::interpreter::bind::parameter_named;
 use crate::interpreter::generic::calls::{callable_and_arguments, keyword_call_width, plain_initializer};
 use crate::interpreter::routine::Routine;
+use crate::interpreter::typed::calls::{HAS_RECEIVER, function_behind};
 use crate::interpreter::typed::containers::same_key;
 use crate::native::host::HostFunction;
 use crate::native::{Home, Native};
@@ -155,27 +156,29 @@ pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
     mark_receiver(cx, cx.c.index, choice)
 }
 
-pub(super) fn with_keywords(cx: Cx, _: &Thread) -> Choice {
+pub(super) fn with_keywords(cx: Cx, thread: &Thread) -> Choice {
     let width = keyword_call_width(cx);
     let values = callable_and_arguments(cx, width);
-    let routine = simple_routine(values[0].exact::<Function>().ok_or(Refusal::Callable)?)?;
+    let (function, has_receiver) = function_behind(thread, &values[0]).ok_or(Refusal::Callable)?;
+    let (routine, first) = (simple_routine(&function)?, usize::from(has_receiver));
     let names = cx.constant().exact::<Tuple>().ok_or(Refusal::Signature)?;
     let positional = (values.len() - 1)
         .checked_sub(names.len())
-        .filter(|&count| count <= routine.code().arg_count.into())
+        .filter(|&count| first + count <= routine.code().arg_count.into())
         .ok_or(Refusal::Signature)?;
     let named = names.iter().map(|name| parameter_named(routine, name.downcast()?));
 
     let mut parameters = Vec::new();
-    for parameter in (0..positional).map(Some).chain(named) {
+    for parameter in (first..first + positional).map(Some).chain(named) {
         let parameter =
-            parameter.and_then(|index| u8::try_from(index).ok()).filter(|index| !parameters.contains(index));
+            parameter.filter(|index| (first..HAS_RECEIVER.into()).contains(index) && !parameters.contains(index));
         parameters.push(
             parameter
                 .filter(|_| parameters.len() < size_of::<u64>() && routine.entry.id != 0)
                 .ok_or(Refusal::Signature)?,
         );
     }
-    let mapping = parameters.iter().rev().fold(0, |mapping, &parameter| mapping << 8 | u64::from(parameter));
+    let mapping = parameters.iter().rev().fold(0, |mapping, &parameter| mapping << 8 | parameter as u64);
+    let mapping = mapping | if has_receiver { HAS_RECEIVER.into() } else { 0 };
     mark_receiver(cx, width, remember(cx, Op::CALL_KW_PY, routine.entry.id, mapping))
 }

@@ -27,7 +27,7 @@ pub enum Refusal {
     Missing,
     /// The globals, built-ins or namespace are not the plain dicts of a module.
     CustomNamespace,
-    /// The class defines `__getattribute__` or `__setattr__`.
+    /// The class's `__getattribute__` or `__setattr__` cannot be entered directly.
     CustomAccess,
     /// The attribute is a descriptor that must be called.
     Descriptor,

@@ -5,6 +5,7 @@ use super::{Cx, Flow, Then, cached, calls, contents, require, unchanged};
 use crate::class::instance::{FIRST_INLINE_WORD, Slot};
 use crate::class::{Attributes, Resolution, shortcuts::Shortcuts};
 use crate::interpreter::dispatch::foreseen;
+use crate::interpreter::flow::At;
 use crate::interpreter::frame::Register;
 
 use crate::interpreter::specialize::attributes::{Entry, Plan, Table};
@@ -197,16 +198,29 @@ pub fn load_cached(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     load_by(cx, thread, entry_for(cx)?)
 }
 
-/// As [`load_cached`], for properties too.
+/// As [`load_cached`], for properties and `__getattribute__` too.
 #[inline(always)]
 pub fn load_or_call(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let entry = entry_for(cx)?;
-    if entry.plan != Plan::Property {
+    if entry.plan != Plan::Property && entry.plan != Plan::Hook {
         return load_by(cx, thread, entry);
     }
-    let start = calls::push_borrowed(thread, function_of(entry)?, 1, Then::Store)?;
+    let (start, _) = push_accessor(cx, thread, entry, 0, Then::Store)?;
     start.frame.register(0).init(cx.b.own());
     Some(cx.enter_at(thread, start, Then::Store))
+}
+
+/// A frame for the entry's accessor, which takes the object, the name if it is a hook, and `more` arguments. Also
+/// says where those start.
+#[inline(always)]
+fn push_accessor(cx: Cx, thread: &mut Thread, entry: &Entry, more: usize, then: Then) -> Option<(At, usize)> {
+    let is_hook = entry.plan == Plan::Hook;
+    let next = 1 + usize::from(is_hook);
+    let start = calls::push_borrowed(thread, function_of(entry)?, next + more, then)?;
+    if is_hook {
+        start.frame.register(1).init(cx.name().to_value());
+    }
+    Some((start, next))
 }
 
 #[inline(always)]
@@ -270,9 +284,9 @@ pub fn store_cached(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
         // SAFETY: the entry has the slot's offset.
         unsafe { part::<Slot>(&cx.b, entry.offset.into()) }.replace(Some(cx.a.own()))
     } else {
-        let start = calls::push_borrowed(thread, function_of(entry)?, 2, Then::Discard)?;
+        let (start, next) = push_accessor(cx, thread, entry, 1, Then::Discard)?;
         start.frame.register(0).init(cx.b.own());
-        start.frame.register(1).init(cx.a.own());
+        start.frame.register(next).init(cx.a.own());
         return Some(cx.enter_at(thread, start, Then::Discard));
     };
     Some(cx.done_with(old))

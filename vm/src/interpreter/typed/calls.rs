@@ -3,21 +3,20 @@
 //! The guards of a call read the function itself, so a site stays right when that function's code or defaults change.
 
 use super::{Cx, Flow, Then, cached, require, unchanged};
-use crate::interpreter::flow::{At, NOTHING};
+use crate::interpreter::flow::At;
 use crate::interpreter::frame::{Frame, Register};
 use crate::interpreter::generic::calls::{keyword_call_width, plain_initializer};
 use crate::interpreter::operand::Item;
 use crate::interpreter::routine::Routine;
-use crate::interpreter::{Op, bind, leave};
-use crate::native::host::{Direct, HostFunction};
-use crate::native::{Native, NativeFn};
+use crate::interpreter::{Op, bind};
+use crate::native::Native;
 use crate::prelude::*;
-use crate::types::{BoundMethod, Function, Generator, Set};
+use crate::types::{BoundMethod, Function, Generator};
 use crate::value::Word;
 
 /// The position of the callable in the run. The arguments follow it.
 #[inline(always)]
-fn callable_position(cx: Cx, thread: &Thread) -> Option<usize> {
+pub(super) fn callable_position(cx: Cx, thread: &Thread) -> Option<usize> {
     require(!thread.heap().is_interrupted())?;
     require(!cx.b.marked || cx.item(0).word() == Word::UNBOUND)?;
     Some(usize::from(cx.b.marked))
@@ -25,7 +24,7 @@ fn callable_position(cx: Cx, thread: &Thread) -> Option<usize> {
 
 /// The callable and the arguments, in a run of `width`, for an instruction that is never fused.
 #[inline(always)]
-fn run<'a>(cx: Cx, thread: &Thread, width: usize) -> Option<(&'a Register, &'a [Register])> {
+pub(super) fn run<'a>(cx: Cx, thread: &Thread, width: usize) -> Option<(&'a Register, &'a [Register])> {
     let first = callable_position(cx, thread)?;
     Some((cx.at.frame.register(cx.b.index + first), cx.at.frame.registers(cx.b.index + first + 1, width - 1 - first)))
 }
@@ -211,22 +210,48 @@ pub fn python_with_defaults(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow
     Some(enter_with_defaults(cx, thread, frame, args.len(), Then::Store))
 }
 
-/// The version is that of the routine, and the cache has a byte for each argument: the parameter that it is for.
+/// In the first byte of a keyword call's cache: the first parameter is filled by a receiver or a new instance.
+pub const HAS_RECEIVER: u8 = 0x80;
+
+/// The function that a call of `callable` runs, and whether the call supplies its first argument.
+#[inline(always)]
+pub fn function_behind(thread: &Thread, callable: &Value) -> Option<(Obj<Function>, bool)> {
+    if let Some(function) = callable.exact::<Function>() {
+        Some((function.clone(), false))
+    } else if let Some(method) = callable.exact::<BoundMethod>() {
+        Some((method.function.exact::<Function>()?.clone(), true))
+    } else {
+        Some((plain_initializer(thread, callable.downcast::<Type>()?)?, true))
+    }
+}
+
+/// For a function, a bound method or a plain class. The version is that of the routine, and the cache has a byte for
+/// each argument: the parameter that it is for.
 #[inline(always)]
 pub fn python_with_keywords(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let (callable, args) = run(cx, thread, keyword_call_width(cx))?;
-    let routine = callable
-        .as_value()
-        .exact::<Function>()?
-        .linked_routine()
-        .filter(|routine| routine.entry.id == cx.slot().version.get())?;
-    let frame = thread.stack.try_push(callable.word(), routine, Then::Store)?;
-    std::mem::forget(callable.take());
+    let (function, has_receiver) = function_behind(thread, callable.as_value())?;
+    let routine = function.linked_routine().filter(|routine| routine.entry.id == cx.slot().version.get())?;
+    let mapping = cx.slot().cache.get();
+    require(has_receiver == (mapping & u64::from(HAS_RECEIVER) != 0))?;
+    let constructs = has_receiver && !callable.as_value().class().is::<BoundMethod>();
+    let then = if constructs { Then::Construct } else { Then::Store };
+    let frame = thread.stack.try_push(function.as_value().word(), routine, then)?;
+    std::mem::forget(function);
+    let callable = callable.take();
     args.iter()
-        .zip(cx.slot().cache.get().to_le_bytes())
+        .zip((mapping & !u64::from(HAS_RECEIVER)).to_le_bytes())
         .for_each(|(argument, parameter)| frame.register(parameter.into()).init(argument.take()));
-    let bound = if routine.entry.plain_parameters as usize == args.len() { args.len() } else { 0 };
-    Some(enter_with_defaults(cx, thread, frame, bound, Then::Store))
+    if let Some(class) = callable.downcast::<Type>().filter(|_| constructs) {
+        let instance = Value::from(thread.make_as(class, Object));
+        frame.register(0).init(instance.clone());
+        cx.b.register().init(instance);
+    } else if let Some(method) = callable.exact::<BoundMethod>() {
+        frame.register(0).init(method.receiver.clone());
+    }
+    let given = args.len() + usize::from(has_receiver);
+    let bound = if routine.entry.plain_parameters as usize == given { given } else { 0 };
+    Some(enter_with_defaults(cx, thread, frame, bound, then))
 }
 
 #[inline(always)]
@@ -262,112 +287,6 @@ pub fn object(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let (function, values) = (cached(cx).downcast::<Native>()?.function, cx.b.values(cx.c.index));
     let result = thread.check_stack().and_then(|()| function(thread, &values[usize::from(cx.b.marked)..], None));
     Some(result.map(|result| cx.store_after_run(cx.c.index, result)))
-}
-
-/// For a built-in class. Its call cannot be overridden, and the run is just what its `__new__` takes. The cache may hold
-/// that method, for a class of the site's version.
-#[inline(always)]
-pub fn native_class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
-    let (callable, _) = run(cx, thread, cx.c.index)?;
-    let class: &Type = callable.as_value().exact::<Type>().filter(|class| !class.has(crate::class::TypeFlags::HEAP))?;
-    let args = Args::new(&cx.b.values(cx.c.index)[usize::from(cx.b.marked)..], None);
-    let instance = match args.values {
-        // These need neither `__new__` nor `__init__`.
-        [_, object] if class.is::<Str>() => ops::str(thread, object).map(Value::from),
-        [_] if class.is::<Set>() => Ok(Set::new(thread).into()),
-        [_] if class.is::<Dict>() => Ok(Dict::new(thread).into()),
-        [_, items] if class.is::<List>() => ops::collect(thread, items).map(|items| List::new(thread, items).into()),
-        [_, items] if class.is::<Tuple>() => ops::to_tuple(thread, items).map(Value::from),
-        [_, items] if class.is::<Set>() => Set::collect(thread, class, items).map(Value::from),
-        _ if class.version() == cx.slot().version.get() => {
-            // SAFETY: the specializer cached a native function.
-            let new = unsafe { cached(cx).downcast_unchecked::<Native>() };
-            new.call(thread, args.values, None).and_then(|instance| match instance.class() == class {
-                true => Ok(instance),
-                false => class.initialize(thread, instance, Args::new(&args.values[1..], None)),
-            })
-        }
-        _ => class.instantiate(thread, args),
-    };
-    Some(instance.map(|instance| cx.store_after_run(cx.c.index, instance)))
-}
-
-/// A handler makes no indirect call itself, so that one can be taken for a missing tail call.
-#[inline(never)]
-fn call_natively(thread: &mut Thread, args: &[Value], function: NativeFn) -> PyResult {
-    function(thread, args, None)
-}
-
-/// For a native function or an unbound native method. Unlike other inline instructions it calls, and may raise.
-#[inline(always)]
-pub fn unbound_native(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let (first, width) = (callable_position(cx, thread)?, cx.width());
-    let function = cx.item(first).downcast::<Native>().filter(|native| native.receiver.is_none())?.function;
-    cx.fill_run();
-    cx.at.frame.ip.set(cx.at.ip);
-    let args = Register::as_values(cx.at.frame.registers(cx.b.index + first + 1, width - first - 1));
-    let result = match call_natively(thread, args, function) {
-        Ok(result) => result.into_word(),
-        Err(raised) => return Some(Flow::GoAfterFreeing(leave::unwind(thread, cx.at, raised), NOTHING)),
-    };
-    for position in (first..width).rev() {
-        drop(cx.at.frame.register(cx.b.index + position).take());
-    }
-    Some(cx.store_word(result).after_freeing())
-}
-
-#[inline(always)]
-pub fn native(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
-    let (callable, args) = run(cx, thread, cx.c.index)?;
-    let native = callable.as_value().downcast::<Native>()?;
-    let result = match &native.receiver {
-        None => (native.function)(thread, Register::as_values(args), None),
-        // The receiver takes the callable's place, in front of the arguments.
-        Some(receiver) => {
-            let function = native.function;
-            drop(callable.replace(receiver.clone()));
-            function(thread, &cx.b.values(cx.c.index)[usize::from(cx.b.marked)..], None)
-        }
-    };
-    Some(result.map(|result| cx.store_after_run(cx.c.index, result)))
-}
-
-/// Out of line for the same reason as [`call_natively`].
-///
-/// # Safety
-/// `call` is the direct form of the function whose closure this is.
-#[inline(never)]
-unsafe fn call_directly(
-    closure: *const (),
-    thread: &Thread,
-    first: f64,
-    second: f64,
-    third: f64,
-    fourth: f64,
-    call: Direct,
-) -> Option<f64> {
-    // SAFETY: as the caller promises.
-    unsafe { call(closure, thread, first, second, third, fourth) }
-}
-
-/// For the cached host function, which is immortal, and takes as many floats as the call has arguments.
-#[inline(always)]
-pub fn host_numbers(cx: Cx, thread: &mut Thread) -> Option<Flow> {
-    let first = callable_position(cx, thread)?;
-    let callable = cx.item(first);
-    require(callable.id() == cx.slot().cache.get())?;
-    macro_rules! number {
-        ($position:literal) => {
-            if first + $position < cx.width() { super::arithmetic::as_float(&cx.item(first + $position))? } else { 0.0 }
-        };
-    }
-    let numbers = (number!(1), number!(2), number!(3), number!(4));
-    // SAFETY: the specializer cached a host function that has a direct form.
-    let result = unsafe {
-        let (closure, direct) = HostFunction::direct(&callable);
-        call_directly(closure, thread, numbers.0, numbers.1, numbers.2, numbers.3, direct.unwrap_unchecked().1)?
-    };
-    Some(cx.store(thread.value(result)))
 }
 
 /// A frame for the cached method of `b`'s class.

@@ -8,6 +8,7 @@ pub mod conditions;
 pub mod containers;
 pub mod control;
 pub mod iteration;
+pub mod natives;
 pub mod slices;
 pub mod variables;
 
