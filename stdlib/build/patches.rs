@@ -10,6 +10,14 @@ const PATCHES: &[(&str, &str, &str)] = &[
     ("platform.py", "\"RustPython\" in sys_version", "\"pyvm\" in sys_version"),
     ("platform.py", "name = \"RustPython\"", "name = \"pyvm\""),
     ("sysconfig/__init__.py", "f'_sysconfigdata_{sys.abiflags}_{sys.platform}_{multiarch}'", "'_sysconfig'"),
+    // Tools such as coverage tell the library's files from a program's by this path.
+    (
+        "sysconfig/__init__.py",
+        "# For the OS-native venv scheme",
+        "for _scheme in 'posix_prefix', 'posix_venv', 'nt', 'nt_venv':\n    \
+        _INSTALL_SCHEMES[_scheme]['stdlib'] = sys._stdlib_dir.replace('{', '{{').replace('}', '}}')\n\
+        # For the OS-native venv scheme",
+    ),
     // A cache that cannot be loaded is rebuilt from the source.
     (
         "importlib/_bootstrap_external.py",
