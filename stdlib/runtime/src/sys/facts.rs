@@ -5,8 +5,8 @@ use pyvm_vm::struct_sequence;
 use pyvm_vm::types::SimpleNamespace;
 use std::env::consts::{ARCH, OS};
 
-/// The release of Python whose behaviour pyvm follows.
-pub const PYTHON_VERSION: [i32; 3] = [3, 14, 0];
+/// The release of Python whose behaviour pyvm follows, which is that of the oldest modules of the embedded library.
+pub const PYTHON_VERSION: [i32; 3] = [3, 14, 6];
 /// The lowest limit that may be set on the digits of an int.
 pub const FEWEST_DIGITS: i32 = 640;
 
