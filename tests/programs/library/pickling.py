@@ -53,3 +53,6 @@ for damaged in [b"", b"\x80\x05\x8e" + b"\xff" * 7 + b"\x0f", b"(a.", b"h\x07.",
         pickle.load(io.BytesIO(damaged))
     except (EOFError, pickle.UnpicklingError, MemoryError) as error:
         print("refused" if b"\x8e" in damaged else repr(error))
+
+point = Point(1, 2)
+print(point.__getstate__() is point.__dict__, pickle.loads(pickle.dumps(point)).__dict__ is point.__dict__)

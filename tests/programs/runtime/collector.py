@@ -14,9 +14,19 @@ for _ in range(200_000):
 gc.callbacks.clear()
 print("automatic collections are announced:", sorted(phases))
 
+
+class Unlinking:
+    def __init__(self):
+        self.links = [[self]]
+
+    def __del__(self):
+        del self.links
+
+
 gc.collect()
 gc.set_debug(gc.DEBUG_SAVEALL)
 make_cycle()
+Unlinking()
 gc.collect()
 gc.set_debug(0)
 print(gc.garbage)

@@ -58,3 +58,21 @@ try:
     kind(1.5)
 except AttributeError as error:
     print(error, error.name, error.obj)
+
+
+class Falling:
+    def __getattr__(self, name):
+        if name != "outer":
+            raise AttributeError(name)
+        return 1
+
+    @property
+    def inner(self):
+        return self.absent
+
+    @property
+    def outer(self):
+        return self.inner.outer
+
+
+print(sum(Falling().outer for _ in range(3000)))

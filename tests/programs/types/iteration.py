@@ -39,3 +39,19 @@ try:
     list(zip("ab", "ab", "a", strict=True))
 except ValueError as error:
     print(error)
+
+
+class Counted:
+    __module__ = None
+
+    def __iter__(self):
+        return iter("ab")
+
+    def __len__(self):
+        print("asked for a length")
+        return 2
+
+
+print(tuple(Counted()))
+Counted.__qualname__ = "Outer.Counted"
+print(Counted)

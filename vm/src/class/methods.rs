@@ -138,7 +138,7 @@ impl Type {
     }
 
     fn __repr__(&self, thread: &mut Thread) -> String {
-        format!("<class '{}'>", self.full_name(thread))
+        format!("<class '{}'>", self.name_in_module(thread).unwrap_or_else(|| self.to_string()))
     }
 
     fn __getattribute__(this: &Obj<Type>, thread: &mut Thread, name: &Value) -> PyResult {

@@ -174,6 +174,11 @@ impl Type {
     }
 
     #[inline(always)]
+    pub(crate) fn is_native(&self) -> bool {
+        self.heap().is_none()
+    }
+
+    #[inline(always)]
     fn heap(&self) -> Option<&HeapType> {
         match &self.origin {
             Origin::Heap(heap) => Some(heap),
@@ -254,16 +259,15 @@ impl Type {
         }
     }
 
+    /// The qualified name after the module's, unless that is `builtins` or is not a string.
+    fn name_in_module(&self, thread: &Thread) -> Option<String> {
+        let module = self.module(thread)?.into_obj::<Str>().ok().filter(|module| **module != *"builtins")?;
+        Some(format!("{module}.{}", self.qualname(thread)))
+    }
+
     /// The qualified name, after the module's unless that is `builtins`.
     pub fn full_name(&self, thread: &Thread) -> String {
-        match self
-            .module(thread)
-            .and_then(|module| module.into_obj::<Str>().ok())
-            .filter(|module| **module != *"builtins")
-        {
-            Some(module) => format!("{module}.{}", self.qualname(thread)),
-            None => self.qualname(thread).to_string(),
-        }
+        self.name_in_module(thread).unwrap_or_else(|| self.qualname(thread).to_string())
     }
 }
 

@@ -204,6 +204,8 @@ impl Thread {
         if !heap.pending.borrow().is_empty() {
             // That code may bring some of the garbage back, or make new weak references to it.
             self.run_all_finalizers();
+            // A program that asks to see the garbage is not shown the cycles that finalizers have broken.
+            while collector.saved.borrow().is_some() && release_unshared(&mut garbage) {}
             // SAFETY: `garbage` holds one reference to each.
             garbage = unsafe { find_garbage(garbage.iter().map(|value| value.word().address()), 1) };
             heap.clear_weak_references_of(&garbage);
@@ -261,4 +263,13 @@ impl Thread {
             _ => unreachable!("visiting does not change the purpose"),
         }
     }
+}
+
+/// Lets go of the objects that nothing else refers to, and says whether there were any.
+fn release_unshared(objects: &mut Vec<Value>) -> bool {
+    let before = objects.len();
+    objects.retain(|object| object.reference_count() != Some(1));
+    // A chain may run either way through the list.
+    objects.reverse();
+    objects.len() < before
 }

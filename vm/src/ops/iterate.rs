@@ -168,6 +168,11 @@ pub fn for_each(
 
 /// All the items of `iterable`.
 pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
+    gather(thread, iterable, true)
+}
+
+/// `asks_length` says whether a class of the program's may be asked how many items to expect.
+fn gather(thread: &mut Thread, iterable: &Value, asks_length: bool) -> PyResult<Vec<Value>> {
     if let Some(generator) = iterable.exact::<Generator>() {
         return generator.collect(thread);
     }
@@ -176,7 +181,8 @@ pub fn collect(thread: &mut Thread, iterable: &Value) -> PyResult<Vec<Value>> {
         Items::Tuple(tuple, _) => return Ok(Value::copy_all(&tuple)),
         other => other,
     };
-    let expected = ops::length_hint(thread, iterable)?.unwrap_or(0);
+    let may_ask = asks_length || iterable.class().is_native();
+    let expected = if may_ask { ops::length_hint(thread, iterable)?.unwrap_or(0) } else { 0 };
     thread.check_size(expected, size_of::<Value>())?;
     let mut collected = Vec::with_capacity(expected);
     while let Some(item) = items.next(thread)? {
@@ -195,6 +201,6 @@ pub fn to_tuple(thread: &mut Thread, iterable: &Value) -> PyResult<Obj<Tuple>> {
     } else if let Some(list) = iterable.exact::<List>() {
         Ok(Tuple::from_slice(thread, list.items(thread)))
     } else {
-        collect(thread, iterable).map(|items| Tuple::from_vec(thread, items))
+        gather(thread, iterable, false).map(|items| Tuple::from_vec(thread, items))
     }
 }

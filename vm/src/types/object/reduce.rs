@@ -35,7 +35,7 @@ fn new_arguments(thread: &mut Thread, this: &Value) -> PyResult<Option<NewArgume
 
 /// The object's attributes, paired with its slots' values if it has any.
 fn default_state(thread: &mut Thread, this: &Value) -> PyResult {
-    let attributes = this.instance_dict(thread).filter(|dict| dict.len(thread) > 0).map(|dict| dict.copy(thread));
+    let attributes = this.instance_dict(thread).filter(|dict| dict.len(thread) > 0);
     let names = match this.class().own_attribute(thread, name!(thread, "__slotnames__")) {
         Some(names) => names,
         None => thread
@@ -49,7 +49,11 @@ fn default_state(thread: &mut Thread, this: &Value) -> PyResult {
             value.map_or(Ok(()), |value| slots.set(thread, name, value))
         })?;
     }
-    Ok(if slots.len(thread) == 0 { thread.value(attributes) } else { thread.value((attributes, slots)) })
+    if slots.len(thread) == 0 {
+        return Ok(thread.value(attributes));
+    }
+    let attributes = attributes.map(|dict| dict.copy(thread));
+    Ok(thread.value((attributes, slots)))
 }
 
 fn reduce_by_new(thread: &mut Thread, this: &Value) -> PyResult {
