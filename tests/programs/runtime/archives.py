@@ -32,3 +32,9 @@ with tempfile.TemporaryDirectory() as folder:
 print(hmac.digest(b"k" * 200, data, "sha3_256").hex())
 print(hashlib.pbkdf2_hmac("sha1", b"password", b"salt", 100, 25).hex())
 print(hashlib.scrypt(b"password", salt=b"salt", n=16, r=1, p=1, dklen=8).hex())
+
+for options in {"preset": -1}, {"filters": [{"id": lzma.FILTER_LZMA2, "preset": -1}]}:
+    try:
+        lzma.LZMACompressor(**options)
+    except ValueError:
+        print("a negative preset is refused")

@@ -28,6 +28,17 @@ pub struct Filter {
     options: Box<Options>,
 }
 
+/// The number of the preset that a program gave, or of the usual one.
+pub fn level(thread: &mut Thread, given: Option<&Value>) -> PyResult<u32> {
+    match given {
+        Some(level) if level.as_int().is_some_and(|level| level.saturate() < 0) => {
+            bail!(thread, ValueError, "Cannot convert negative int")
+        }
+        Some(level) => level.to(thread),
+        None => Ok(LZMA_PRESET_DEFAULT),
+    }
+}
+
 pub fn preset(thread: &Thread, preset: u32) -> PyResult<lzma_options_lzma> {
     // SAFETY: zeros make valid options, which are valid to write.
     unsafe {
@@ -71,8 +82,8 @@ impl Filter {
         let id: u64 = id.to(thread)?;
         let options = match id {
             LZMA_FILTER_LZMA1 | LZMA_FILTER_LZMA2 => {
-                let level = ops::lookup_item(thread, spec, &thread.value("preset"))?
-                    .map_or(Ok(LZMA_PRESET_DEFAULT), |level| level.to(thread))?;
+                let given = ops::lookup_item(thread, spec, &thread.value("preset"))?;
+                let level = level(thread, given.as_ref())?;
                 let mut options = preset(thread, level)?;
                 let lzma_options_lzma { dict_size, lc, lp, pb, mode, nice_len, mf, depth, .. } = &mut options;
                 let fields = [dict_size, lc, lp, pb, mode, nice_len, mf, depth];

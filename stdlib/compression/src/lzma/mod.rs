@@ -113,7 +113,7 @@ impl Compressor {
         #[default(1)]
         format: i32,
         #[default(-1)] check: i32,
-        #[default(None)] preset: Option<u32>,
+        #[default(None)] preset: Option<&Value>,
         #[default(None)] filters: Option<&Value>,
     ) -> PyResult<Obj<Compressor>> {
         if format != XZ && check > 0 {
@@ -125,7 +125,7 @@ impl Compressor {
         }
         let (chain, mut stream) = (filters.map(|filters| Chain::of(thread, filters)).transpose()?, Stream::new(0));
         let (preset, check, raw) =
-            (preset.unwrap_or(LZMA_PRESET_DEFAULT), u32::try_from(check).unwrap_or(LZMA_CHECK_CRC64), &mut stream.raw);
+            (filters::level(thread, preset)?, u32::try_from(check).unwrap_or(LZMA_CHECK_CRC64), &mut stream.raw);
         // SAFETY: the stream is fresh, and copies the options, which are valid.
         let code = unsafe {
             match (format, &chain) {
