@@ -54,6 +54,8 @@ def main(name: str, folder: Path) -> None:
     subprocess.run([*PIP, "install", *options, *wanted.values()], cwd=folder / "source", check=True)
     for extension in (folder / "site").rglob("*.so"):
         extension.unlink()
+    for module in package.get("empty", []):
+        (folder / "site" / f"{module}.py").touch()
 
 
 if __name__ == "__main__":

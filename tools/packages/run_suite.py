@@ -58,6 +58,8 @@ class Plugin:
 
 def run_pytest(tests: list[str], started: set[str]) -> None:
     options = ["-q", "--tb=short", "--maxfail=0", "--continue-on-collection-errors", f"-ocache_dir={log_path}.cache"]
+    # Otherwise pytest ends by clearing out what earlier runs left, which can take long enough to count as a hang.
+    options.append(f"--basetemp={log_path}.tmp")
     importlib.import_module("pytest").main([*options, *tests], plugins=[Plugin(started)])
 
 
