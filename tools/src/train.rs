@@ -1,7 +1,7 @@
 //! `cargo xtask train`: remakes `opcodes/superinstructions.txt`.
 //!
-//! The mix is the game logic and tools in `tools/tune/programs`, and the `apps` benchmarks. The `kernels` and
-//! `library` benchmarks stay out of it, so that they show what carries over to other programs.
+//! The mix is the game logic and tools in `tools/tune/programs`, the `apps` benchmarks, and some packages' tests. The
+//! `kernels` and `library` benchmarks stay out of it, so that they show what carries over to other programs.
 
 use std::ffi::OsString;
 use std::fs;
@@ -12,11 +12,12 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use crate::bench::suite;
-use crate::process;
 use crate::reference::Reference;
 use crate::workspace::{build_release, tool_path};
+use crate::{packages, process};
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
+const PACKAGES: [&str; 3] = ["jinja2", "more-itertools", "pyyaml"];
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -41,7 +42,7 @@ fn profiling(pyvm: &Path, profile: &Path) -> Command {
 
 pub fn run(options: Options) -> Result<()> {
     let (pyvm, reference, folder) =
-        (options.pyvm.map_or_else(build_release, Ok)?, Reference::open()?, tempfile::tempdir()?);
+        (std::path::absolute(options.pyvm.map_or_else(build_release, Ok)?)?, Reference::open()?, tempfile::tempdir()?);
     let mut profiles = Vec::new();
     let mut take = |label: String, set_up: &dyn Fn(&mut Command) -> Result<()>| -> Result<()> {
         let profile = folder.path().join(format!("{}.json", profiles.len()));
@@ -61,6 +62,11 @@ pub fn run(options: Options) -> Result<()> {
     }
     for benchmark in suite::select(&["apps".into()])? {
         take(benchmark.label(), &|command| benchmark.set_up(command, &reference, None))?;
+    }
+    for name in PACKAGES {
+        let profile = folder.path().join(format!("{name}.json"));
+        packages::exercise(name, &reference, &pyvm, format!("--profile-opcodes={}", profile.display()), TIME_LIMIT)?;
+        profiles.push(profile);
     }
     let status = Command::new(env!("CARGO"))
         .args(["run", "--quiet", "--profile", "quick", "--package", "pyvm-tune", "--", "pick", "--output"])
