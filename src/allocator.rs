@@ -4,6 +4,7 @@
 //! frees one, so these can be reused in a few instructions, without finding their page.
 
 use mimalloc::MiMalloc;
+use pyvm_vm::heap::ledger;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::{cell::Cell, ptr};
 
@@ -43,11 +44,16 @@ impl Shelf {
 
 impl Drop for Emptier {
     fn drop(&mut self) {
+        Emptier::close_shelves();
+    }
+}
+
+impl Emptier {
+    fn close_shelves() {
         SHELVES.with(|shelves| {
             for (number, shelf) in shelves.iter().enumerate() {
                 // SAFETY: shelved blocks come from mimalloc, and nothing uses them.
-                std::iter::from_fn(|| shelf.take())
-                    .for_each(|block| unsafe { MiMalloc.dealloc(block, layout_of(number)) });
+                std::iter::from_fn(|| shelf.take()).for_each(|block| unsafe { give_back(block, layout_of(number)) });
                 shelf.room.set(0);
             }
         });
@@ -68,11 +74,25 @@ fn layout_of(shelf: usize) -> Layout {
 
 #[inline(never)]
 fn fetch(shelf: usize) -> *mut u8 {
-    if !HAS_EMPTIER.replace(true) && EMPTIER.try_with(|_| ()).is_ok() {
+    if ledger::is_kept() {
+        // With no shelves, every block comes and goes by a path that tells the ledger.
+        if HAS_EMPTIER.replace(false) {
+            Emptier::close_shelves();
+        }
+    } else if !HAS_EMPTIER.replace(true) && EMPTIER.try_with(|_| ()).is_ok() {
         SHELVES.with(|shelves| shelves.iter().for_each(|shelf| shelf.room.set(BLOCKS_OF_A_SIZE)));
     }
     // SAFETY: the layout is not empty.
-    unsafe { MiMalloc.alloc(layout_of(shelf)) }
+    recorded(unsafe { MiMalloc.alloc(layout_of(shelf)) }, layout_of(shelf).size())
+}
+
+/// Tells `tracemalloc` of a new block.
+#[inline(always)]
+fn recorded(block: *mut u8, size: usize) -> *mut u8 {
+    if ledger::is_kept() {
+        ledger::note_allocated(block.addr(), size);
+    }
+    block
 }
 
 /// # Safety
@@ -80,13 +100,17 @@ fn fetch(shelf: usize) -> *mut u8 {
 #[inline(never)]
 unsafe fn fetch_unshelved(layout: Layout) -> *mut u8 {
     // SAFETY: as the caller promises.
-    unsafe { if layout.size() < HUGE { MiMalloc.alloc(layout) } else { system().alloc(layout) } }
+    let block = unsafe { if layout.size() < HUGE { MiMalloc.alloc(layout) } else { system().alloc(layout) } };
+    recorded(block, layout.size())
 }
 
 /// # Safety
 /// As for [`GlobalAlloc::dealloc`].
-#[inline(always)]
+#[inline(never)]
 unsafe fn give_back(block: *mut u8, layout: Layout) {
+    if ledger::is_kept() {
+        ledger::note_freed(block.addr());
+    }
     // SAFETY: as the caller promises.
     unsafe { if layout.size() < HUGE { MiMalloc.dealloc(block, layout) } else { System.dealloc(block, layout) } }
 }
@@ -140,11 +164,9 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: as the caller promises.
         unsafe {
             if shelf_for(layout).is_none() {
-                return if layout.size() < HUGE {
-                    MiMalloc.alloc_zeroed(layout)
-                } else {
-                    system().alloc_zeroed(layout)
-                };
+                let block =
+                    if layout.size() < HUGE { MiMalloc.alloc_zeroed(layout) } else { system().alloc_zeroed(layout) };
+                return recorded(block, layout.size());
             }
             let block = self.alloc(layout);
             if !block.is_null() {
@@ -160,6 +182,8 @@ unsafe impl GlobalAlloc for Allocator {
         unsafe {
             let wanted = Layout::from_size_align_unchecked(size, layout.align());
             match shelf_for(wanted) {
+                // The ledger hears of a move as of a new block and a freed one.
+                None if ledger::is_kept() => {}
                 None if size.max(layout.size()) < HUGE => return MiMalloc.realloc(block, layout, size),
                 None if size.min(layout.size()) >= HUGE => return System.realloc(block, layout, size),
                 shelf @ Some(_) if shelf == shelf_for(layout) => return block,

@@ -10,7 +10,10 @@ struct Subinterpreters(Config);
 
 /// Lets a VM start others with the same settings.
 pub fn allow(thread: &Thread, config: &Config) {
-    found_family(thread, Box::new(Subinterpreters(Config { fault_handler: false, ..config.clone() })));
+    found_family(
+        thread,
+        Box::new(Subinterpreters(Config { fault_handler: false, traced_memory_frames: 0, ..config.clone() })),
+    );
 }
 
 impl Lifecycle for Subinterpreters {

@@ -35,7 +35,7 @@ for frames in (1, 2):
     tracemalloc.start(frames)
     kept = allocate()
     now, peak = tracemalloc.get_traced_memory()
-    print(600_000 < now < 1_500_000, peak >= now)
+    print(600_000 < now < 1_500_000, 3_500_000 < peak < 4_000_000)
     print([frame.lineno - allocate.__code__.co_firstlineno for frame in tracemalloc.get_object_traceback(kept[0][0])])
     largest = tracemalloc.take_snapshot().statistics("lineno")[0]
     print(largest.traceback[0].lineno - allocate.__code__.co_firstlineno, largest.count // 100)
