@@ -31,18 +31,6 @@ class _State:
 _state = _State()
 
 
-def _make_reader() -> Any:
-    from _pyrepl.readline import ReadlineAlikeReader, ReadlineConfig
-    from _pyrepl.unix_console import UnixConsole
-
-    console = UnixConsole(0, 1, encoding=sys.stdin.encoding)
-    reader = ReadlineAlikeReader(console=console, config=ReadlineConfig())
-    # What is typed need not be Python.
-    reader.can_colorize = False
-    reader.get_module_completions = lambda: None
-    return reader
-
-
 def _run_hooks() -> None:
     for hook in filter(None, (_state.startup_hook, _state.pre_input_hook)):
         hook()
@@ -53,10 +41,15 @@ def _edit_line(prompt: object = "") -> str | None:
     try:
         if (sys.stdin.fileno(), sys.stdout.fileno()) != (0, 1) or not (os.isatty(0) and os.isatty(1)):
             return None
-        if os.environ.get("TERM", "dumb") == "dumb":
-            return None
-        reader = _state.reader = _state.reader or _make_reader()
+        # The editor imports rlcompleter, which puts in a completer of its own.
+        completer = _state.completer
+        from _line_editor import make_reader
+
+        _state.completer = completer
+        reader = _state.reader = _state.reader or make_reader()
     except (AttributeError, OSError, RuntimeError, ValueError):
+        return None
+    if reader is None:
         return None
     *above, reader.ps1 = str(prompt).split("\n")
     print(*above, sep="\n", end="\n" if above else "", flush=True)
