@@ -4,6 +4,7 @@ import _socket
 import os
 import warnings
 from collections.abc import Buffer, Callable
+from contextlib import suppress
 from operator import index
 from typing import Self
 
@@ -279,7 +280,17 @@ class _SSLContext:
 
     def set_default_verify_paths(self) -> None:
         """Trust what the system does, or instead what SSL_CERT_FILE and SSL_CERT_DIR name."""
-        self._store.add_system()
+        file, folders = os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")
+        if file is None and folders is None:
+            self._store.add_system()
+        # What cannot be read is simply not trusted.
+        for folder in filter(None, (folders or "").split(os.pathsep)):
+            with suppress(OSError):
+                self.load_verify_locations(capath=folder)
+        with suppress(OSError):
+            for block in certificates.read_pem(file) if file else ():
+                with suppress(OSError):
+                    self._trust([block])
 
     def _authorities(self) -> list[bytes]:
         return [der for der in self._store.certificates() if _tls.parse_certificate(der)["is_authority"]]

@@ -55,7 +55,7 @@ impl Store {
         Ok(())
     }
 
-    /// Trust what the system does, or instead what SSL_CERT_FILE and SSL_CERT_DIR name.
+    /// Trust what the system does.
     fn add_system(&self) {
         // One that cannot be read is simply not trusted.
         let mut trusted = self.0.borrow_mut();

@@ -30,7 +30,7 @@ fn translate(error: webpki::Error) -> CertificateError {
             CertificateError::BadEncoding
         }
         webpki::Error::CertNotValidYet { .. } => CertificateError::NotValidYet,
-        webpki::Error::CertExpired { .. } => CertificateError::Expired,
+        webpki::Error::CertExpired { .. } | webpki::Error::InvalidCertValidity => CertificateError::Expired,
         // An authority's own certificate is refused before its issuer is looked for.
         webpki::Error::UnknownIssuer | webpki::Error::CaUsedAsEndEntity => CertificateError::UnknownIssuer,
         webpki::Error::CertRevoked => CertificateError::Revoked,

@@ -2,6 +2,7 @@
 import os
 import socket
 import ssl
+import tempfile
 import threading
 from pathlib import Path
 
@@ -54,3 +55,8 @@ os.environ["SSL_CERT_FILE"] = str(HERE / "authority.pem")
 older = ssl.create_default_context()
 older.maximum_version = ssl.TLSVersion.TLSv1_2
 attempt("SSL_CERT_FILE:", older)
+
+with tempfile.NamedTemporaryFile("w", encoding="utf-8-sig", newline="\r\n") as saved_on_windows:
+    print((HERE / "authority.pem").read_text(), file=saved_on_windows, flush=True)
+    os.environ["SSL_CERT_FILE"] = saved_on_windows.name
+    attempt("with a byte order mark:", ssl.create_default_context())
