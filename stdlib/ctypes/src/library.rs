@@ -33,7 +33,10 @@ fn find(thread: &mut Thread, handle: Place, name: &Value, error: &Type) -> PyRes
         () if (name.starts_with("Py") || name.starts_with("_Py")) && handle == open(None, libc::RTLD_LAZY) => {
             Err(thread.raise(error, format_args!("pyvm does not have CPython's C API, so there is no symbol '{name}'")))
         }
-        () => Err(loader_error(thread, error, &format!("symbol '{name}' not found"))),
+        () => {
+            let kind = if error.is::<exc::AttributeError>() { "function" } else { "symbol" };
+            Err(loader_error(thread, error, &format!("{kind} '{name}' not found")))
+        }
     }
 }
 

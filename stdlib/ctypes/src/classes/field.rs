@@ -102,7 +102,7 @@ impl CField {
         }
         let Some(shape) = Shape::of(r#type) else { bail!(thread, TypeError, "type of field {shown} must be a C type") };
         let Some(start) = usize::try_from(byte_offset).ok().filter(|_| byte_size == shape.size) else {
-            bail!(thread, ValueError, "byte size or offset of field {shown} does not suit its type");
+            bail!(thread, ValueError, "byte size of field {shown} does not match type size, or its offset is negative");
         };
         let class: Obj<Type> = r#type.to(thread)?;
         let form = match (bit_size, shape.item_code().filter(|_| shape.is_array())) {
