@@ -23,7 +23,7 @@ function loadFile(number) {
 function make(kind, ...children) {
   const [tag, ...classes] = kind.split('.');
   const element = document.createElement(tag);
-  element.classList.add(...classes);
+  if (classes.length > 0) element.classList.add(...classes);
   for (const child of children.flat()) {
     if (child || child === 0) element.append(child);
   }
