@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::Write;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
@@ -40,6 +40,18 @@ impl Folder {
 }
 
 fn finish(command: &mut Command, input: &str) -> Outcome {
+    unsafe extern "C" {
+        safe fn signal(number: i32, handler: usize) -> usize;
+    }
+    const SIGINT: i32 = 2;
+    const DEFAULT: usize = 0;
+    // SAFETY: `signal` may be called between a fork and an exec. A background job starts with Ctrl-C ignored.
+    unsafe {
+        command.pre_exec(|| {
+            signal(SIGINT, DEFAULT);
+            Ok(())
+        })
+    };
     let mut child = command.spawn().unwrap();
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
     let result = child.wait_with_output().unwrap();

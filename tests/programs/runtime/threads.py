@@ -110,6 +110,7 @@ stop.set()
 
 # Ctrl-C reaches the main thread while it waits for a lock.
 lock.acquire()
+signal.signal(signal.SIGINT, signal.default_int_handler)
 threading.Timer(0.05, signal.pthread_kill, (threading.get_ident(), signal.SIGINT)).start()
 try:
     lock.acquire()
