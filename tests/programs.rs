@@ -32,6 +32,7 @@ fn with_default_settings() {
 }
 
 #[test]
+#[cfg_attr(debug_assertions, ignore = "it takes minutes in an unoptimized build; run it with --release")]
 fn without_specialization() {
     check_all(&["-X", "specialize=off"]);
 }
