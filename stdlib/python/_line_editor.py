@@ -12,6 +12,22 @@ _UnixConsole: Any = import_module("_pyrepl.unix_console").UnixConsole
 LOCAL_MODES = 3
 
 
+class LineConsole(_UnixConsole):  # type: ignore[misc]
+    """Ends a line only after it has restored the terminal, so that no escape sequence starts the program's answer."""
+
+    has_finished = False
+
+    def finish(self) -> None:
+        self.move_cursor(0, max((row for row, text in enumerate(self.screen) if text), default=0))
+        self.has_finished = True
+
+    def restore(self) -> None:
+        super().restore()
+        if self.has_finished:
+            self.has_finished = False
+            os.write(1, b"\n")
+
+
 class DumbConsole(_UnixConsole):  # type: ignore[misc]
     """For a terminal that knows only carriage return and new line. The inherited escape sequences go nowhere."""
 
@@ -47,7 +63,7 @@ class DumbConsole(_UnixConsole):  # type: ignore[misc]
 def make_reader() -> Any:
     """None if the terminal's own program does the editing, as Emacs does."""
     if os.environ.get("TERM", "dumb") not in ("dumb", ""):
-        console = _UnixConsole(0, 1, encoding=sys.stdin.encoding)
+        console = LineConsole(0, 1, encoding=sys.stdin.encoding)
         # What is typed is then echoed as plain text, as programs that drive a terminal expect.
         console.ich1 = console._civis = console._cnorm = None
     elif termios.tcgetattr(0)[LOCAL_MODES] & termios.ECHO:
