@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
+use crate::process::succeed;
 use crate::reference::Reference;
 use crate::suites::{self, Outcome, Score, Session};
 use crate::workspace::tool_path;
@@ -36,11 +37,6 @@ fn select(names: &[String]) -> Result<Vec<Package>> {
     }
     let wanted = all().filter(|package| names.is_empty() || names.iter().any(|name| name == package.0));
     Ok(wanted.map(|(name, settings)| Package { name, settings: settings.trim() }).collect())
-}
-
-fn succeed(command: &mut Command) -> Result<()> {
-    ensure!(command.status().with_context(|| format!("cannot run {command:?}"))?.success(), "{command:?} failed");
-    Ok(())
 }
 
 impl Package {

@@ -11,7 +11,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{mem, thread};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 const TAIL_BYTES: u64 = 4096;
 const TAIL_LINES: usize = 12;
@@ -23,6 +23,15 @@ pub struct Finished {
     pub elapsed: Duration,
     pub peak_bytes: u64,
     pub stdout_tail: String,
+    stdout: File,
+}
+
+impl Finished {
+    /// All that it printed, for a process that is known to print little.
+    pub fn stdout(&mut self) -> io::Result<String> {
+        self.stdout.rewind()?;
+        io::read_to_string(&self.stdout)
+    }
 }
 
 /// Runs `command`. If it fails or outlasts `limit`, the error ends with the last lines of its stderr.
@@ -39,7 +48,13 @@ pub fn measure(command: &mut Command, limit: Duration) -> Result<Finished> {
     if !status.success() {
         bail!("{status}\n{}", tail(stderr)?);
     }
-    Ok(Finished { elapsed: exited_at - start, peak_bytes, stdout_tail: tail(stdout)? })
+    Ok(Finished { elapsed: exited_at - start, peak_bytes, stdout_tail: tail(stdout.try_clone()?)?, stdout })
+}
+
+/// Runs `command` in view of the user.
+pub fn succeed(command: &mut Command) -> Result<()> {
+    ensure!(command.status().with_context(|| format!("cannot run {command:?}"))?.success(), "{command:?} failed");
+    Ok(())
 }
 
 /// Waits for a child that leads a process group, and then ends what is left of that group. `None` if the child had

@@ -1,11 +1,13 @@
 //! The cache of interpreters, benchmarks and tests that pyvm is measured against.
 
-use std::env;
 use std::path::{self, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::process::succeed;
+use crate::suites::fingerprint;
 use crate::workspace::tool_path;
 
 /// The folder that `tools/install` fills.
@@ -70,6 +72,23 @@ impl Reference {
     /// The third-party packages that the benchmarks import.
     pub fn packages(&self) -> PathBuf {
         self.root.join("site")
+    }
+
+    /// The releases in `tools/bench/packages.txt`, which are fetched on first use.
+    pub fn pinned_packages(&self) -> Result<PathBuf> {
+        let list = tool_path("bench/packages.txt");
+        let folder = self.root.join(format!("pinned-{}", fingerprint(&fs::read(&list)?)));
+        if !folder.exists() {
+            eprintln!("Installing {} into {}", list.display(), folder.display());
+            let (partial, mut pip) = (tempfile::tempdir_in(&self.root)?, Command::new(self.cpython()));
+            pip.args(["-m", "pip", "install", "--quiet", "--no-deps", "--no-compile", "--root-user-action=ignore"]);
+            succeed(pip.arg("--target").arg(partial.path()).arg("--requirement").arg(list))?;
+            // Every interpreter runs the same code. Only CPython is asked to import uvloop.
+            let extensions = ["-name", "*.so", "!", "-path", "./uvloop/*", "-delete"];
+            succeed(Command::new("find").arg(".").args(extensions).current_dir(&partial))?;
+            fs::rename(&partial, &folder)?;
+        }
+        Ok(folder)
     }
 
     /// Where the packages whose own tests are run are kept.

@@ -4,7 +4,6 @@
 //! `kernels` and `library` benchmarks stay out of it, so that they show what carries over to other programs.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
@@ -13,7 +12,7 @@ use anyhow::{Result, ensure};
 
 use crate::bench::suite;
 use crate::reference::Reference;
-use crate::workspace::{build_release, tool_path};
+use crate::workspace::{build_release, python_files, tool_path};
 use crate::{packages, process};
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
@@ -27,16 +26,13 @@ pub struct Options {
 }
 
 pub fn programs() -> Result<Vec<PathBuf>> {
-    let mut programs =
-        fs::read_dir(tool_path("tune/programs"))?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    programs.sort();
-    Ok(programs)
+    python_files("tune/programs")
 }
 
 fn profiling(pyvm: &Path, profile: &Path) -> Command {
     let (mut command, mut option) = (Command::new(pyvm), OsString::from("--profile-opcodes="));
     option.push(profile);
-    command.arg(option).env("PYTHONHASHSEED", "1");
+    command.arg(option).env("PYTHONHASHSEED", "1").env_remove("PYTHONDONTWRITEBYTECODE").env_remove("PYTHONUNBUFFERED");
     command
 }
 

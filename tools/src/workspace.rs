@@ -1,14 +1,22 @@
 //! Finds the project's files and builds its release binary.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
 /// The path of a file under `tools/`.
 pub fn tool_path(relative: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(relative)
+}
+
+/// The Python files in a folder under `tools/`, by name.
+pub fn python_files(folder: &str) -> Result<Vec<PathBuf>> {
+    let mut files = fs::read_dir(tool_path(folder))?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "py"));
+    files.sort();
+    Ok(files)
 }
 
 /// Runs a plain `cargo build --release` and returns the path of the binary.

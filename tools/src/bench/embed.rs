@@ -72,7 +72,7 @@ fn sample(host: &Host, case: &str, limit: Duration) -> Result<Sample> {
     let mut command = Command::new(&host.program);
     // Cargo sets this to folders that may hold an unoptimized libpyvm.
     let finished = process::measure(command.arg(case).arg(&host.script).env_remove("LD_LIBRARY_PATH"), limit)?;
-    Ok(Sample { seconds: finished.stdout_tail.parse()?, peak_mib: finished.peak_bytes as f64 / f64::from(1 << 20) })
+    Ok(Sample::of(finished.stdout_tail.parse()?, &finished))
 }
 
 /// `libraries` is the folder of `libpyvm.so`.

@@ -1,5 +1,9 @@
 //! Summarizes samples and prints them as a table.
 
+use std::fmt;
+
+use crate::process::Finished;
+
 /// What one benchmark cost on one interpreter.
 #[derive(Clone, Copy)]
 pub struct Sample {
@@ -8,6 +12,10 @@ pub struct Sample {
 }
 
 impl Sample {
+    pub fn of(seconds: f64, process: &Finished) -> Self {
+        Self { seconds, peak_mib: process.peak_bytes as f64 / f64::from(1 << 20) }
+    }
+
     /// The median of each figure. There is at least one sample.
     pub fn median(samples: &[Self]) -> Self {
         Self {
@@ -29,29 +37,47 @@ pub fn print_row(label: &str, row: &Row) {
     let cells = row.iter().enumerate().map(|(column, result)| {
         let Some(Sample { seconds, peak_mib }) = result else { return "FAILED".to_owned() };
         let speedup = row[0].filter(|_| column > 0).map(|baseline| format!("{:.2}x", baseline.seconds / seconds));
-        format!("{} {:8.1} ms {peak_mib:6.1} MiB", speedup.unwrap_or_default(), seconds * 1000.0)
+        let (time, unit) = if *seconds < 1e-3 { (seconds * 1e6, "µs") } else { (seconds * 1e3, "ms") };
+        format!("{} {time:8.2} {unit} {peak_mib:6.1} MiB", speedup.unwrap_or_default())
     });
     print_line(label, cells);
 }
 
-pub fn print_summary(rows: &[Row], columns: usize) {
-    let cells = (0..columns).map(|column| if column == 0 { String::new() } else { summary(rows, column) });
-    print_line("geometric mean", cells);
+pub fn print_means(means: impl Iterator<Item = Option<Mean>>) {
+    let cells = means.map(|mean| mean.map_or("FAILED".to_owned(), |mean| mean.to_string()));
+    print_line("geometric mean", [String::new()].into_iter().chain(cells));
 }
 
-/// A group with a failure has no mean: leaving the benchmark out would flatter the interpreter.
-fn summary(rows: &[Row], column: usize) -> String {
-    let pairs: Vec<(Sample, Sample)> = rows.iter().filter_map(|row| row[0].zip(row[column])).collect();
-    if pairs.len() < rows.len() {
-        return format!("{} of {} FAILED", rows.len() - pairs.len(), rows.len());
+pub fn print_line(label: &str, cells: impl Iterator<Item = String>) {
+    println!("{label:<38}{}", cells.map(|cell| format!(" {cell:>32}")).collect::<String>());
+}
+
+/// One interpreter's geometric means over a group, as multiples of the baseline's.
+#[derive(Clone, Copy)]
+pub struct Mean {
+    pub speed: f64,
+    pub memory: f64,
+    /// How many rows are left out, because they failed.
+    pub missing: usize,
+}
+
+impl Mean {
+    pub fn of(rows: &[Row], column: usize) -> Option<Self> {
+        let pairs: Vec<(Sample, Sample)> = rows.iter().filter_map(|row| row[0].zip(row[column])).collect();
+        let speed = geometric_mean(pairs.iter().map(|(baseline, sample)| baseline.seconds / sample.seconds));
+        let memory = geometric_mean(pairs.iter().map(|(baseline, sample)| sample.peak_mib / baseline.peak_mib));
+        (!pairs.is_empty()).then_some(Self { speed, memory, missing: rows.len() - pairs.len() })
     }
-    let speed = geometric_mean(pairs.iter().map(|(baseline, sample)| baseline.seconds / sample.seconds));
-    let memory = geometric_mean(pairs.iter().map(|(baseline, sample)| sample.peak_mib / baseline.peak_mib));
-    format!("{speed:.2}x speed, {memory:.2}x memory")
+
+    pub fn note(&self) -> String {
+        if self.missing == 0 { String::new() } else { format!(" ({} failed)", self.missing) }
+    }
 }
 
-fn print_line(label: &str, cells: impl Iterator<Item = String>) {
-    println!("{label:<28}{}", cells.map(|cell| format!("{cell:>33}")).collect::<String>());
+impl fmt::Display for Mean {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        write!(formatter, "{:.2}x speed, {:.2}x memory{}", self.speed, self.memory, self.note())
+    }
 }
 
 fn median(mut values: Vec<f64>) -> f64 {
@@ -81,12 +107,12 @@ mod tests {
     #[test]
     fn a_group_is_summarized_by_geometric_means() {
         let rows = [vec![sample(2.0, 10.0), sample(1.0, 10.0)], vec![sample(8.0, 40.0), sample(1.0, 10.0)]];
-        assert_eq!(summary(&rows, 1), "4.00x speed, 0.50x memory");
+        assert_eq!(Mean::of(&rows, 1).unwrap().to_string(), "4.00x speed, 0.50x memory");
     }
 
     #[test]
-    fn a_failure_takes_the_place_of_the_mean() {
+    fn a_mean_says_what_it_leaves_out() {
         let rows = [vec![sample(2.0, 10.0), sample(1.0, 10.0)], vec![sample(8.0, 40.0), None]];
-        assert_eq!(summary(&rows, 1), "1 of 2 FAILED");
+        assert_eq!(Mean::of(&rows, 1).unwrap().to_string(), "2.00x speed, 1.00x memory (1 failed)");
     }
 }

@@ -1,0 +1,5 @@
+"""What Pygments highlights."""
+
+
+def greet(name: str) -> str:
+    return f"Hello, {name}!"

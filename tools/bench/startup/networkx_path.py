@@ -1,0 +1,5 @@
+"""One shortest path by NetworkX."""
+
+import networkx
+
+print(networkx.shortest_path(networkx.path_graph(5), 0, 4))
