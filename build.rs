@@ -15,8 +15,9 @@ fn gather_hot_code() {
     let patterns = names.lines().map(str::to_owned).chain(paths.iter().map(|path| format!("{path}17h")));
     let hot: String = patterns.map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n")).collect();
     // A handler that starts a cache line is fetched in fewer cycles.
-    let handlers = ".text.handlers : SUBALIGN(64) { *(.text._*8dispatch8handlers*) }";
-    let misses = "*(.text.unlikely._*8dispatch8handlers*)";
+    let handlers = ".text.handlers : SUBALIGN(64) { *(.text._*8dispatch8handlers* .text.hot._*8dispatch8handlers*) }";
+    // Only a profile-guided build has sections that are marked as hot.
+    let misses = "*(.text.hot.* .text.unlikely._*8dispatch8handlers*)";
     let script = PathBuf::from(var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("layout.ld");
     let sections = format!("SECTIONS {{\n{handlers}\n.text.hot : {{\n{misses}\n{hot}}}\n}} INSERT BEFORE .text;\n");
     fs::write(&script, sections).expect("OUT_DIR is writable");

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
@@ -38,6 +39,23 @@ fn install(pyvm: &Path, prefix: &Path, reference: &Reference) -> Result<PathBuf>
     fs::copy(pyvm, programs.join("pyvm"))?;
     std::os::unix::fs::symlink(reference.test_suite().join("test"), packages.join("test"))?;
     Ok(programs.join("pyvm"))
+}
+
+/// Runs some modules for the sake of what pyvm records meanwhile.
+pub fn exercise<'a>(
+    modules: impl Iterator<Item = &'a str>,
+    reference: &Reference,
+    pyvm: &Path,
+    time_limit: Duration,
+) -> Result<()> {
+    let (runner, test_suite) = ("conformance/run_module.py", reference.test_suite());
+    let session =
+        Session { interpreter: pyvm, options: &[], runner, search_path: Some(&test_suite), folder: None, time_limit };
+    for module in modules {
+        let outcome = session.run(module, &tempfile::tempfile()?)?;
+        ensure!(outcome.faults.is_empty() && !outcome.passed.is_empty(), "{module} did not run: {:?}", outcome.faults);
+    }
+    Ok(())
 }
 
 pub fn run(Options { names, suites }: &Options) -> Result<()> {

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 use std::io::{BufRead, BufReader};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -21,11 +21,15 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Result<()> {
+    check(&options.binary.map_or_else(build_release, Ok)?)
+}
+
+pub fn check(binary: &Path) -> Result<()> {
     ensure!(cfg!(target_arch = "x86_64"), "check-handlers reads x86-64 code only, and this machine is not x86-64");
-    let binary = options.binary.map_or_else(build_release, Ok)?;
+
     let mut objdump = Command::new("objdump")
         .args(["-d", "--no-show-raw-insn", "-C", "--"])
-        .arg(&binary)
+        .arg(binary)
         .env("LC_ALL", "C")
         .stdout(Stdio::piped())
         .spawn()

@@ -2,6 +2,7 @@
 
 mod bench;
 mod conformance;
+mod dist;
 mod handlers;
 mod layout;
 mod packages;
@@ -31,6 +32,8 @@ enum Task {
     Train(train::Options),
     /// List again the functions that the linker puts side by side. Needs valgrind.
     Layout(layout::Options),
+    /// Build a profile-guided release archive in target/dist. Needs micromamba.
+    Dist(dist::Options),
 }
 
 fn main() -> ExitCode {
@@ -41,6 +44,7 @@ fn main() -> ExitCode {
         Task::CheckHandlers(options) => handlers::run(options),
         Task::Train(options) => train::run(options),
         Task::Layout(options) => layout::run(options),
+        Task::Dist(options) => dist::run(options),
     };
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     eprintln!("error: {error:#}");

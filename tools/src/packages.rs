@@ -86,16 +86,16 @@ impl Package {
     }
 }
 
-/// Runs one package's tests for the sake of what `option` has pyvm do meanwhile.
-pub fn exercise(name: &str, reference: &Reference, pyvm: &Path, option: String, time_limit: Duration) -> Result<()> {
+/// Runs one package's tests for the sake of what pyvm records meanwhile.
+pub fn exercise(
+    name: &str,
+    reference: &Reference,
+    pyvm: &Path,
+    options: &[String],
+    time_limit: Duration,
+) -> Result<()> {
     for package in select(&[name.to_owned()])? {
-        let outcome = package.test(
-            &package.fetch(reference)?,
-            pyvm,
-            std::slice::from_ref(&option),
-            time_limit,
-            &tempfile::tempfile()?,
-        )?;
+        let outcome = package.test(&package.fetch(reference)?, pyvm, options, time_limit, &tempfile::tempfile()?)?;
         ensure!(outcome.faults.is_empty() && !outcome.passed.is_empty(), "the tests of {name} did not run");
     }
     Ok(())

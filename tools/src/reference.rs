@@ -91,6 +91,17 @@ impl Reference {
         Ok(folder)
     }
 
+    /// The folder of LLVM's tools of this major version, which are fetched on first use.
+    pub fn llvm_tools(&self, version: &str) -> Result<PathBuf> {
+        let prefix = self.root.join(format!("llvm{version}"));
+        if !prefix.join("bin/llvm-profdata").exists() {
+            let mut micromamba = Command::new("micromamba");
+            micromamba.args(["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"]).arg(&prefix);
+            succeed(micromamba.arg(format!("llvm-tools={version}")))?;
+        }
+        Ok(prefix.join("bin"))
+    }
+
     /// Where the packages whose own tests are run are kept.
     pub fn releases(&self) -> PathBuf {
         self.root.join("releases")

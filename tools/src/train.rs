@@ -61,7 +61,7 @@ pub fn run(options: Options) -> Result<()> {
     }
     for name in PACKAGES {
         let profile = folder.path().join(format!("{name}.json"));
-        packages::exercise(name, &reference, &pyvm, format!("--profile-opcodes={}", profile.display()), TIME_LIMIT)?;
+        packages::exercise(name, &reference, &pyvm, &[format!("--profile-opcodes={}", profile.display())], TIME_LIMIT)?;
         profiles.push(profile);
     }
     let status = Command::new(env!("CARGO"))

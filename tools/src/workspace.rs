@@ -37,8 +37,10 @@ fn build(package: &str) -> Result<PathBuf> {
         .context("cannot run cargo")?;
     ensure!(status.success(), "cargo build --release failed");
 
-    // This program sits in a sibling of `release`, wherever the target folder has been configured to be.
-    let xtask = env::current_exe()?;
-    let target = xtask.ancestors().nth(2).context("cannot find the target folder")?;
-    Ok(target.join("release"))
+    Ok(target_folder()?.join("release"))
+}
+
+/// This program sits in a sibling of `release`, wherever the target folder has been configured to be.
+pub fn target_folder() -> Result<PathBuf> {
+    Ok(env::current_exe()?.ancestors().nth(2).context("cannot find the target folder")?.to_owned())
 }
