@@ -1,7 +1,8 @@
 //! `_bisect`: binary search in sorted sequences.
 
 use pyvm_vm::prelude::*;
-use pyvm_vm::types::list::is_less;
+use pyvm_vm::types::list::{is_less, plain_less};
+use std::hint::select_unpredictable;
 
 pub static MODULE: NativeModule = NativeModule {
     name: "_bisect",
@@ -27,15 +28,27 @@ impl Search<'_> {
         }
     }
 
+    #[inline(always)]
     fn place_for(&self, thread: &mut Thread, wanted: &Value) -> PyResult<isize> {
         if self.low < 0 {
             bail!(thread, ValueError, "lo must be non-negative");
         }
         let mut low = self.low;
-        let mut high = self
-            .high
-            .filter(|&high| high != -1)
-            .map_or_else(|| ops::len(thread, self.sequence).map(|len| len as isize), Ok)?;
+        let mut high = match self.high {
+            None | Some(-1) => ops::len(thread, self.sequence)? as isize,
+            Some(high) => high,
+        };
+        if let Some(list) = self.sequence.exact::<List>().filter(|_| self.key.is_none()) {
+            let items = list.items(thread);
+            while low < high
+                && let middle = low.midpoint(high)
+                && let Some(item) = items.get(middle as usize)
+                && let Some(is_less) = if self.rightmost { plain_less(wanted, item) } else { plain_less(item, wanted) }
+            {
+                // Which way a search goes cannot be predicted.
+                (low, high) = select_unpredictable(is_less != self.rightmost, (middle + 1, high), (low, middle));
+            }
+        }
         while low < high {
             let middle = low.midpoint(high);
             let item = match self.sequence.exact::<List>().and_then(|list| list.items(thread).get(middle as usize)) {

@@ -28,18 +28,17 @@ impl Twister {
         for place in 1..WORDS {
             words[place] = spread(words[place - 1], 1_812_433_253).wrapping_add(place as u32);
         }
-        let mut place = 1;
-        let mut stir = |factor: u32, addend: &dyn Fn(usize) -> u32| {
-            words[place] = (words[place] ^ spread(words[place - 1], factor)).wrapping_add(addend(place));
-            place += 1;
-            if place == WORDS {
-                (words[0], place) = (words[WORDS - 1], 1);
-            }
+        let (mut place, mut previous) = (1, words[0]);
+        let mut stir = |factor: u32, addend: Option<u32>| {
+            let addend = addend.unwrap_or((place as u32).wrapping_neg());
+            previous = (words[place] ^ spread(previous, factor)).wrapping_add(addend);
+            words[place] = previous;
+            place = if place + 1 == WORDS { 1 } else { place + 1 };
         };
         for (index, word) in key.iter().enumerate().cycle().take(key.len().max(WORDS)) {
-            stir(1_664_525, &|_| word.wrapping_add(index as u32));
+            stir(1_664_525, Some(word.wrapping_add(index as u32)));
         }
-        (1..WORDS).for_each(|_| stir(1_566_083_941, &|place| (place as u32).wrapping_neg()));
+        (1..WORDS).for_each(|_| stir(1_566_083_941, None));
         words[0] = 1 << 31;
         Twister { words, position: WORDS }
     }

@@ -8,7 +8,7 @@ use pyvm_vm::prelude::*;
 use std::ops::Deref;
 
 impl IntoValue for Number {
-    #[inline]
+    #[inline(always)]
     fn into_value(self, thread: &Thread) -> Value {
         thread.make(Decimal::from(self)).into()
     }
@@ -54,6 +54,7 @@ fn unsupported(thread: &Thread, value: &Value) -> Raised {
 }
 
 impl<'a> FromValue<'a> for Operand<'a> {
+    #[inline(always)]
     fn from_value(thread: &mut Thread, value: &'a Value, _: Parameter) -> PyResult<Self> {
         Operand::of(value).ok_or_else(|| unsupported(thread, value))
     }

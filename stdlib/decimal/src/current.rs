@@ -7,9 +7,12 @@ use pyvm_vm::prelude::*;
 
 pub const MOST_IEEE_BITS: i64 = 512;
 
-#[inline]
+#[inline(always)]
 pub fn current(thread: &mut Thread) -> PyResult<Obj<Context>> {
-    thread.decimal_context.get().and_then(|known| known.into_obj().ok()).map_or_else(|| find_current(thread), Ok)
+    match thread.decimal_context.get().map(Value::into_obj) {
+        Some(Ok(known)) => Ok(known),
+        _ => find_current(thread),
+    }
 }
 
 #[inline(never)]
@@ -35,6 +38,7 @@ fn install(thread: &mut Thread, context: &Obj<Context>) -> PyResult<Obj<Context>
 }
 
 /// The context that a method is given, or else the current one.
+#[inline]
 pub fn given(thread: &mut Thread, context: Option<&Value>) -> PyResult<Obj<Context>> {
     match context.map(Value::downcast::<Context>) {
         None => current(thread),

@@ -2,7 +2,7 @@
 
 use crate::convert::{self, Operand};
 use crate::current::{current, given};
-use crate::number::{Digits, HUGE_EXPONENT, Kind, Limits, Number, Operation, Rounding, Status};
+use crate::number::{Digits, HUGE_EXPONENT, Kind, Limits, Number, Operation, Rounding, Short, Status};
 use crate::state;
 use num_integer::Integer;
 use num_traits::ToPrimitive;
@@ -101,6 +101,10 @@ fn construct_as(thread: &mut Thread, class: &Type, number: Number) -> PyResult {
 
 impl Decimal {
     fn spell(&self, thread: &mut Thread) -> PyResult<Obj<Str>> {
+        if let Some(text) = Short::of(&self.number).and_then(|short| Str::if_ascii(thread, short.spell(&mut [0; 24])?))
+        {
+            return Ok(text);
+        }
         let has_exponent = self.number.exponent > 0 || self.number.adjusted() < -6;
         let is_capital = !has_exponent || current(thread)?.is_capital.get();
         Ok(Str::new(thread, Text::Latin1(&self.number.spell(is_capital, false))))

@@ -2,7 +2,7 @@
 
 use crate::convert::Operand;
 use crate::current::{current, given};
-use crate::number::{Kind, Number, Operation, Rounding};
+use crate::number::{Kind, Number, Operation, Rounding, Short};
 use crate::{Context, Decimal};
 use pyvm_text::Text;
 use pyvm_vm::prelude::*;
@@ -36,6 +36,54 @@ fn with_operands(
 #[inline(never)]
 fn operator(thread: &mut Thread, operate: Binary, x: &Value, y: &Value) -> PyResult {
     with_operands(thread, x, y, |thread, context, x, y| context.run(thread, |operation| operate(operation, x, y)))
+}
+
+#[inline(always)]
+fn short(value: &Value) -> Option<Short> {
+    match value.downcast::<Decimal>() {
+        Some(decimal) => Short::of(&decimal.number),
+        None => value.as_small_int().map(Short::from),
+    }
+}
+
+/// As [`operator`], after trying the operation's form for short numbers.
+#[inline(always)]
+fn quick_operator(
+    thread: &mut Thread,
+    quickly: impl FnOnce(Short, Short) -> Option<Short>,
+    operate: Binary,
+    x: &Value,
+    y: &Value,
+) -> PyResult {
+    if let (Some(x), Some(y)) = (short(x), short(y))
+        && let Some(result) = quickly(x, y)
+        && result.fits(&current(thread)?.limits.get())
+    {
+        return Ok(Number::from(result).into_value(thread));
+    }
+    operator(thread, operate, x, y)
+}
+
+fn quantize(
+    thread: &mut Thread,
+    context: &Context,
+    rounding: Option<Rounding>,
+    x: &Number,
+    model: &Number,
+) -> PyResult {
+    let limits = context.limits.get();
+    let rounding = rounding.unwrap_or(limits.rounding);
+    if let (Some(x), Some(model)) = (Short::of(x), Short::of(model))
+        && let Some((result, status)) = x.quantize(model, rounding)
+        && result.fits(&limits)
+    {
+        context.signal(thread, status)?;
+        return Ok(Number::from(result).into_value(thread));
+    }
+    context.run(thread, |operation| {
+        operation.limits.rounding = rounding;
+        operation.quantize(x, model)
+    })
 }
 
 fn divmod(thread: &mut Thread, context: &Context, x: &Number, y: &Number) -> PyResult {
@@ -73,7 +121,7 @@ fn spell(thread: &Thread, context: &Context, x: &Number, is_engineering: bool) -
 
 macro_rules! operations {
     (
-        operators { $($forward:ident $reflected:ident $operator:ident $named:ident $operator_doc:literal,)+ }
+        operators { $($forward:ident $reflected:ident $operator:ident $named:ident ($quickly:expr) $operator_doc:literal,)+ }
         signs { $($prefix:ident $sign:ident $sign_doc:literal,)+ }
         unary { $($unary:ident $unary_doc:literal,)+ }
         binary { $($binary:ident $binary_doc:literal,)+ }
@@ -84,11 +132,11 @@ macro_rules! operations {
         impl Decimal {
             $(
                 fn $forward(this: &Value, thread: &mut Thread, value: &Value) -> PyResult {
-                    operator(thread, Operation::$operator, this, value)
+                    quick_operator(thread, $quickly, Operation::$operator, this, value)
                 }
 
                 fn $reflected(this: &Value, thread: &mut Thread, value: &Value) -> PyResult {
-                    operator(thread, Operation::$operator, value, this)
+                    quick_operator(thread, $quickly, Operation::$operator, value, this)
                 }
             )+
             $(fn $prefix(this: &Decimal, thread: &mut Thread) -> PyResult {
@@ -164,12 +212,12 @@ macro_rules! operations {
 
 operations! {
     operators {
-        __add__ __radd__ add add "The sum.",
-        __sub__ __rsub__ subtract subtract "The difference.",
-        __mul__ __rmul__ multiply multiply "The product.",
-        __truediv__ __rtruediv__ divide divide "The quotient.",
-        __floordiv__ __rfloordiv__ divide_whole divide_int "The whole part of the quotient.",
-        __mod__ __rmod__ remainder remainder "What a whole division leaves, with the sign of the dividend.",
+        __add__ __radd__ add add (Short::add) "The sum.",
+        __sub__ __rsub__ subtract subtract (Short::subtract) "The difference.",
+        __mul__ __rmul__ multiply multiply (Short::multiply) "The product.",
+        __truediv__ __rtruediv__ divide divide (|_, _| None) "The quotient.",
+        __floordiv__ __rfloordiv__ divide_whole divide_int (|_, _| None) "The whole part of the quotient.",
+        __mod__ __rmod__ remainder remainder (|_, _| None) "What a whole division leaves, with the sign of the dividend.",
     }
     signs {
         __pos__ plus "The number, rounded.",
@@ -250,7 +298,7 @@ impl Decimal {
         #[default(None)] rounding: Option<Rounding>,
         #[default(None)] context: Option<&Value>,
     ) -> PyResult {
-        rounded(thread, context, rounding, &|operation| operation.quantize(&self.number, &exp))
+        given(thread, context).and_then(|context| quantize(thread, &context, rounding, &self.number, &exp))
     }
 
     /// The number times other plus third, rounded only once.
@@ -342,7 +390,7 @@ impl Context {
 
     /// x rounded to the exponent that y has.
     fn quantize(&self, thread: &mut Thread, x: Operand, y: Operand) -> PyResult {
-        binary(thread, self, Operation::quantize, &x, &y)
+        quantize(thread, self, None, &x, &y)
     }
 
     /// x times y plus z, rounded only once.

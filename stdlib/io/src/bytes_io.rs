@@ -126,7 +126,12 @@ impl BytesIo {
         }
         let growth = if b.is_empty() { 0 } else { end.saturating_sub(self.store.len(thread)) };
         let contents = self.store.resizable(thread, growth)?;
-        if !b.is_empty() {
+        if let Some(bytes) =
+            b.owner().exact::<Bytes>().filter(|bytes| bytes.len() == b.len() && start == contents.len())
+        {
+            contents.extend(bytes);
+            self.position.set(end);
+        } else if !b.is_empty() {
             if start > contents.len() {
                 contents.resize(start);
             }

@@ -54,16 +54,21 @@ impl Drop for Inner {
 }
 
 /// The truth of `stream.closed`.
-#[inline]
+#[inline(always)]
 pub fn is_closed(thread: &mut Thread, stream: &Value) -> PyResult<bool> {
     match plainly_closed(stream) {
         Some(closed) => Ok(closed),
-        None => ops::get_attr(thread, stream, name!(thread, "closed"))?.to(thread),
+        None => says_it_is_closed(thread, stream),
     }
 }
 
+#[inline(never)]
+fn says_it_is_closed(thread: &mut Thread, stream: &Value) -> PyResult<bool> {
+    ops::get_attr(thread, stream, name!(thread, "closed"))?.to(thread)
+}
+
 /// Whether `stream` is closed, if all its layers are built in.
-#[inline]
+#[inline(always)]
 fn plainly_closed(stream: &Value) -> Option<bool> {
     let of_file = |stream: &Value| stream.exact::<FileIo>().map(|file| file.is_closed());
     match stream.downcast::<Buffered>() {

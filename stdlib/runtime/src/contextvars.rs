@@ -66,9 +66,12 @@ impl Context {
             values = values.copy(thread);
             self.values.set(values.clone());
         }
+        let hash = ops::identity_hash(variable);
         match value {
-            Some(value) => values.set(thread, variable.clone(), value),
-            None => values.remove(thread, variable).map(drop),
+            Some(value) => values.set_hashed(thread, variable.clone(), hash, value),
+            None => values.find(thread, variable, hash).map(|found| {
+                found.and_then(|position| values.table.edit(thread).remove_at(position));
+            }),
         }
     }
 
@@ -170,7 +173,7 @@ impl ContextVar {
 
     /// Its value in the current context.
     pub fn value(this: &Obj<Self>, thread: &mut Thread) -> PyResult<Option<Value>> {
-        current(thread).values.get().get(thread, this.as_value())
+        current(thread).values.get().get_hashed(thread, this.as_value(), ops::identity_hash(this.as_value()))
     }
 }
 
@@ -199,7 +202,9 @@ impl ContextVar {
 
     /// Set the value in the current context, and return a token that can undo this.
     fn set(this: &Obj<Self>, thread: &mut Thread, value: Value) -> PyResult<Obj<Token>> {
-        let (context, old_value) = (current(thread), ContextVar::value(this, thread)?);
+        let context = current(thread);
+        let old_value =
+            context.values.get().get_hashed(thread, this.as_value(), ops::identity_hash(this.as_value()))?;
         context.assign(thread, this.as_value(), Some(value))?;
         Ok(thread.make(Token { context, variable: this.clone(), old_value, is_used: Cell::new(false) }))
     }

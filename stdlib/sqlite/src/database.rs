@@ -3,12 +3,12 @@
 use crate::connection::Connection;
 use crate::errors::{self, misuse};
 use crate::statement::Prepared;
+use hashbrown::HashMap;
 use libsqlite3_sys as ffi;
 use pyvm_vm::prelude::*;
 use pyvm_vm::threads::{Patience, ReentrantLock};
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
 use std::ffi::{CStr, c_char};
 use std::ptr;
 use std::rc::Rc;

@@ -63,7 +63,9 @@ impl SimpleQueue {
                 None if block => Patience::Endless,
                 None => Patience::None,
             };
-        self.filled.wait_until(thread, patience, &|| !self.empty())?;
+        if self.empty() {
+            self.filled.wait_until(thread, patience, &|| !self.empty())?;
+        }
         self.get_nowait(thread)
     }
 

@@ -57,7 +57,7 @@ impl FromValue<'_> for Character {
 impl Database {
     /// The character, if this version has it. The crates know later versions too.
     fn assigned(&self, code: u32) -> Option<char> {
-        char::from_u32(code).filter(|_| self.0.details(code).category != "Cn")
+        char::from_u32(code).filter(|_| self.0.has(code))
     }
 
     fn or_default(

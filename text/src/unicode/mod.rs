@@ -166,6 +166,13 @@ impl Edition {
             .map_or(code, u32::from_le_bytes)
     }
 
+    /// Whether `code`, which is at most 0x10ffff, is assigned.
+    #[inline]
+    pub fn has(self, code: u32) -> bool {
+        let [category, ..] = tables::DETAILS[self as usize].get(code).copied().unwrap_or_default();
+        category_name(category.into()) != "Cn"
+    }
+
     /// `code` is at most 0x10ffff.
     pub fn details(self, code: u32) -> Details {
         const BIDIRECTIONAL: [&str; 24] = [

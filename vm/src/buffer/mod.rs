@@ -118,11 +118,19 @@ impl Buffer {
 }
 
 impl FromValue<'_> for Buffer {
-    #[inline]
+    #[inline(always)]
     fn from_value(thread: &mut Thread, value: &Value, _: Parameter) -> PyResult<Self> {
-        Buffer::of(thread, value)?
-            .ok_or_else(|| raise!(thread, TypeError, "a bytes-like object is required, not '{}'", value.class()))
+        match value.exact::<Bytes>() {
+            Some(bytes) => Ok(Buffer::of_bytes(bytes)),
+            None => required(thread, value),
+        }
     }
+}
+
+#[inline(never)]
+fn required(thread: &mut Thread, value: &Value) -> PyResult<Buffer> {
+    Buffer::of(thread, value)?
+        .ok_or_else(|| raise!(thread, TypeError, "a bytes-like object is required, not '{}'", value.class()))
 }
 
 impl FromValue<'_> for WritableBuffer {

@@ -1,6 +1,8 @@
 //! The built-in functions that talk to the user.
 
+use crate::native::{Native, NativeFn};
 use crate::prelude::*;
+use crate::types::native::MethodDescriptor;
 
 pub(super) struct Console;
 
@@ -14,8 +16,34 @@ fn stream(thread: &Thread, name: &Obj<Str>) -> PyResult {
 }
 
 fn write(thread: &mut Thread, file: &Value, object: &Value) -> PyResult<()> {
+    write_again(thread, file, object, &mut None)
+}
+
+/// `known` keeps a built-in `write` method from one piece to the next, until a conversion may have run Python.
+#[inline]
+fn write_again(thread: &mut Thread, file: &Value, object: &Value, known: &mut Option<NativeFn>) -> PyResult<()> {
+    let function = match known.take() {
+        Some(function) => function,
+        None => match ops::get_method(thread, file, name!(thread, "write"))? {
+            (method, true) => match method.downcast::<Native>().filter(|native| native.is_unbound_method()) {
+                Some(native) if method.class().is::<MethodDescriptor>() => native.function,
+                _ => {
+                    return ops::str(thread, object)
+                        .and_then(|text| ops::call(thread, &method, [file, text.as_value()]))
+                        .map(drop);
+                }
+            },
+            (callable, false) => {
+                return ops::str(thread, object)
+                    .and_then(|text| ops::call(thread, &callable, [text.as_value()]))
+                    .map(drop);
+            }
+        },
+    };
     let text = ops::str(thread, object)?;
-    ops::call_method(thread, file, name!(thread, "write"), [text.as_value()]).map(drop)
+    *known = (text.is(object) || !object.word().is_pointer()).then_some(function);
+    thread.check_stack()?;
+    Value::with_slice([file, text.as_value()], |args| function(thread, args, None)).map(drop)
 }
 
 fn flush_stream(thread: &mut Thread, file: &Value) -> PyResult<()> {
@@ -44,13 +72,14 @@ impl Console {
             Some(other) => bail!(thread, TypeError, "{name} must be None or a string, not {}", other.class()),
         };
         let (separator, end) = (text_or("sep", sep, b' ')?, text_or("end", end, b'\n')?);
+        let mut known = None;
         for (position, object) in args.iter().enumerate() {
             if position > 0 {
-                write(thread, &file, &separator)?;
+                write_again(thread, &file, &separator, &mut known)?;
             }
-            write(thread, &file, object)?;
+            write_again(thread, &file, object, &mut known)?;
         }
-        write(thread, &file, &end)?;
+        write_again(thread, &file, &end, &mut known)?;
         if flush { flush_stream(thread, &file) } else { Ok(()) }
     }
 

@@ -1,8 +1,10 @@
 //! Calling from native code.
 
+use crate::class::TypeFlags;
 use crate::native::Native;
 use crate::native::host::HostMethod;
 use crate::prelude::*;
+use crate::types::native::WrapperDescriptor;
 use crate::types::{BoundMethod, Function};
 
 /// `callable(*args)`
@@ -121,6 +123,20 @@ pub fn call_special<const N: usize>(
     args: [&Value; N],
 ) -> PyResult<Option<Value>> {
     this.class().special(thread, which).map(|method| call_bound(thread, &method, this, args)).transpose()
+}
+
+/// Calls an operator's method of a built-in class. `None` if that takes a lookup of the general kind.
+#[inline(always)]
+pub(crate) fn call_builtin_operator(
+    thread: &mut Thread,
+    which: Special,
+    this: &Value,
+    other: &Value,
+) -> Option<PyResult> {
+    let class = Some(this.class()).filter(|class| !class.has(TypeFlags::HEAP))?;
+    let method = class.special(thread, which)?;
+    let function = method.downcast::<Native>().filter(|_| method.class().is::<WrapperDescriptor>())?.function;
+    Some(thread.check_stack().and_then(|()| Value::with_slice([this, other], |args| function(thread, args, None))))
 }
 
 /// Calls an operator's method. One whose descriptor raises `AttributeError` is missing, and so not implemented.

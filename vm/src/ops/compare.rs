@@ -122,6 +122,21 @@ pub fn compare(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value) -> 
 
 /// As [`compare`], leaving out the first `tried` of the two methods.
 pub(crate) fn compare_skipping(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value, tried: usize) -> PyResult {
+    let has_shortcut = || {
+        matches!(op, CompareOp::Eq | CompareOp::Ne)
+            && (lhs.downcast::<Tuple>().is_some() || lhs.class().inherits(thread, Special::Eq, Object::class()))
+    };
+    if tried == 0 && lhs.class() == rhs.class() && !has_shortcut() {
+        match ops::call_builtin_operator(thread, Special::compare(op), lhs, rhs).transpose()? {
+            Some(result) if !result.is_not_implemented() => return Ok(result),
+            result => return compare_generally(thread, op, lhs, rhs, result.iter().len()),
+        }
+    }
+    compare_generally(thread, op, lhs, rhs, tried)
+}
+
+#[inline(never)]
+fn compare_generally(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value, tried: usize) -> PyResult {
     if matches!(op, CompareOp::Eq | CompareOp::Ne) && are_plainly_unlike(lhs, rhs) {
         return Ok(Value::from_bool(op == CompareOp::Ne));
     }

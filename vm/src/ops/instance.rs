@@ -76,7 +76,7 @@ pub fn really_is_instance(thread: &mut Thread, value: &Value, class: &Value) -> 
 
 /// Whether an instance's `__class__` might be something other than its class.
 #[inline]
-pub(crate) fn may_disguise_class(thread: &Thread, class: &Type) -> bool {
+pub fn may_disguise_class(thread: &Thread, class: &Type) -> bool {
     ![Object::class(), Type::class(), Module::class()]
         .iter()
         .any(|plain| class.inherits(thread, Special::GetAttribute, plain))

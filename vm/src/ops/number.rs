@@ -88,6 +88,11 @@ pub fn numeric_binary(thread: &mut Thread, op: BinaryOp, lhs: &Value, rhs: &Valu
 /// `lhs op rhs`
 #[inline]
 pub fn binary(thread: &mut Thread, op: BinaryOp, lhs: &Value, rhs: &Value) -> PyResult {
+    match (op, lhs.as_small_int(), rhs.as_small_int()) {
+        (BinaryOp::Add, Some(lhs), Some(rhs)) => return Ok(thread.value(lhs + rhs)),
+        (BinaryOp::Subtract, Some(lhs), Some(rhs)) => return Ok(thread.value(lhs - rhs)),
+        _ => {}
+    }
     operate(thread, op, false, lhs, rhs, None)
 }
 
@@ -104,10 +109,19 @@ pub(crate) fn operate(
     in_place: bool,
     lhs: &Value,
     rhs: &Value,
-    tried: Option<Special>,
+    mut tried: Option<Special>,
 ) -> PyResult {
     if let Some(result) = numeric_binary(thread, op, lhs, rhs) {
         return result;
+    }
+    let class = lhs.class();
+    if tried.is_none() && (class == rhs.class() || !rhs.word().is_pointer()) && !class.has(TypeFlags::CONCATENATES) {
+        let own = Some(Special::in_place(op)).filter(|&own| in_place && class.has_special(thread, own));
+        let first = own.unwrap_or(Special::binary(op));
+        match ops::call_builtin_operator(thread, first, lhs, rhs).transpose()? {
+            Some(result) if !result.is_not_implemented() => return Ok(result),
+            result => tried = result.map(|_| first),
+        }
     }
     let methods = [in_place.then(|| Special::in_place(op)), Some(Special::binary(op)), Some(Special::reflected(op))];
     let result = try_methods(thread, methods.map(|method| method.filter(|_| method != tried)), lhs, rhs)?;

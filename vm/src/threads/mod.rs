@@ -22,7 +22,6 @@ use crate::buffer::{Buffer, WritableBuffer};
 use crate::heap::{Interrupts, Pending};
 use crate::types::{BaseException, FrameObject};
 use crate::{Obj, Thread, platform};
-use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
@@ -159,13 +158,12 @@ impl Thread {
 
     /// This thread's one `T`, made on first use.
     pub fn local<T: Default + 'static>(&self) -> Rc<T> {
-        let known = self.locals.borrow().iter().find(|local| local.is::<T>()).cloned();
-        let local = known.unwrap_or_else(|| {
-            let local: Rc<dyn Any> = Rc::<T>::default();
+        let known = self.locals.borrow().iter().find_map(|local| local.clone().downcast().ok());
+        known.unwrap_or_else(|| {
+            let local = Rc::<T>::default();
             self.locals.borrow_mut().push(local.clone());
             local
-        });
-        local.downcast().expect("it was found by its type")
+        })
     }
 
     /// Drops what [`local`](Self::local) has made, and runs the finalizers that this sets off.

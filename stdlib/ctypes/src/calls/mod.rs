@@ -74,7 +74,13 @@ pub fn serve(action: impl FnOnce(&mut Thread) -> PyResult) -> Place {
     result.unwrap_or_default()
 }
 
-fn convert(thread: &mut Thread, prototype: &Prototype, values: &[Value]) -> PyResult<SmallVec<[Argument; 6]>> {
+#[inline(always)]
+fn convert(
+    thread: &mut Thread,
+    prototype: &Prototype,
+    values: &[Value],
+    arguments: &mut SmallVec<[Argument; 6]>,
+) -> PyResult<()> {
     let (given, needed) = (values.len(), prototype.parameters.len());
     let takes_more = prototype.flags & flags::CDECL != 0 || needed == 0;
     if given < needed || given > needed && !takes_more {
@@ -84,7 +90,7 @@ fn convert(thread: &mut Thread, prototype: &Prototype, values: &[Value]) -> PyRe
         let message = format_args!("too many arguments ({given}), maximum is {MAX_ARGUMENTS}");
         return Err(thread.raise(ArgumentError::class(), message));
     }
-    let mut arguments = SmallVec::with_capacity(given);
+
     for (index, value) in values.iter().enumerate() {
         let argument = match prototype.parameters.get(index) {
             Some(parameter) => parameter.convert(thread, value, index),
@@ -93,11 +99,12 @@ fn convert(thread: &mut Thread, prototype: &Prototype, values: &[Value]) -> PyRe
         let blame = |raised| rephrase(thread, raised, ArgumentError::class(), &format!("argument {}: ", index + 1));
         arguments.push(argument.map_err(blame)?);
     }
-    Ok(arguments)
+    Ok(())
 }
 
 pub fn call(thread: &mut Thread, function: Place, prototype: &Prototype, values: &[Value]) -> PyResult {
-    let arguments = convert(thread, prototype, values)?;
+    let mut arguments = SmallVec::new();
+    convert(thread, prototype, values, &mut arguments)?;
     let function = function.non_null(thread)?;
     let class = prototype.result.as_ref().and_then(Value::downcast::<Type>);
     let typed = class.and_then(|class| Some(Typed { class, shape: Shape::of(class.as_value())? }));
@@ -106,8 +113,11 @@ pub fn call(thread: &mut Thread, function: Place, prototype: &Prototype, values:
         (_, Some(void)) if void.is_none() => abi::void(),
         _ => abi::scalar_type(Scalar::INT),
     };
-    let mut types: SmallVec<[_; 6]> = arguments.iter().map(|argument| argument.ffi_type).collect();
-    let mut places: SmallVec<[*mut c_void; 6]> = arguments.iter().map(|argument| argument.place().pointer()).collect();
+    let (mut types, mut places) = (SmallVec::<[_; 6]>::new(), SmallVec::<[*mut c_void; 6]>::new());
+    for argument in &arguments {
+        types.push(argument.ffi_type);
+        places.push(argument.place().pointer());
+    }
     let mut interface = abi::interface(thread, &mut types, prototype.parameters.len(), result_type)?;
 
     let small = Cell::new([0u128; 2]);
@@ -145,7 +155,10 @@ pub fn call(thread: &mut Thread, function: Place, prototype: &Prototype, values:
         (.., Some(wrap)) => ops::call(thread, wrap, [&Value::from_i32(result.read())])?,
         _ => Value::from_i32(result.read()),
     };
-    prototype.result_check.as_ref().map_or(Ok(result.clone()), |check| ops::call(thread, check, [&result]))
+    match &prototype.result_check {
+        Some(check) => ops::call(thread, check, [&result]),
+        None => Ok(result),
+    }
 }
 
 pub struct Calls;

@@ -2,6 +2,7 @@
 
 use pyvm_text::TextBuf;
 use pyvm_vm::prelude::*;
+use pyvm_vm::types::Set;
 
 const FACTORY: usize = 0;
 
@@ -39,7 +40,13 @@ impl DefaultDict {
         if factory.is_none() {
             return Err(thread.raise_with::<exc::KeyError>(std::slice::from_ref(key)));
         }
-        let value = ops::call(thread, &factory, [])?;
+        let value = match factory.exact::<Type>().map(|class| &**class) {
+            Some(class) if class.is::<List>() => List::new(thread, Vec::new()).into(),
+            Some(class) if class.is::<Int>() => Value::from_i32(0),
+            Some(class) if class.is::<Dict>() => Dict::new(thread).into(),
+            Some(class) if class.is::<Set>() => Set::new(thread).into(),
+            _ => ops::call(thread, &factory, [])?,
+        };
         this.setdefault(thread, key, &value)
     }
 

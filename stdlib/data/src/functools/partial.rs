@@ -96,6 +96,16 @@ impl Partial {
     /// Call func with the stored arguments and then these.
     fn __call__(&self, thread: &mut Thread, args: Args) -> PyResult {
         let (function, stored, keywords) = (self.function.get(), self.args.get(), self.keywords.get());
+        if args.names.is_none() && keywords.len(thread) == 0 {
+            // The last stored argument is never a placeholder.
+            match (stored.items(), args.values) {
+                (stored, []) if !stored.iter().any(is_placeholder) => {
+                    return ops::call_slice(thread, &function, stored);
+                }
+                ([first], [second]) => return ops::call(thread, &function, [first, second]),
+                _ => {}
+            }
+        }
         let (needed, given) = (stored.iter().filter(|value| is_placeholder(value)).count(), args.positional().len());
         if given < needed {
             bail!(

@@ -66,8 +66,12 @@ pub struct Pairwise {
 }
 
 impl Pairwise {
+    #[inline(always)]
     fn pull(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        let item = self.source.get().map_or(Ok(None), |source| advance(thread, &source));
+        let item = match self.source.get() {
+            Some(source) => advance(thread, &source),
+            None => Ok(None),
+        };
         self.previous.set(item.as_ref().ok().cloned().flatten());
         if !self.previous.is_some() {
             self.source.set(None);
@@ -87,7 +91,8 @@ impl Pairwise {
     #[next]
     fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         let first = if self.previous.is_some() { self.previous.get() } else { self.pull(thread)? };
-        Ok(first.zip(self.pull(thread)?).map(|pair| thread.value(pair)))
+        let (Some(first), Some(second)) = (first, self.pull(thread)?) else { return Ok(None) };
+        Ok(Some(Tuple::new(thread, [first, second]).into()))
     }
 }
 

@@ -33,17 +33,15 @@ impl Accumulate {
 
     #[next]
     fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        let Some(item) =
-            self.initial.take().map_or_else(|| advance(thread, &self.source), |initial| Ok(Some(initial)))?
-        else {
-            return Ok(None);
-        };
-        self.total.set(Some(match (self.total.get(), &self.function) {
+        let item = if self.initial.is_some() { self.initial.take() } else { advance(thread, &self.source)? };
+        let Some(item) = item else { return Ok(None) };
+        let total = match (self.total.get(), &self.function) {
             (None, _) => item,
             (Some(total), None) => ops::binary(thread, BinaryOp::Add, &total, &item)?,
             (Some(total), Some(function)) => ops::call(thread, function, [&total, &item])?,
-        }));
-        Ok(self.total.get())
+        };
+        self.total.set(Some(total.clone()));
+        Ok(Some(total))
     }
 }
 
@@ -116,8 +114,9 @@ impl StarMap {
     #[next]
     fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         let Some(args) = advance(thread, &self.source)? else { return Ok(None) };
-        let args = ops::to_tuple(thread, &args)?;
-        ops::call_slice(thread, &self.function, &args).map(Some)
+        let args = if args.class().is::<Tuple>() { args } else { ops::to_tuple(thread, &args)?.into() };
+        let args = args.downcast::<Tuple>().map_or(&[][..], |args| args.items());
+        ops::call_slice(thread, &self.function, args).map(Some)
     }
 }
 

@@ -133,6 +133,7 @@ pub struct Slice {
 }
 
 impl Slice {
+    #[inline(always)]
     fn take(&self, thread: &mut Thread, source: &Value) -> PyResult<Option<Value>> {
         while self.consumed.get() < self.wanted.get() {
             if advance(thread, source)?.is_none() {
@@ -177,7 +178,8 @@ impl Slice {
 
     #[next]
     fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        let item = self.source.get().map_or(Ok(None), |source| self.take(thread, &source));
+        let Some(source) = self.source.get() else { return Ok(None) };
+        let item = self.take(thread, &source);
         if !matches!(item, Ok(Some(_))) {
             self.source.set(None);
         }

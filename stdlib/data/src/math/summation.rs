@@ -57,6 +57,19 @@ impl Partials {
     }
 }
 
+#[inline(always)]
+fn norm_of(len: usize, mut coordinate: impl FnMut(usize) -> PyResult<f64>) -> PyResult<f64> {
+    let (mut few, mut many) = ([0.0; 4], Vec::new());
+    let coordinates = few.get_mut(..len).unwrap_or_else(|| {
+        many.resize(len, 0.0);
+        &mut many
+    });
+    for (index, place) in coordinates.iter_mut().enumerate() {
+        *place = coordinate(index)?;
+    }
+    Ok(norm(coordinates))
+}
+
 /// The Euclidean norm, nearly always correctly rounded.
 fn norm(coordinates: &mut [f64]) -> f64 {
     let largest = coordinates.iter().fold(0.0, |largest, coordinate| coordinate.abs().max(largest));
@@ -66,13 +79,19 @@ fn norm(coordinates: &mut [f64]) -> f64 {
     if largest == 0.0 || largest.is_infinite() || coordinates.len() == 1 {
         return largest;
     }
-    let mut exponent = 0;
-    system::frexp(largest, &mut exponent);
-    if exponent < -1023 {
-        coordinates.iter_mut().for_each(|coordinate| *coordinate /= f64::MIN_POSITIVE);
-        return f64::MIN_POSITIVE * norm(coordinates);
-    }
-    let scale = system::ldexp(1.0, -exponent);
+    // The power of two that brings the largest between a half and one.
+    let scale = match largest.to_bits() >> 52 {
+        biased @ 1..2045 => f64::from_bits((2045 - biased) << 52),
+        _ => {
+            let mut exponent = 0;
+            system::frexp(largest, &mut exponent);
+            if exponent < -1023 {
+                coordinates.iter_mut().for_each(|coordinate| *coordinate /= f64::MIN_POSITIVE);
+                return f64::MIN_POSITIVE * norm(coordinates);
+            }
+            system::ldexp(1.0, -exponent)
+        }
+    };
     // The sum starts at one, which is larger than any scaled square.
     let add_product = |[sum, lost_in_products, lost_in_sums]: [f64; 3], lhs, rhs| {
         let (product, lost) = two_product(lhs, rhs);
@@ -176,12 +195,7 @@ impl Functions {
 
     /// The distance of a point from the origin.
     fn hypot(thread: &mut Thread, #[rest] coordinates: &[Value]) -> PyResult<f64> {
-        Ok(norm(
-            &mut coordinates
-                .iter()
-                .map(|coordinate| ops::to_float(thread, coordinate))
-                .collect::<PyResult<Floats>>()?,
-        ))
+        norm_of(coordinates.len(), |index| ops::to_float(thread, &coordinates[index]))
     }
 
     /// The distance between two points.
@@ -190,8 +204,6 @@ impl Functions {
         if from.len() != to.len() {
             bail!(thread, ValueError, "both points must have the same number of dimensions");
         }
-        let differences =
-            from.iter().zip(to.iter()).map(|(from, to)| Ok(ops::to_float(thread, from)? - ops::to_float(thread, to)?));
-        Ok(norm(&mut differences.collect::<PyResult<Floats>>()?))
+        norm_of(from.len(), |index| Ok(ops::to_float(thread, &from[index])? - ops::to_float(thread, &to[index])?))
     }
 }

@@ -11,14 +11,19 @@ fn show(thread: &mut Thread, this: &Value, positional: &[Value], keywords: &[(Va
 }
 
 /// The one thing that `fetch` finds, or a tuple if there are several `wanted`.
-#[inline]
+#[inline(always)]
 fn fetch_each<T>(thread: &mut Thread, wanted: &[T], fetch: impl Fn(&mut Thread, &T) -> PyResult) -> PyResult {
     if let [only] = wanted {
         return fetch(thread, only);
+    } else if let [first, second] = wanted {
+        let pair = [fetch(thread, first)?, fetch(thread, second)?];
+        return Ok(Tuple::new(thread, pair).into());
     }
-    let found: smallvec::SmallVec<[Value; 6]> =
-        wanted.iter().map(|each| fetch(thread, each)).collect::<PyResult<_>>()?;
-    Ok(Tuple::collect(thread, found.into_iter()).into())
+    let mut found = smallvec::SmallVec::<[Value; 6]>::new();
+    for each in wanted {
+        found.push(fetch(thread, each)?);
+    }
+    Ok(Tuple::collect(thread, found.iter_mut().map(std::mem::take)).into())
 }
 
 /// Fetches an item of its operand, or a tuple of several.
@@ -34,9 +39,18 @@ impl ItemGetter {
 
     fn __call__(&self, thread: &mut Thread, obj: &Value) -> PyResult {
         fetch_each(thread, &self.0, |thread, key| {
-            let direct =
-                obj.exact::<Tuple>().zip(key.as_small_int()).and_then(|(tuple, index)| tuple.get(index as usize));
-            direct.map_or_else(|| ops::get_item(thread, obj, key), |item| Ok(item.clone()))
+            let plain = match (key.as_small_int(), obj.exact::<Tuple>(), obj.exact::<List>()) {
+                (Some(index), Some(tuple), _) => tuple.get(index as usize),
+                (Some(index), _, Some(list)) => list.items(thread).get(index as usize),
+                _ => None,
+            };
+            match (plain, obj.exact::<Dict>()) {
+                (Some(item), _) => Ok(item.clone()),
+                (_, Some(dict)) => {
+                    dict.get(thread, key)?.ok_or_else(|| thread.raise_with::<exc::KeyError>(std::slice::from_ref(key)))
+                }
+                _ => ops::get_item(thread, obj, key),
+            }
         })
     }
 

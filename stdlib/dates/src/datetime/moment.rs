@@ -63,7 +63,7 @@ impl Date {
 impl DateTime {
     #[inline]
     pub fn of(value: &Value) -> Option<&Obj<Date>> {
-        value.downcast().filter(|_| value.is_instance::<DateTime>())
+        value.downcast().filter(|_| value.class().is::<DateTime>() || value.is_instance::<DateTime>())
     }
 
     #[inline]
@@ -138,12 +138,23 @@ fn is_ambiguous(thread: &mut Thread, moment: &Obj<Date>) -> PyResult<bool> {
     Ok(Date::offset_with_fold(moment, thread, false)? != Date::offset_with_fold(moment, thread, true)?)
 }
 
+/// A number that orders the moments of one clock, and needs no arithmetic on the calendar.
+#[inline(always)]
+fn rank(&Date { civil, clock, .. }: &Date) -> u64 {
+    let day = u64::from(civil.year) << 9 | u64::from(civil.month) << 5 | u64::from(civil.day);
+    day << 37 | clock.microseconds() as u64
+}
+
+#[inline(always)]
 fn compare(thread: &mut Thread, op: CompareOp, this: &Obj<Date>, other: &Value) -> PyResult {
     let Some(other) = DateTime::of(other) else { return not_implemented() };
     if zone::are_same(&this.zone, &other.zone) {
-        let order = (this.civil, this.clock.microseconds()).cmp(&(other.civil, other.clock.microseconds()));
-        return Ok(Value::from_bool(ops::holds(op, order)));
+        return Ok(Value::from_bool(ops::holds(op, rank(this).cmp(&rank(other)))));
     }
+    compare_across_zones(thread, op, this, other)
+}
+
+fn compare_across_zones(thread: &mut Thread, op: CompareOp, this: &Obj<Date>, other: &Obj<Date>) -> PyResult {
     let order =
         DateTime::lead(thread, this, other)?.map(|lead| (this.microseconds() - lead).cmp(&other.microseconds()));
     Ok(Value::from_bool(match (op, order) {

@@ -42,7 +42,8 @@ pub enum Rest {
 }
 
 impl Rest {
-    fn of(is_zero: bool, to_half: Ordering) -> Rest {
+    #[inline]
+    pub fn of(is_zero: bool, to_half: Ordering) -> Rest {
         match to_half {
             _ if is_zero => Rest::Nothing,
             Ordering::Less => Rest::BelowHalf,

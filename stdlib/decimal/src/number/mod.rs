@@ -7,12 +7,14 @@ mod order;
 mod power;
 mod quantum;
 mod rounding;
+mod short;
 mod text;
 mod transcendental;
 mod wide;
 
 pub use digits::{Digits, Spelling};
 pub use rounding::{Limits, Operation, Rounding, Status};
+pub use short::Short;
 
 pub const MAX_PRECISION: i64 = 999_999_999_999_999_999;
 pub const MAX_EXPONENT: i64 = MAX_PRECISION;

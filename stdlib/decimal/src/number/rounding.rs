@@ -71,22 +71,34 @@ impl Limits {
 }
 
 impl Rounding {
-    /// The digits without the last `count`, and whether that changed the value.
-    #[inline]
-    pub fn cut(self, digits: &Digits, is_negative: bool, count: i64) -> (Digits, bool) {
-        let (kept, rest) = digits.cut(count);
-        let grows = match self {
-            _ if rest == Rest::Nothing => return (kept, false),
+    /// Whether the digits that are kept go up by one, given what was cut off them and what they end in.
+    #[inline(always)]
+    pub(super) fn grows(
+        self,
+        rest: Rest,
+        is_negative: bool,
+        is_odd: impl FnOnce() -> bool,
+        is_multiple_of_five: impl FnOnce() -> bool,
+    ) -> bool {
+        match self {
+            _ if rest == Rest::Nothing => false,
             Rounding::Up => true,
             Rounding::Down => false,
             Rounding::Ceiling => !is_negative,
             Rounding::Floor => is_negative,
             Rounding::HalfUp => rest >= Rest::Half,
             Rounding::HalfDown => rest > Rest::Half,
-            Rounding::HalfEven => rest > Rest::Half || rest == Rest::Half && kept.is_odd(),
-            Rounding::ZeroFiveUp => kept.is_multiple_of_five(),
-        };
-        (if grows { kept.plus(&Digits::ONE) } else { kept }, true)
+            Rounding::HalfEven => rest > Rest::Half || rest == Rest::Half && is_odd(),
+            Rounding::ZeroFiveUp => is_multiple_of_five(),
+        }
+    }
+
+    /// The digits without the last `count`, and whether that changed the value.
+    #[inline(always)]
+    pub fn cut(self, digits: &Digits, is_negative: bool, count: i64) -> (Digits, bool) {
+        let (kept, rest) = digits.cut(count);
+        let grows = self.grows(rest, is_negative, || kept.is_odd(), || kept.is_multiple_of_five());
+        (if grows { kept.plus(&Digits::ONE) } else { kept }, rest != Rest::Nothing)
     }
 }
 

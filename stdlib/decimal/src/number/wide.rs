@@ -58,6 +58,10 @@ pub fn product(x: &Number, y: &Number) -> Option<Number> {
 
 /// `x * 10**shift / y`, and whether that is exact.
 pub fn quotient(x: &Digits, shift: i64, y: &Digits) -> Option<(Digits, bool)> {
+    if let Some(dividend) = power(shift).and_then(|power| x.small()?.checked_mul(power)) {
+        let (divisor, quotient) = y.small().map(|divisor| (divisor, dividend / divisor))?;
+        return Some((quotient.into(), quotient * divisor == dividend));
+    }
     let early = (shift - 38).max(0);
     let (quotient, is_exact) =
         multiply_divide(x.small()?.checked_mul(power(early)?)?, power(shift - early)?, y.small()?)?;

@@ -110,6 +110,11 @@ impl TextWrapper {
     /// The next line, or its first size characters.
     fn readline(this: This, thread: &mut Thread, #[default(-1)] size: isize) -> PyResult<Obj<Str>> {
         let buffer = TextWrapper::open(this, thread)?;
+        if size < 0
+            && let Some(line) = this.take_line(thread)
+        {
+            return Ok(line);
+        }
         this.read_line(thread, &buffer, Size(size).most())
     }
 

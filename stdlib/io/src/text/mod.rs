@@ -63,7 +63,7 @@ impl TextWrapper {
     }
 
     /// The buffer of a stream that is not closed.
-    #[inline]
+    #[inline(always)]
     fn open(this: &Obj<TextWrapper>, thread: &mut Thread) -> PyResult {
         let buffer = this.attached(thread)?;
         let is_plain = this.as_value().class().is::<TextWrapper>();

@@ -83,7 +83,16 @@ impl TextWrapper {
         Ok(Str::new(thread, text.as_text()))
     }
 
-    #[inline]
+    /// The next line, if the decoded text has the whole of it and nothing is waiting to be written.
+    #[inline(always)]
+    pub(super) fn take_line(&self, thread: &Thread) -> Option<Obj<Str>> {
+        let (decoded, start) = (self.decoded.get().filter(|_| self.pending.borrow().is_empty())?, self.used.get());
+        let end = start + self.newline.get().line_len(decoded.text().slice(start..decoded.len()))?;
+        self.used.set(end);
+        Some(decoded.substring(thread, start..end))
+    }
+
+    #[inline(never)]
     pub(super) fn read_line(&self, thread: &mut Thread, buffer: &Value, most: usize) -> PyResult<Obj<Str>> {
         self.pass_on(thread, buffer)?;
         let (newline, mut line) = (self.newline.get(), TextBuf::new());

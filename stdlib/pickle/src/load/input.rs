@@ -108,6 +108,18 @@ impl Input {
         Ok(length >= count)
     }
 
+    /// What can be read without leaving the frame or asking the file.
+    #[inline(always)]
+    pub fn ready(&self) -> &[u8] {
+        &self.data[self.at..self.end]
+    }
+
+    /// Takes all but the last `count` of the bytes that are ready.
+    #[inline(always)]
+    pub fn leave(&mut self, count: usize) {
+        self.at = self.end - count;
+    }
+
     #[inline]
     pub fn opcode(&mut self, thread: &mut Thread) -> PyResult<u8> {
         if self.at == self.end && !self.fill(thread, 1)? {

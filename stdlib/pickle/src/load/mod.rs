@@ -74,7 +74,7 @@ impl Memo {
     #[inline(always)]
     fn push(&mut self, object: Value) {
         if self.places.is_some() || self.objects.capacity() == 0 {
-            self.objects.reserve(32);
+            self.objects.reserve(128);
             self.insert(self.objects.len(), object)
         } else {
             self.objects.push(object)
@@ -131,6 +131,7 @@ impl<'a> Loader<'a> {
     pub fn load(mut self, thread: &mut Thread) -> PyResult {
         thread.check_stack()?;
         loop {
+            self.run_common(thread);
             let opcode = self.input.opcode(thread)?;
             let input = &mut *self.input;
             let value = match opcode {
@@ -175,6 +176,50 @@ impl<'a> Loader<'a> {
             };
             self.stack.push(value);
         }
+    }
+
+    /// Runs the most common instructions, up to one that could fail or run Python, or is not wholly at hand.
+    #[inline(always)]
+    fn run_common(&mut self, thread: &mut Thread) {
+        let (mut rest, stack, marks) = (self.input.ready(), &mut self.stack, &mut self.marks);
+        loop {
+            let (value, after) = match rest {
+                [BINGET, number, after @ ..] => (self.memo.get(thread).get(usize::from(*number)).cloned(), after),
+                [SHORT_BINUNICODE, len, after @ ..]
+                    if let Some((text, after)) = after.split_at_checked(usize::from(*len)) =>
+                {
+                    (Str::if_ascii(thread, text).map(Value::from), after)
+                }
+                [BININT1, low, after @ ..] => (Some(Value::from_i32(i32::from(*low))), after),
+                [BININT2, low, high, after @ ..] => {
+                    (Some(Value::from_i32(u16::from_le_bytes([*low, *high]).into())), after)
+                }
+                [BININT, after @ ..] if let Some((bytes, after)) = after.split_first_chunk() => {
+                    (Some(Value::from_i32(i32::from_le_bytes(*bytes))), after)
+                }
+                [BINFLOAT, after @ ..] if let Some((bytes, after)) = after.split_first_chunk() => {
+                    (Some(thread.value(f64::from_be_bytes(*bytes))), after)
+                }
+                [NONE, after @ ..] => (Some(Value::default()), after),
+                [truth @ (NEWTRUE | NEWFALSE), after @ ..] => (Some(Value::from_bool(*truth == NEWTRUE)), after),
+                [EMPTY_LIST, after @ ..] => (Some(List::new(thread, Vec::new()).into()), after),
+                [EMPTY_DICT, after @ ..] => (Some(Dict::new(thread).into()), after),
+                [MARK, after @ ..] => {
+                    marks.push(stack.len());
+                    rest = after;
+                    continue;
+                }
+                _ => break,
+            };
+            let Some(value) = value else { break };
+            rest = after;
+            if let [MEMOIZE, after @ ..] = rest {
+                self.memo.edit(thread).push(value.clone());
+                rest = after;
+            }
+            stack.push(value);
+        }
+        self.input.leave(rest.len());
     }
 
     /// Runs an instruction that may have nothing to push.

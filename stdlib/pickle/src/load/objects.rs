@@ -195,8 +195,7 @@ impl Loader<'_> {
     pub(super) fn append(&mut self, thread: &mut Thread, start: usize) -> PyResult<()> {
         let target = self.below(thread, start)?;
         if let Some(list) = target.exact::<List>() {
-            list.edit(thread).reserve(self.stack.len() - start);
-            self.stack.drain(start..).for_each(|item| list.push(thread, item));
+            list.edit(thread).extend(self.stack.drain(start..));
             return Ok(());
         }
         let items = self.stack.split_off(start);
@@ -220,8 +219,14 @@ impl Loader<'_> {
         if let Some(dict) = target.exact::<Dict>().filter(|dict| items.len() > 2 && dict.len(thread) == 0) {
             *dict.table.edit(thread) = pyvm_vm::types::dict::Table::with_capacity(items.len() / 2);
         }
-        while let Some((key, value)) = items.next().zip(items.next()) {
+        while let (Some(key), Some(value)) = (items.next(), items.next()) {
             match target.exact::<Dict>() {
+                Some(dict) if let Some(hash) = key.exact::<Str>().map(|key| key.hash()) => {
+                    match dict.table.get(thread).find_same(hash, &key) {
+                        Some(None) => dict.table.edit(thread).push(hash, key, value),
+                        _ => dict.set_hashed(thread, key, hash, value)?,
+                    }
+                }
                 Some(dict) => dict.set(thread, key, value)?,
                 None => ops::set_item(thread, target, &key, &value)?,
             }

@@ -2,7 +2,7 @@
 
 use pyvm_vm::prelude::*;
 
-const FEWEST_SLOTS: usize = 64;
+const FEWEST_SLOTS: usize = 128;
 
 #[derive(Clone, Default, pyvm_vm::Trace)]
 pub struct Memo {
@@ -50,6 +50,21 @@ impl Memo {
         {
             self.objects.push(object);
         }
+    }
+
+    /// The object's number, or `None` after giving it the next one.
+    #[inline(always)]
+    pub fn find_or_add(&mut self, object: &Value) -> Option<usize> {
+        if 2 * self.count() >= self.slots.len() {
+            self.grow();
+        }
+        let place = place_of(&self.slots, object.id())?;
+        if self.slots[place].0 != 0 {
+            return Some(self.slots[place].1);
+        }
+        self.slots[place] = (object.id(), self.count());
+        self.objects.push(object.clone());
+        None
     }
 
     #[cold]

@@ -98,7 +98,7 @@ fn add_note(thread: &mut Thread, raised: Raised, owner: &Value, part: Part) -> R
 
 impl<'a> Saver<'a> {
     pub fn new(settings: &'a Settings, memo: &'a Guarded<Memo>) -> Self {
-        let out = Vec::with_capacity(512);
+        let out = Vec::with_capacity(1024);
         Saver {
             settings,
             protocol: settings.protocol,
@@ -161,11 +161,12 @@ impl<'a> Saver<'a> {
         Ok(true)
     }
 
+    #[inline(always)]
     fn save_itself(&mut self, thread: &mut Thread, object: &Value) -> PyResult<()> {
-        if let Some(text) = object.exact::<Str>() {
-            return if self.save_reference(thread, object) { Ok(()) } else { self.save_str(thread, text) };
+        match object.exact::<Str>() {
+            Some(text) => self.save_str(thread, text),
+            None => self.save_other(thread, object),
         }
-        self.save_other(thread, object)
     }
 
     #[inline(never)]

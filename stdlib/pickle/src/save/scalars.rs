@@ -75,14 +75,18 @@ impl Saver<'_> {
         Ok(())
     }
 
-    #[inline(always)]
     pub(super) fn save_str(&mut self, thread: &mut Thread, text: &Obj<Str>) -> PyResult<()> {
-        let Some(short) = text.as_ascii().filter(|ascii| ascii.len() < 0x100 && self.protocol >= 4) else {
-            return self.save_any_str(thread, text);
+        let is_usual = self.protocol >= 4 && !self.settings.is_fast;
+        let Some(short) = text.as_ascii().filter(|ascii| ascii.len() < 0x100 && is_usual) else {
+            return if self.save_reference(thread, text.as_value()) { Ok(()) } else { self.save_any_str(thread, text) };
         };
+        if let Some(number) = self.memo.edit(thread).find_or_add(text.as_value()) {
+            self.numbered([GET, BINGET, LONG_BINGET], number);
+            return Ok(());
+        }
         self.with_argument(SHORT_BINUNICODE, [short.len() as u8]);
         self.out.extend_from_slice(short.as_bytes());
-        self.remember(thread, text.as_value());
+        self.out.push(MEMOIZE);
         Ok(())
     }
 

@@ -10,26 +10,26 @@ pub struct Waiting(pub Field<Option<Obj<Future>>>);
 
 #[methods]
 impl Waiting {
-    fn __iter__(this: Value) -> Value {
-        this
-    }
-
-    fn __next__(&self, thread: &mut Thread) -> PyResult {
+    #[next]
+    fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         let result = match self.0.get() {
             None => Value::default(),
             Some(future) if future.done() => future.result(thread)?,
             Some(future) if future.is_blocking.replace(true) => {
                 bail!(thread, RuntimeError, "await wasn't used with future")
             }
-            Some(future) => return Ok(future.into()),
+            Some(future) => return Ok(Some(future.into())),
         };
+        if result.is_none() {
+            return Ok(None);
+        }
         let stop = BaseException::new(thread, exc::StopIteration::class(), Tuple::new(thread, [result.clone()]));
         stop.as_value().set_slot(0, result);
         Err(thread.restore(stop))
     }
 
     fn send(&self, thread: &mut Thread, _value: &Value) -> PyResult {
-        self.__next__(thread)
+        self.next(thread)?.ok_or_else(|| thread.raise_with::<exc::StopIteration>(&[]))
     }
 
     fn throw(&self, thread: &mut Thread, exception: &Value, #[rest] details: &[Value]) -> PyResult<()> {

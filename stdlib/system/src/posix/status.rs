@@ -25,30 +25,39 @@ struct_sequence! {
 }
 
 pub fn stat_result(thread: &Thread, stat: &Stat) -> Value {
-    let int = |number: i128| thread.value(number);
-    let times: [(i128, i128); 3] = [
-        (stat.st_atime.into(), stat.st_atime_nsec.into()),
-        (stat.st_mtime.into(), stat.st_mtime_nsec.into()),
-        (stat.st_ctime.into(), stat.st_ctime_nsec.into()),
+    let (accessed, modified, changed) = (stat.st_atime, stat.st_mtime, stat.st_ctime);
+    let times: [(i64, i64); 3] =
+        [(accessed, stat.st_atime_nsec), (modified, stat.st_mtime_nsec), (changed, stat.st_ctime_nsec)]
+            .map(|(seconds, nanoseconds)| (seconds as _, nanoseconds as _));
+    let rounded = |index: usize| thread.value(times[index].0 as f64 + 1e-9 * times[index].1 as f64);
+    let exact = |index: usize| thread.value(i128::from(times[index].0) * 1_000_000_000 + i128::from(times[index].1));
+    #[rustfmt::skip]
+    let values = [
+        thread.value(stat.st_mode), thread.value(stat.st_ino), thread.value(stat.st_dev), thread.value(stat.st_nlink),
+        thread.value(stat.st_uid), thread.value(stat.st_gid), thread.value(stat.st_size),
+        thread.value(accessed), thread.value(modified), thread.value(changed),
+        rounded(0), rounded(1), rounded(2), exact(0), exact(1), exact(2),
+        thread.value(stat.st_blksize), thread.value(stat.st_blocks), thread.value(stat.st_rdev),
     ];
-    let mut values = Vec::with_capacity(19);
-    values.extend([stat.st_mode.into(), stat.st_ino.into(), stat.st_dev.into(), stat.st_nlink.into()].map(int));
-    values.extend([stat.st_uid.into(), stat.st_gid.into(), stat.st_size.into()].map(int));
-    values.extend(times.map(|(seconds, _)| int(seconds)));
-    values.extend(times.map(|(seconds, nanoseconds)| thread.value(seconds as f64 + 1e-9 * nanoseconds as f64)));
-    values.extend(times.map(|(seconds, nanoseconds)| int(seconds * 1_000_000_000 + nanoseconds)));
-    values.extend([stat.st_blksize.into(), stat.st_blocks.into(), stat.st_rdev.into()].map(int));
     StatResult::create(thread, &values)
 }
 
-/// The status of a file. One in the embedded library takes its owner and times from the program.
+#[inline(always)]
 pub fn status_at(thread: &mut Thread, folder: Fd, name: &CStr, follow_symlinks: bool) -> Result<Stat, Errno> {
-    let status = thread.unlocked(|| fs::statat(folder, name, following(follow_symlinks)));
-    let (mode, size) = match matches!(status, Err(Errno::NOTDIR)).then(|| paths::find_embedded(thread, name)).flatten()
-    {
+    let mut status = thread.unlocked(|| fs::statat(folder, name, following(follow_symlinks)));
+    if matches!(status, Err(Errno::NOTDIR)) {
+        status = embedded_status(thread, name);
+    }
+    status
+}
+
+/// A file in the embedded library takes its owner and times from the program.
+#[cold]
+fn embedded_status(thread: &mut Thread, name: &CStr) -> Result<Stat, Errno> {
+    let (mode, size) = match paths::find_embedded(thread, name) {
         Some(Embedded::File(contents)) => (FileType::RegularFile.as_raw_mode() | 0o444, contents.len()),
         Some(Embedded::Folder(_)) => (FileType::Directory.as_raw_mode() | 0o555, 0),
-        None => return status,
+        None => return Err(Errno::NOTDIR),
     };
     let (mut status, mut identity) =
         (fs::stat(std::env::current_exe().map_err(|_| Errno::NOTDIR)?)?, DefaultHasher::new());

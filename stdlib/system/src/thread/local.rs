@@ -54,7 +54,18 @@ impl Local {
         Ok(namespace)
     }
 
+    #[inline]
     fn namespace(this: &Obj<Local>, thread: &mut Thread) -> PyResult<Obj<Dict>> {
+        let serial = thread.serial() as i64;
+        // The hash of a serial number is that number.
+        match this.namespaces.table.get(thread).find_same(serial, &thread.value(serial)).flatten() {
+            Some((_, known)) if let Some(known) = known.exact::<Dict>() => Ok(known.clone()),
+            _ => Local::find_namespace(this, thread),
+        }
+    }
+
+    #[inline(never)]
+    fn find_namespace(this: &Obj<Local>, thread: &mut Thread) -> PyResult<Obj<Dict>> {
         let key = thread.value(thread.serial());
         if let Some(known) = this.namespaces.get(thread, &key)? {
             return known.to(thread);

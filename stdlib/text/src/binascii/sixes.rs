@@ -16,7 +16,9 @@ const DIGITS: [u8; 256] = {
 fn spell(bytes: &[u8], out: &mut Vec<u8>, character: impl Fn(u8) -> u8) {
     let quad = |&[a, b, c]: &[u8; 3]| [a >> 2, a << 4 | b >> 4, b << 2 | c >> 6, c].map(|digit| character(digit & 63));
     let (triples, rest) = bytes.as_chunks();
-    out.extend(triples.iter().flat_map(quad));
+    let start = out.len();
+    out.resize(start + 4 * triples.len(), 0);
+    out[start..].as_chunks_mut().0.iter_mut().zip(triples).for_each(|(place, triple)| *place = quad(triple));
     if let [first, ..] = *rest {
         out.extend(quad(&[first, rest.get(1).copied().unwrap_or(0), 0]));
     }
@@ -35,9 +37,15 @@ pub fn to_base64(bytes: &[u8]) -> Vec<u8> {
 }
 
 pub fn from_base64(text: &[u8], is_strict: bool) -> Result<Vec<u8>, String> {
-    let mut bytes = Vec::with_capacity(text.len() / 4 * 3 + 2);
-    let quads = text.as_chunks::<4>().0.iter().map(|quad| quad.map(|character| DIGITS[usize::from(character)]));
-    quads.take_while(|quad| !quad.contains(&INVALID)).for_each(|quad| bytes.extend_from_slice(&triple(quad)));
+    let (mut bytes, mut len) = (vec![0; text.len() / 4 * 3 + 2], 0);
+    for (place, quad) in bytes.as_chunks_mut().0.iter_mut().zip(text.as_chunks::<4>().0) {
+        let [a, b, c, d] = quad.map(|character| DIGITS[usize::from(character)]);
+        if a | b | c | d == INVALID {
+            break;
+        }
+        (*place, len) = (triple([a, b, c, d]), len + 3);
+    }
+    bytes.truncate(len);
     let (mut quad, mut filled, mut pads) = ([0; 4], 0, 0);
     for (position, &character) in text.iter().enumerate().skip(bytes.len() / 3 * 4) {
         let complaint = match DIGITS[usize::from(character)] {

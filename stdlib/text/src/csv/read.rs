@@ -44,6 +44,13 @@ struct Row<'a> {
     is_quoted: bool,
 }
 
+/// The place of the first character from `start` on that `is_stop`, or else the end, and that character.
+#[inline(always)]
+fn scan<U: Unit>(units: &[U], start: usize, is_stop: impl Fn(u32) -> bool) -> (usize, Option<u32>) {
+    let end = units[start..].iter().position(|&unit| is_stop(unit.into())).map_or(units.len(), |len| start + len);
+    (end, units.get(end).map(|&unit| unit.into()))
+}
+
 impl Row<'_> {
     fn check_length(&self, thread: &Thread, len: usize) -> PyResult<()> {
         if len as isize > self.limit.max(0) {
@@ -58,7 +65,7 @@ impl Row<'_> {
     }
 
     /// Ends the field, of which `rest` is the last part.
-    #[inline]
+    #[inline(always)]
     fn end_field(&mut self, thread: &mut Thread, rest: Text) -> PyResult<()> {
         let field = if self.pending.is_empty() {
             self.check_length(thread, rest.len())?;
@@ -86,15 +93,7 @@ impl Row<'_> {
         while let Some(code) = units.get(position).map(|&unit| unit.into()) {
             let start = position;
             position += 1;
-            // The stretch up to the next character that `stops` names, and that character.
-            let mut scan = |stops: [u32; 4]| {
-                let end = units[start..]
-                    .iter()
-                    .position(|&unit| stops.contains(&unit.into()))
-                    .map_or(units.len(), |len| start + len);
-                position = end + 1;
-                (line.slice(start..end), units.get(end).map(|&unit| unit.into()))
-            };
+
             self.place = match self.place {
                 Place::RowStart | Place::LineBreak if is_line_break(code) => Place::LineBreak,
                 Place::LineBreak => {
@@ -119,7 +118,10 @@ impl Row<'_> {
                     self.add(thread, line.slice(start..start + 1)).map(|()| Place::Unquoted)?
                 }
                 Place::RowStart | Place::FieldStart | Place::Unquoted | Place::Continued | Place::AfterQuote => {
-                    match scan([delimiter, escape, b'\n'.into(), b'\r'.into()]) {
+                    let (end, stop) =
+                        scan(units, start, |code| code == delimiter || code == escape || is_line_break(code));
+                    position = end + 1;
+                    match (line.slice(start..end), stop) {
                         (text, Some(stop)) if stop == escape => self.add(thread, text).map(|()| Place::AfterEscape)?,
                         (text, Some(stop)) if stop == delimiter => {
                             self.end_field(thread, text).map(|()| Place::FieldStart)?
@@ -131,8 +133,20 @@ impl Row<'_> {
                     }
                 }
                 Place::Quoted => {
-                    let (text, stop) = scan([quote, escape, quote, escape]);
-                    self.add(thread, text)?;
+                    let (end, stop) = scan(units, start, |code| code == quote || code == escape);
+                    position = end + 1;
+                    // A field that simply ends here need not be gathered first.
+                    if stop == Some(quote)
+                        && self.dialect.doubles_quotes
+                        && let Some(next) = units.get(position).map(|&unit| unit.into())
+                        && (next == delimiter || is_line_break(next))
+                    {
+                        self.end_field(thread, line.slice(start..end))?;
+                        position += 1;
+                        self.place = if next == delimiter { Place::FieldStart } else { Place::LineBreak };
+                        continue;
+                    }
+                    self.add(thread, line.slice(start..end))?;
                     match stop {
                         None => Place::Quoted,
                         Some(stop) if stop == escape => Place::AfterEscapeInQuotes,

@@ -1,6 +1,6 @@
 //! Joining fields into lines.
 
-use super::dialect::{Dialect, Quoting, UNSET, is_line_break};
+use super::dialect::{Dialect, Quoting, UNSET};
 use super::error;
 use pyvm_text::{Text, TextBuf};
 use pyvm_vm::prelude::*;
@@ -16,10 +16,9 @@ pub struct Writer {
     specials: [bool; 256],
 }
 
-fn is_special(dialect: &Dialect, code: u32) -> bool {
-    [dialect.delimiter, dialect.escape, dialect.quote].contains(&code)
-        || is_line_break(code)
-        || dialect.terminator.text().chars().any(|other| other == code)
+fn special_codes(dialect: &Dialect) -> impl Iterator<Item = u32> {
+    let marks = [dialect.delimiter, dialect.escape, dialect.quote, b'\n'.into(), b'\r'.into()];
+    marks.into_iter().chain(dialect.terminator.text().chars())
 }
 
 fn is_number(thread: &Thread, value: &Value) -> bool {
@@ -29,11 +28,18 @@ fn is_number(thread: &Thread, value: &Value) -> bool {
 
 impl Writer {
     pub fn new(write: Value, dialect: Obj<Dialect>) -> Writer {
-        Writer { write, specials: std::array::from_fn(|code| is_special(&dialect, code as u32)), dialect }
+        let mut specials = [false; 256];
+        for code in special_codes(&dialect).filter(|&code| code < 256) {
+            specials[code as usize] = true;
+        }
+        Writer { write, specials, dialect }
     }
 
     fn is_special(&self, code: u32) -> bool {
-        self.specials.get(code as usize).copied().unwrap_or_else(|| is_special(&self.dialect, code))
+        self.specials
+            .get(code as usize)
+            .copied()
+            .unwrap_or_else(|| special_codes(&self.dialect).any(|other| other == code))
     }
 
     fn needs_escape(&self, code: u32) -> bool {
@@ -113,7 +119,7 @@ impl Writer {
         let Some(mut fields) = ops::Items::of(thread, row).catch::<exc::TypeError>(thread)? else {
             return Err(error(thread, format_args!("iterable expected, not {}", row.class())));
         };
-        let (mut out, mut last) = (TextBuf::new(), None);
+        let (mut out, mut last) = (TextBuf::with_capacity(128), None);
         while let Some(field) = fields.next(thread)? {
             if last.is_some() {
                 out.push(self.dialect.delimiter);

@@ -7,7 +7,7 @@ use pyvm_vm::buffer::{Buffer, WritableBuffer};
 use pyvm_vm::codecs;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::BaseException;
-use smallvec::{SmallVec, smallvec};
+
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
@@ -36,7 +36,11 @@ struct Struct(#[untraced] RefCell<Option<Rc<Layout>>>);
 
 /// The structs for the formats that the module's functions were given lately.
 #[derive(Default)]
-struct Cache(Field<Option<Obj<Dict>>>);
+struct Cache {
+    all: Field<Option<Obj<Dict>>>,
+    last_format: Field<Value>,
+    last: Field<Option<Obj<Struct>>>,
+}
 
 impl Struct {
     #[inline]
@@ -44,8 +48,19 @@ impl Struct {
         self.0.borrow().clone().ok_or_else(|| raise!(thread, RuntimeError, "Struct object is not initialized"))
     }
 
+    #[inline]
     fn cached(thread: &mut Thread, format: &Value) -> PyResult<Obj<Struct>> {
-        let Cache(cache) = thread.state();
+        let cache = thread.state::<Cache>();
+        if let Some(last) = cache.last.get().filter(|_| cache.last_format.get().is(format)) {
+            return Ok(last);
+        }
+        let found = Struct::look_up(thread, &cache.all, format)?;
+        cache.last_format.set(format.clone());
+        cache.last.set(Some(found.clone()));
+        Ok(found)
+    }
+
+    fn look_up(thread: &mut Thread, cache: &Field<Option<Obj<Dict>>>, format: &Value) -> PyResult<Obj<Struct>> {
         // With bytes and text as keys of one dict, a lookup would compare the two, which `-b` warns of.
         let as_text = format
             .exact::<Bytes>()
@@ -63,8 +78,7 @@ impl Struct {
         Ok(made)
     }
 
-    #[inline]
-    fn packed(&self, thread: &mut Thread, method: &str, items: &[Value]) -> PyResult<SmallVec<[u8; 64]>> {
+    fn packed(&self, thread: &mut Thread, method: &str, items: &[Value]) -> PyResult<Obj<Bytes>> {
         let layout = self.layout(thread)?;
         if items.len() != layout.item_count {
             return Err(fail!(
@@ -74,9 +88,12 @@ impl Struct {
                 items.len()
             ));
         }
-        thread.check_size(layout.size, 1)?;
-        let mut bytes = smallvec![0; layout.size];
-        layout.pack(thread, items, &mut bytes).map(|()| bytes)
+        let (mut few, mut many) = ([0; 64], Vec::new());
+        let bytes = match few.get_mut(..layout.size) {
+            Some(bytes) => bytes,
+            None => thread.check_size(layout.size, 1).map(|()| many.resize(layout.size, 0)).map(|()| &mut many)?,
+        };
+        layout.pack(thread, items, bytes).map(|()| Bytes::new(thread, bytes))
     }
 }
 
@@ -116,7 +133,7 @@ impl Struct {
 
     /// The bytes for the values.
     fn pack(&self, thread: &mut Thread, #[rest] values: &[Value]) -> PyResult {
-        self.packed(thread, "pack", values).map(|bytes| thread.value(&*bytes))
+        self.packed(thread, "pack", values).map(Value::from)
     }
 
     /// Given a buffer, an offset and values, write the bytes for the values there.
@@ -255,6 +272,8 @@ impl Functions {
     }
 
     fn _clearcache(thread: &mut Thread) {
-        thread.state::<Cache>().0.set(None);
+        let cache = thread.state::<Cache>();
+        cache.all.set(None);
+        cache.last.set(None);
     }
 }

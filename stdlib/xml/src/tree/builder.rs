@@ -60,7 +60,9 @@ impl TreeBuilder {
 
     fn take_text(&self, thread: &Thread) -> Option<Value> {
         let mut text = self.text.borrow_mut();
-        (!text.is_empty()).then(|| thread.value(text.drain(..).as_str()))
+        let taken = (!text.is_empty()).then(|| thread.value(text.as_str()));
+        text.clear();
+        taken
     }
 
     /// Adds the text that has come to the latest element.

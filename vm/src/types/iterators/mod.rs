@@ -18,9 +18,17 @@ use super::{ListIterator, RangeIterator, TupleIterator};
 use crate::prelude::*;
 
 /// As [`ops::next`], with no call for the most common iterators.
-#[inline]
+#[inline(always)]
 pub fn advance(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
-    step(thread, iterator).map_or_else(|| ops::next(thread, iterator), |item| Ok(Some(item)))
+    match step(thread, iterator) {
+        None => advance_other(thread, iterator),
+        item => Ok(item),
+    }
+}
+
+#[inline(never)]
+fn advance_other(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
+    ops::next(thread, iterator)
 }
 
 /// The next item of an iterator over a list, a range or a tuple. Makes no call, and otherwise changes nothing.
