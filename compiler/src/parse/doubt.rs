@@ -61,3 +61,33 @@ fn is_doubtful_alone(text: &str, expression: &Expr) -> bool {
     };
     !is_plain || text.starts_with([' ', '\t']) || text.contains('\n')
 }
+
+/// Whether Ruff's parser might recurse thousands of levels deep, at kilobytes a level. It has no limit of its own.
+pub fn may_nest_too_deeply(text: &str) -> bool {
+    /// Shorter source cannot make that cost much, and is not worth a second pass of the lexer.
+    const SHORTEST: usize = 16 << 10;
+    const SUSPICIOUS_DEPTH: usize = 2000;
+    if text.len() < SHORTEST {
+        return false;
+    }
+    let mut lexer = ruff_python_parser::lexer::lex(text, ruff_python_parser::Mode::Module);
+    // Any token may open a level. A comma closes those since `floor`, which a bracket or a lambda raises.
+    let (mut depth, mut floor, mut outer) = (0, 0, Vec::new());
+    while depth < SUSPICIOUS_DEPTH {
+        depth += 1;
+        match lexer.next_token() {
+            TokenKind::EndOfFile => return false,
+            TokenKind::Newline => (depth, floor) = (0, 0),
+            TokenKind::Comma => depth = floor,
+            TokenKind::Lambda => floor = depth,
+            TokenKind::Lpar | TokenKind::Lsqb | TokenKind::Lbrace => {
+                outer.push((depth, std::mem::replace(&mut floor, depth)))
+            }
+            TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace => {
+                (depth, floor) = outer.pop().unwrap_or((depth, floor))
+            }
+            _ => {}
+        }
+    }
+    true
+}

@@ -51,6 +51,9 @@ pub fn parse(source: &Source, mode: Mode, options: &Options) -> Result<(Tree, Fi
         Mode::Eval => ruff_python_parser::Mode::Expression,
         Mode::FunctionType => return parse_signature(source, options),
     };
+    if doubt::may_nest_too_deeply(text) {
+        diagnose::check(text, mode, options)?;
+    }
     let mut parsed = attempt(text, goal);
     let has_own_rules = mode == Mode::Single
         || options.type_comments
