@@ -4,7 +4,7 @@
 //! frees one, so these can be reused in a few instructions, without finding their page.
 
 use mimalloc::MiMalloc;
-use pyvm_vm::heap::ledger;
+use pyvm_vm::heap::{ledger, reserve};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::{cell::Cell, ptr};
 
@@ -82,8 +82,9 @@ fn fetch(shelf: usize) -> *mut u8 {
     } else if !HAS_EMPTIER.replace(true) && EMPTIER.try_with(|_| ()).is_ok() {
         SHELVES.with(|shelves| shelves.iter().for_each(|shelf| shelf.room.set(BLOCKS_OF_A_SIZE)));
     }
+    let size = layout_of(shelf).size();
     // SAFETY: the layout is not empty.
-    recorded(unsafe { MiMalloc.alloc(layout_of(shelf)) }, layout_of(shelf).size())
+    recorded(reserve::persist(size, || unsafe { MiMalloc.alloc(layout_of(shelf)) }), size)
 }
 
 /// Tells `tracemalloc` of a new block.
@@ -100,8 +101,8 @@ fn recorded(block: *mut u8, size: usize) -> *mut u8 {
 #[inline(never)]
 unsafe fn fetch_unshelved(layout: Layout) -> *mut u8 {
     // SAFETY: as the caller promises.
-    let block = unsafe { if layout.size() < HUGE { MiMalloc.alloc(layout) } else { system().alloc(layout) } };
-    recorded(block, layout.size())
+    let request = || unsafe { if layout.size() < HUGE { MiMalloc.alloc(layout) } else { system().alloc(layout) } };
+    recorded(reserve::persist(layout.size(), request), layout.size())
 }
 
 /// # Safety
@@ -113,6 +114,19 @@ unsafe fn give_back(block: *mut u8, layout: Layout) {
     }
     // SAFETY: as the caller promises.
     unsafe { if layout.size() < HUGE { MiMalloc.dealloc(block, layout) } else { System.dealloc(block, layout) } }
+    if layout.size() >= HUGE {
+        reserve::replenish();
+    }
+}
+
+/// Call this before anything is allocated. Mimalloc would take a gigabyte of address space at a time, which leaves
+/// nothing for large blocks and the stack if the process has a limit on it.
+pub fn configure() {
+    unsafe extern "C" {
+        safe fn mi_option_set(option: i32, value: std::ffi::c_long);
+    }
+    const ARENA_RESERVE_IN_KB: i32 = 23;
+    mi_option_set(ARENA_RESERVE_IN_KB, 64 << 10);
 }
 
 /// The system's allocator. Glibc's is told to keep what is freed from the start, rather than after it has seen some
@@ -147,6 +161,10 @@ unsafe impl GlobalAlloc for Allocator {
 
     #[inline(always)]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        if cfg!(feature = "checked") {
+            // SAFETY: the block is no longer in use.
+            unsafe { block.write_bytes(0xdc, layout.size().min(HUGE)) };
+        }
         // SAFETY: the block is free, and is at least a word.
         SHELVES.with(|shelves| unsafe {
             match shelf_for(layout).map(|shelf| &shelves[shelf]).filter(|shelf| shelf.room.get() != 0) {
@@ -164,9 +182,9 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: as the caller promises.
         unsafe {
             if shelf_for(layout).is_none() {
-                let block =
-                    if layout.size() < HUGE { MiMalloc.alloc_zeroed(layout) } else { system().alloc_zeroed(layout) };
-                return recorded(block, layout.size());
+                let request =
+                    || if layout.size() < HUGE { MiMalloc.alloc_zeroed(layout) } else { system().alloc_zeroed(layout) };
+                return recorded(reserve::persist(layout.size(), request), layout.size());
             }
             let block = self.alloc(layout);
             if !block.is_null() {
@@ -184,8 +202,12 @@ unsafe impl GlobalAlloc for Allocator {
             match shelf_for(wanted) {
                 // The ledger hears of a move as of a new block and a freed one.
                 None if ledger::is_kept() => {}
-                None if size.max(layout.size()) < HUGE => return MiMalloc.realloc(block, layout, size),
-                None if size.min(layout.size()) >= HUGE => return System.realloc(block, layout, size),
+                None if size.max(layout.size()) < HUGE => {
+                    return reserve::persist(size, || MiMalloc.realloc(block, layout, size));
+                }
+                None if size.min(layout.size()) >= HUGE => {
+                    return reserve::persist(size.saturating_sub(layout.size()), || System.realloc(block, layout, size));
+                }
                 shelf @ Some(_) if shelf == shelf_for(layout) => return block,
                 _ => {}
             }

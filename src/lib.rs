@@ -90,7 +90,20 @@ impl Interpreter {
     /// Runs exit functions and finalizers, and flushes the standard streams. Returns `exit` unless that last step fails.
     pub fn finish(mut self, exit: Exit) -> Exit {
         let exit = if shutdown::finish(&mut self.thread) { exit } else { Exit::Code(120) };
-        self.profiling.map_or(Ok(()), |profiling| profiling.finish(&mut self.thread)).err().unwrap_or(exit)
+        let exit = self.profiling.map_or(Ok(()), |profiling| profiling.finish(&mut self.thread)).err().unwrap_or(exit);
+        #[cfg(feature = "checked")]
+        #[expect(unsafe_code)]
+        {
+            // SAFETY: the program has ended, and this interpreter gives out no values.
+            let leaks = unsafe { self.thread.find_leaks() };
+            assert!(leaks.is_empty(), "objects have leaked: {leaks:?}");
+        }
+        exit
+    }
+
+    /// Has this interpreter raise `MemoryError` when the global allocator draws on [`pyvm_vm::heap::reserve`].
+    pub fn keep_memory_reserve(&self) {
+        pyvm_vm::heap::reserve::keep(self.thread.heap());
     }
 
     /// Reports the exception that ended the program.

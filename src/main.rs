@@ -13,11 +13,13 @@ static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 /// Rust's own entry would open `/dev/null` in place of a closed standard stream, which Python shows as `None`.
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn main() -> ! {
+    allocator::configure();
     #[cfg(target_os = "linux")]
     pyvm_vm::platform::stripe_code();
     let (config, program) = command_line::parse();
     let exit = match Interpreter::start(config) {
         Ok(mut interpreter) => {
+            interpreter.keep_memory_reserve();
             let exit = interpreter.run(&program);
             interpreter.finish(exit)
         }

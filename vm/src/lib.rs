@@ -56,3 +56,13 @@ pub mod declare {
     pub use crate::value::{Class, Payload, Static, Value};
     pub use crate::{PyResult, Thread};
 }
+
+/// Asserts what unsafe code relies on, in the checked build only.
+macro_rules! verify {
+    ($($assertion:tt)+) => {
+        if cfg!(feature = "checked") {
+            assert!($($assertion)+);
+        }
+    };
+}
+use verify;

@@ -6,6 +6,7 @@ use crate::interpreter::Stack;
 use crate::threads::Seat;
 use crate::types::{BaseException, Module};
 use crate::{Field, Obj, PyResult, Raised, Value, Vm, bail, name, ops};
+use smallvec::SmallVec;
 use std::any::Any;
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -17,6 +18,8 @@ const STACK_RESERVE: usize = 96 * 1024;
 /// Runs the program's handlers for the signals that have arrived.
 pub type SignalHook = fn(&mut Thread) -> PyResult<()>;
 /// Shows an exception that nothing can catch, given what was going on and the object concerned.
+const DEEPEST_FINALIZER: u32 = 8;
+
 pub type UnraisableHook = fn(&mut Thread, Obj<BaseException>, Option<&str>, &Value);
 
 #[repr(C)]
@@ -29,7 +32,8 @@ pub struct Thread {
     native_stack_limit: usize,
     /// The containers whose `repr` is being made.
     pub(crate) showing: Vec<u64>,
-    finalizing: bool,
+    /// How many finalizers are running, one inside another.
+    finalizers_running: u32,
     pub(crate) seat: Rc<Seat>,
     pub(crate) hooks: crate::interpreter::tracing::Hooks,
     pub(crate) locals: RefCell<Vec<Rc<dyn Any>>>,
@@ -61,7 +65,7 @@ impl Thread {
             handled: Field::default(),
             native_stack_limit: 0,
             showing: Vec::new(),
-            finalizing: false,
+            finalizers_running: 0,
             hooks: Default::default(),
             seat,
             locals: RefCell::default(),
@@ -118,8 +122,8 @@ impl Thread {
         if self.is_halted() {
             return;
         }
-        // A finalizer's own instructions must not start the next one, or a long queue would nest them all.
-        if self.heap.acknowledge(Interrupts::FINALIZERS) && !self.finalizing {
+        // A chain of finalizers that each release the next would otherwise nest as deeply as it is long.
+        if self.heap.acknowledge(Interrupts::FINALIZERS) && self.finalizers_running < DEEPEST_FINALIZER {
             self.run_all_finalizers();
         }
         if self.heap.acknowledge(Interrupts::COLLECT) {
@@ -153,10 +157,15 @@ impl Thread {
         Ok(())
     }
 
-    /// Runs every queued `__del__` and weak reference callback.
+    /// Runs every queued `__del__` and weak reference callback. As in CPython, what one releases goes before the rest.
     pub fn run_all_finalizers(&mut self) {
-        let (raising, was_finalizing) = (self.exception.take(), std::mem::replace(&mut self.finalizing, true));
-        while let Some(work) = { self.heap.pending.borrow_mut().pop_front() } {
+        let (raising, heap) = (self.exception.take(), self.heap);
+        self.finalizers_running += 1;
+        let mut waiting = SmallVec::<[Pending; 4]>::new();
+        while let Some(work) = {
+            waiting.extend(heap.pending.borrow_mut().drain(..).rev());
+            waiting.pop()
+        } {
             let (what, function, result) = match &work {
                 Pending::Finalizer(object) => {
                     self.heap.mark_finalized(object.word().address());
@@ -172,7 +181,7 @@ impl Thread {
                 self.report_unraisable_in(raised, &format!("Exception ignored while calling {what}"), &function);
             }
         }
-        self.finalizing = was_finalizing;
+        self.finalizers_running -= 1;
         self.exception.set(raising);
     }
 

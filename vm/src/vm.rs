@@ -151,6 +151,30 @@ impl Thread {
         }
     }
 
+    /// Takes the VM apart, and says how many objects of each class have a reference that nothing holds. The objects of
+    /// a VM that still has other threads are not examined.
+    ///
+    /// # Safety
+    /// As for [`destroy_vm`](Self::destroy_vm).
+    #[cfg(feature = "checked")]
+    pub unsafe fn find_leaks(self: Box<Thread>) -> std::collections::BTreeMap<String, usize> {
+        self.close_threads();
+        let (vm, heap) = (self.vm(), self.heap());
+        if vm.threads.has_others() {
+            std::mem::forget(self);
+            return Default::default();
+        }
+        drop(self);
+        // SAFETY: as the caller promises.
+        unsafe {
+            heap.find_leaks(|| {
+                drop(vm.states.take());
+                vm.threads.forget_seats();
+                free(vm);
+            })
+        }
+    }
+
     fn namespace(&self, cell: &'static OnceCell<Obj<Dict>>) -> &'static Obj<Dict> {
         cell.get_or_init(|| Dict::new(self))
     }

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use crate::call::{checked, constants, or_raise};
+use pyvm_vm::heap::reserve;
 use pyvm_vm::prelude::*;
 use pyvm_vm::struct_sequence;
 use rustix::io::Errno;
@@ -74,7 +75,9 @@ impl Resources {
         audit!(thread, "resource.setrlimit", resource, limits);
         let limits = to_limits(thread, limits)?;
         // SAFETY: the limits are valid to read.
-        match checked(unsafe { libc::setrlimit(resource as _, &limits) }) {
+        let result = checked(unsafe { libc::setrlimit(resource as _, &limits) });
+        reserve::forget_limits();
+        match result {
             Ok(_) => Ok(()),
             Err(Errno::INVAL) => bail!(thread, ValueError, "current limit exceeds maximum limit"),
             Err(Errno::PERM) => bail!(thread, ValueError, "not allowed to raise maximum limit"),
@@ -105,7 +108,9 @@ impl Resources {
         let (new, mut old) =
             (new.as_ref().map_or(std::ptr::null(), std::ptr::from_ref), libc::rlimit { rlim_cur: 0, rlim_max: 0 });
         // SAFETY: the new limits are null or valid to read, and the old ones are valid to write.
-        match checked(unsafe { libc::prlimit(pid, resource as _, new, &mut old) }) {
+        let result = checked(unsafe { libc::prlimit(pid, resource as _, new, &mut old) });
+        reserve::forget_limits();
+        match result {
             Err(Errno::INVAL) => bail!(thread, ValueError, "current limit exceeds maximum limit"),
             result => or_raise(thread, result).map(|_| shown(old)),
         }

@@ -158,6 +158,11 @@ impl Thread {
     pub(crate) fn collect_when_due(&mut self) {
         let (heap, collector) = (self.heap(), &self.heap().collector);
         let young = heap.bytes[Generation::Young as usize].get();
+        #[cfg(feature = "checked")]
+        if super::checks::collects_eagerly() && collector.enabled.get() && !collector.is_due(young) {
+            self.collect(false);
+            return;
+        }
         if collector.is_due(young) {
             let old = heap.bytes[Generation::Old as usize].get();
             let freed = self.collect(heap.has_doubled());

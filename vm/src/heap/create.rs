@@ -5,10 +5,6 @@ use crate::value::{Header, Obj, Payload, Value, Word};
 use crate::{PyResult, Thread, exc};
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
-use std::sync::LazyLock;
-
-/// No single request may exceed the machine's memory. The allocator would grant it, and the kernel kill us later.
-static LARGEST_REQUEST: LazyLock<usize> = LazyLock::new(crate::platform::memory_limit);
 
 impl Header {
     /// Starts an object in a fresh block, with one reference. Does not count the reference to `class`.
@@ -145,14 +141,14 @@ impl Thread {
     #[inline]
     pub fn check_size(&self, count: usize, item_size: usize) -> PyResult<()> {
         match count.checked_mul(item_size) {
-            Some(bytes) if bytes < 1 << 24 => Ok(()),
+            Some(bytes) if bytes < super::reserve::SMALLEST_CHECKED => Ok(()),
             bytes => self.check_large_size(bytes),
         }
     }
 
     #[cold]
     fn check_large_size(&self, bytes: Option<usize>) -> PyResult<()> {
-        match bytes.filter(|&bytes| bytes <= *LARGEST_REQUEST) {
+        match bytes.filter(|&bytes| super::reserve::can_allocate(bytes)) {
             Some(bytes) => self.check_budget(bytes),
             None => Err(self.raise_with::<exc::MemoryError>(&[])),
         }

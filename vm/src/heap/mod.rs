@@ -4,6 +4,8 @@
 //! an eighth of it is free again, then waits among the *available* pages, and is given back once it is empty.
 #![allow(unsafe_code)]
 
+#[cfg(feature = "checked")]
+pub(crate) mod checks;
 mod collector;
 mod control;
 mod create;
@@ -11,6 +13,7 @@ pub mod ledger;
 mod meter;
 mod page;
 mod release;
+pub mod reserve;
 mod steps;
 mod teardown;
 mod trace;
@@ -45,7 +48,7 @@ bitflags::bitflags! {
         const SIGNAL = 4;
         /// Another thread wants a turn.
         const SWITCH = 8;
-        /// The meter has passed its ceiling, perhaps only by garbage.
+        /// The meter has passed its ceiling, perhaps only by garbage, or the reserve has been drawn on.
         const OVER_BUDGET = 16;
         const INTERRUPTED = 32;
         const OUT_OF_TIME = 64;
@@ -177,6 +180,11 @@ impl Heap {
         // SAFETY: a free block holds a header that links to the next.
         page.free.set(unsafe { block.as_ref() }?.class.get().cast_mut().cast());
         page.used.set(page.used.get() + 1);
+        // SAFETY: the block was free until now.
+        #[cfg(feature = "checked")]
+        unsafe {
+            checks::on_allocation(page, block);
+        }
         Some(block)
     }
 

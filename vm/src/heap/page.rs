@@ -135,6 +135,11 @@ impl Page {
             block.write(Header { count: Cell::new(0), scratch: Cell::new(0), class: Cell::new(self.free.get().cast()) })
         };
         self.free.set(block);
+        // SAFETY: the block has just become the first free one.
+        #[cfg(feature = "checked")]
+        unsafe {
+            super::checks::on_release(self, block);
+        }
     }
 
     fn watch_bit(&self, object: *const Header) -> (&Cell<u8>, u8) {

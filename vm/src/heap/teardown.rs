@@ -5,11 +5,11 @@ use super::page::{Generation, Page};
 use crate::Type;
 use crate::types::{Code, Generator};
 
-const ALL: [Generation; 4] = [Generation::Untraced, Generation::Young, Generation::Old, Generation::Frozen];
+pub(super) const ALL: [Generation; 4] = [Generation::Untraced, Generation::Young, Generation::Old, Generation::Frozen];
 
 /// When an instance is dropped. A generator hands its frame to a frame object, frames read their code, and every
 /// object reads its class.
-fn stage(class: &Type) -> usize {
+pub(super) fn stage(class: &Type) -> usize {
     match () {
         () if class.has_payload::<Generator>() => 0,
         () if class.has_payload::<Code>() => 2,

@@ -42,7 +42,14 @@ impl Visitor {
     #[inline]
     pub fn visit(&mut self, value: &Value) {
         match (&mut self.0, value.header().filter(|header| header.scratch.get() & CANDIDATE != 0)) {
-            (Purpose::Subtract, Some(header)) => header.scratch.update(|count| count - 1),
+            (Purpose::Subtract, Some(header)) => {
+                crate::verify!(
+                    header.scratch.get() > CANDIDATE,
+                    "a {} has more references than its count",
+                    header.class()
+                );
+                header.scratch.update(|count| count - 1);
+            }
             (Purpose::Rescue(reached), Some(header)) => {
                 header.scratch.set(0);
                 reached.push(value.word().address());

@@ -175,6 +175,7 @@ impl Frame {
     /// `index` is that of one of the frame's registers.
     #[inline(always)]
     pub fn register<'a>(self, index: usize) -> &'a Register {
+        crate::verify!(index < self.routine().entry.register_count as usize, "register {index} is outside its frame");
         // SAFETY: register operands are verified, and the registers follow the header.
         unsafe { &*self.memory().add(Frame::HEADER_WORDS + index).cast() }
     }
@@ -182,6 +183,7 @@ impl Frame {
     /// `count` registers from `first`, all of which are the frame's.
     #[inline(always)]
     pub fn registers<'a>(self, first: usize, count: usize) -> &'a [Register] {
+        crate::verify!(first + count <= self.routine().entry.register_count as usize, "a run is outside its frame");
         // SAFETY: as for `register`.
         unsafe { std::slice::from_raw_parts(self.memory().add(Frame::HEADER_WORDS + first).cast(), count) }
     }

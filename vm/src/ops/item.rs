@@ -92,9 +92,20 @@ pub fn generic_alias(thread: &mut Thread, class: &Type, parameters: &Value) -> P
 /// `container[key] = value`
 pub fn set_item(thread: &mut Thread, container: &Value, key: &Value, value: &Value) -> PyResult<()> {
     let outcome = ops::call_special(thread, Special::SetItem, container, [key, value])?;
-    outcome
-        .map(drop)
-        .ok_or_else(|| raise!(thread, TypeError, "'{}' object does not support item assignment", container.class()))
+    if outcome.is_none() {
+        refuse_half_mutable(thread, container, Special::DelItem, "__setitem__")?;
+        bail!(thread, TypeError, "'{}' object does not support item assignment", container.class());
+    }
+    Ok(())
+}
+
+/// For a class that can set items but not delete them, or the reverse, CPython names the `missing` method.
+#[cold]
+fn refuse_half_mutable(thread: &Thread, container: &Value, present: Special, missing: &str) -> PyResult<()> {
+    if !container.class().is_native() && container.class().has_special(thread, present) {
+        bail!(thread, AttributeError, "{missing}");
+    }
+    Ok(())
 }
 
 /// `del container[key]`
@@ -104,6 +115,7 @@ pub fn del_item(thread: &mut Thread, container: &Value, key: &Value) -> PyResult
     } else if ops::call_special(thread, Special::DelItem, container, [key])?.is_some() {
         return Ok(());
     }
+    refuse_half_mutable(thread, container, Special::SetItem, "__delitem__")?;
     let verb = if key.as_int().is_some() && container.class().has_special(thread, Special::Len) {
         "doesn't"
     } else {

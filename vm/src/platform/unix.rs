@@ -19,15 +19,20 @@ pub fn path_of(name: &[u8]) -> PathBuf {
     OsStr::from_bytes(name).into()
 }
 
-/// The most memory that the process could ever have: the machine's, or its own limit if that is lower.
-pub fn memory_limit() -> usize {
-    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
-    // SAFETY: these calls write only to `limit`.
-    let (pages, page_size) = unsafe {
-        libc::getrlimit(libc::RLIMIT_AS, &mut limit);
-        (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE))
-    };
-    (pages as usize).saturating_mul(page_size as usize).min(limit.rlim_cur as usize).min(isize::MAX as usize / 2)
+pub fn machine_memory() -> usize {
+    // SAFETY: these calls take no pointers.
+    let (pages, page_size) = unsafe { (libc::sysconf(libc::_SC_PHYS_PAGES), libc::sysconf(libc::_SC_PAGESIZE)) };
+    (pages as usize).saturating_mul(page_size as usize).min(isize::MAX as usize / 2)
+}
+
+/// Whether the system may refuse a request that the machine has memory for.
+pub fn is_memory_limited() -> bool {
+    [libc::RLIMIT_AS, libc::RLIMIT_DATA].into_iter().any(|resource| {
+        let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+        // SAFETY: the call writes only to `limit`.
+        unsafe { libc::getrlimit(resource, &mut limit) };
+        limit.rlim_cur != libc::RLIM_INFINITY
+    })
 }
 
 /// Has a read of `bytes`, which are part of the executable, make no other pages resident. Linux would map up to 2 MB

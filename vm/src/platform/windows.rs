@@ -41,8 +41,13 @@ pub fn path_of(name: &[u8]) -> PathBuf {
     String::from_utf8_lossy(name).into_owned().into()
 }
 
-pub fn memory_limit() -> usize {
+pub fn machine_memory() -> usize {
     1 << 40
+}
+
+/// Windows never promises more memory than it has.
+pub fn is_memory_limited() -> bool {
+    true
 }
 
 /// Windows takes no such advice.

@@ -36,7 +36,11 @@ impl Thread {
 
     pub(crate) fn check_halt(&mut self) -> PyResult<()> {
         let heap = self.heap();
-        if heap.acknowledge(Interrupts::OVER_BUDGET) && !heap.meter.has_room_for(0) && !self.is_halted() {
+        let is_over_budget = heap.acknowledge(Interrupts::OVER_BUDGET);
+        if is_over_budget && crate::heap::reserve::take_error() {
+            return Err(self.raise_with::<crate::prelude::exc::MemoryError>(&[]));
+        }
+        if is_over_budget && !heap.meter.has_room_for(0) && !self.is_halted() {
             self.collect(true);
             heap.acknowledge(Interrupts::OVER_BUDGET);
             if !heap.meter.has_room_for(0) {

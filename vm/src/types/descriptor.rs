@@ -73,6 +73,8 @@ impl GetSet {
     #[inline]
     pub(crate) fn read(&self, thread: &mut Thread, instance: &Value) -> PyResult {
         check_instance(thread, &self.owner, &self.getter.info.name, instance)?;
+        // Many getters read an attribute of another object, which may be of the same kind.
+        thread.check_stack()?;
         (self.getter.function)(thread, std::slice::from_ref(instance), None)
     }
 

@@ -157,6 +157,7 @@ macro_rules! common_methods {
             }
 
             fn __call__(this: &Native, thread: &mut Thread, args: Args) -> PyResult {
+                thread.check_stack()?;
                 this.call(thread, args.values, args.names)
             }
 

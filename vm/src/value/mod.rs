@@ -90,7 +90,10 @@ impl Value {
     #[inline(always)]
     pub(crate) fn header(&self) -> Option<&Header> {
         // SAFETY: this reference keeps the object alive.
-        self.0.is_pointer().then(|| unsafe { &*self.0.address() })
+        let header = self.0.is_pointer().then(|| unsafe { &*self.0.address() });
+        #[cfg(feature = "checked")]
+        header.inspect(|header| heap::checks::on_use(header));
+        header
     }
 
     /// The number of references to the object, or `None` if it is immortal or not an object at all.
@@ -133,6 +136,7 @@ impl Value {
     /// The value is an object whose payload is a `T`.
     #[inline(always)]
     pub(crate) unsafe fn downcast_unchecked<T>(&self) -> &Obj<T> {
+        crate::verify!(self.header().is_some(), "an unboxed value is taken for an object");
         // SAFETY: `Obj` is a transparent wrapper of `Value`.
         unsafe { &*ptr::from_ref(self).cast() }
     }

@@ -28,6 +28,7 @@ impl Header {
     #[inline(always)]
     pub(crate) fn retain(&self) {
         let count = self.count.get();
+        crate::verify!(count != 0, "the count of a dead object is changed");
         if count >= 0 {
             self.count.set(count.wrapping_add(1));
         }
@@ -37,6 +38,7 @@ impl Header {
     #[inline(always)]
     pub(crate) fn drop_reference(&self) -> bool {
         let count = self.count.get();
+        crate::verify!(count != 0, "the count of a dead object is changed");
         if count > 1 {
             self.count.set(count - 1);
         }

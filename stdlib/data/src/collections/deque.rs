@@ -69,7 +69,8 @@ impl Deque {
     }
 
     fn position_of(&self, thread: &mut Thread, key: &Value) -> PyResult<usize> {
-        let Some(Subscript::Index(index)) = Subscript::parse(thread, key)? else {
+        let parsed = if key.class().is::<pyvm_vm::types::Slice>() { None } else { Subscript::parse(thread, key)? };
+        let Some(Subscript::Index(index)) = parsed else {
             bail!(thread, TypeError, "sequence index must be integer, not '{}'", key.class());
         };
         position(index, self.length(thread)).ok_or_else(|| raise!(thread, IndexError, "deque index out of range"))

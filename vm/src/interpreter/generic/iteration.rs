@@ -100,6 +100,9 @@ pub fn unpack_starred(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     while values.len() == before
         && let Some(item) = items.next(thread)?
     {
+        if rest.len() == rest.capacity() {
+            thread.check_size(rest.len(), 2 * size_of::<Value>())?;
+        }
         rest.push(item);
     }
     if values.len() + rest.len() < before + after {

@@ -334,10 +334,11 @@ pub fn format_str(cx: Cx, _: &mut Thread) -> Option<Flow> {
 #[inline(always)]
 pub fn grow_and_append(mut cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let list = cx.a;
-    let mut items = list.exact::<List>()?.edit(thread);
-    if items.capacity() == 0 {
-        *items = Vec::with_capacity(8);
+    let list = list.exact::<List>()?;
+    if let Err(raised) = list.reserve(thread, if list.items(thread).is_empty() { 8 } else { 1 }) {
+        return Some(Err(raised));
     }
+    let mut items = list.edit(thread);
     items.push(cx.b.own());
     Some(Ok(cx.done()))
 }

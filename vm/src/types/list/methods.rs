@@ -9,9 +9,12 @@ use pyvm_text::TextBuf;
 impl List {
     /// Makes room for `additional` items, a number that the program chose.
     #[inline]
-    fn reserve(&self, thread: &mut Thread, additional: usize) -> PyResult<()> {
-        thread.check_size(self.length(thread).saturating_add(additional), 2 * size_of::<Value>())?;
-        self.edit(thread).reserve(additional);
+    pub(crate) fn reserve(&self, thread: &mut Thread, additional: usize) -> PyResult<()> {
+        let wanted = self.length(thread).saturating_add(additional);
+        if wanted > self.edit(thread).capacity() {
+            thread.check_size(wanted.max(2 * self.length(thread)), size_of::<Value>())?;
+            self.edit(thread).reserve(additional);
+        }
         Ok(())
     }
 
@@ -26,6 +29,7 @@ impl List {
     /// `list.extend`
     pub fn extend_from(&self, thread: &mut Thread, iterable: &Value) -> PyResult<()> {
         if let Some(tuple) = iterable.exact::<Tuple>() {
+            self.reserve(thread, tuple.len())?;
             Value::append_all(&mut self.edit(thread), tuple);
         } else if let Some(other) = iterable.downcast::<List>()
             && (iterable.class().is::<List>() || std::ptr::eq(self, &**other))
@@ -84,7 +88,10 @@ impl List {
         if !ops::is_iterable(thread, source) {
             bail!(thread, TypeError, "must assign iterable to extended slice");
         }
-        let more = ops::collect(thread, source)?;
+        let more = match source.downcast::<List>().filter(|other| std::ptr::eq(self, &***other)) {
+            Some(_) => self.copy(thread),
+            None => ops::collect(thread, source)?,
+        };
         let span = bounds.within(self.length(thread));
         if let Some(range) = span.contiguous() {
             self.edit(thread).splice(range, more);
@@ -245,8 +252,8 @@ impl List {
     }
 
     /// Add an item at the end.
-    fn append(&self, thread: &mut Thread, object: Value) {
-        self.push(thread, object);
+    fn append(&self, thread: &mut Thread, object: Value) -> PyResult<()> {
+        self.reserve(thread, 1).map(|()| self.push(thread, object))
     }
 
     /// Add each item of an iterable at the end.
