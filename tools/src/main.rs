@@ -1,6 +1,7 @@
 //! The `cargo xtask` command line.
 
 mod bench;
+mod check;
 mod conformance;
 mod dist;
 mod handlers;
@@ -24,6 +25,8 @@ enum Task {
     Bench(bench::Options),
     /// Run CPython's tests on pyvm, and compare the failures with the list of known ones.
     Conformance(conformance::Options),
+    /// Search for crashes, leaks and wrong answers.
+    Check(check::Options),
     /// Run the tests of popular packages on pyvm, and compare the failures with the list of known ones.
     Packages(packages::Options),
     /// Check that the instruction handlers in a release binary jump to their successors.
@@ -40,6 +43,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(options) => bench::run(&options),
         Task::Conformance(options) => conformance::run(&options),
+        Task::Check(options) => check::run(options),
         Task::Packages(options) => packages::run(&options),
         Task::CheckHandlers(options) => handlers::run(options),
         Task::Train(options) => train::run(options),

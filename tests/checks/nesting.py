@@ -1,0 +1,61 @@
+"""What the cases of the limits check can use."""
+
+import importlib
+import signal
+
+DEEP = 200_000
+
+
+class Modules:
+    def __getattr__(self, name):
+        return importlib.import_module(name)
+
+
+class Node:
+    def __init__(self, next):
+        self.next = next
+
+
+m = Modules()
+
+
+def nest(wrap, core=None, depth=DEEP):
+    for _ in range(depth):
+        core = wrap(core)
+    return core
+
+
+def lists(depth=DEEP):
+    return nest(lambda inner: [inner], depth=depth)
+
+
+def tuples():
+    return nest(lambda inner: (inner,))
+
+
+def dicts():
+    return nest(lambda inner: {"a": inner})
+
+
+def caused(cause):
+    error = ValueError()
+    error.__cause__ = cause
+    return error
+
+
+def relay(inner):
+    yield from inner
+
+
+def looping(**methods):
+    return type("Looping", (), methods)()
+
+
+def interrupted(work):
+    """Presses Ctrl-C, in effect, once the work has started."""
+    signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.02)
+    try:
+        work()
+    except KeyboardInterrupt:
+        raise InterruptedError from None
