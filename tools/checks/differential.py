@@ -110,7 +110,7 @@ def loosen(outcome: Outcome) -> Outcome:
 
 
 def sort_unbound(outcome: Outcome) -> Outcome:
-    """A call that fails for lack of an argument releases the others in one order at a specialized site, and in another before."""
+    """When a call lacks an argument, specialization may change the order in which the others are released."""
     if isinstance(outcome, Death):
         return outcome
     return [sort_deaths(line) if "TypeError" in line else line for line in outcome]
