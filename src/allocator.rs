@@ -206,7 +206,9 @@ unsafe impl GlobalAlloc for Allocator {
                     return reserve::persist(size, || MiMalloc.realloc(block, layout, size));
                 }
                 None if size.min(layout.size()) >= HUGE => {
-                    return reserve::persist(size.saturating_sub(layout.size()), || System.realloc(block, layout, size));
+                    return reserve::persist(size.saturating_sub(layout.size()), || {
+                        System.realloc(block, layout, size)
+                    });
                 }
                 shelf @ Some(_) if shelf == shelf_for(layout) => return block,
                 _ => {}
