@@ -95,3 +95,33 @@ async def wait_for_each():
 
 
 asyncio.run(wait_for_each())
+
+
+async def abandon_some():
+    gate = asyncio.Future()
+    tasks = [asyncio.create_task(asyncio.wait([gate])) for _ in range(100)]
+    await asyncio.sleep(0)
+    for task in tasks[1::2]:
+        task.cancel()
+    await asyncio.wait(tasks[1::2])
+    print(len(asyncio.all_tasks()), end=" ")
+    gate.set_result(None)
+    await asyncio.wait(tasks)
+    del tasks, task
+    print(len(asyncio.all_tasks()))
+
+
+asyncio.run(abandon_some())
+
+
+class Plain:
+    pass
+
+
+bare, filled, hooked = Plain(), Plain(), Plain()
+filled.own, hooked.__getstate__ = filled, lambda: {"from": "hook"}
+print([list(vars(copy)) for copy in pickle.loads(pickle.dumps([Plain(), bare, filled, hooked]))])
+print([checksum(pickle.dumps([bare, filled, bare], protocol)) for protocol in (1, 2, 5)])
+texts = [b"abc" * 50, b"", b"abd" * 90, b"abc" * 50]
+packed = [zlib.compress(text) for text in texts]
+print(packed[0] == packed[3], list(map(zlib.decompress, packed)) == texts, zlib.compress(texts[0], 0)[:2])

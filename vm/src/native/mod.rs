@@ -7,12 +7,14 @@ mod arguments;
 mod from_value;
 pub mod host;
 mod into_value;
+mod roster;
 mod suggestion;
 
 pub use crate::types::native::Native;
 pub use arguments::*;
 pub use from_value::{ClampedIndex, FromValue, Parameter};
 pub use into_value::{IntoResult, IntoValue};
+pub use roster::{Enrolment, Roster};
 pub use suggestion::suggest;
 
 use crate::types::{Module, Tuple};

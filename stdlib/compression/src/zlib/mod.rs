@@ -63,6 +63,13 @@ fn checksum(thread: &mut Thread, data: &Buffer, start: &Value, sum: fn(u32, &[u8
     })
 }
 
+/// For an input up to this long, making the stream is much of the work.
+const SHORT_INPUT: usize = 16 << 10;
+
+/// The last stream that compressed a short input, and its settings.
+#[derive(Default)]
+struct Spare(std::cell::Cell<Option<([i32; 5], Stream)>>);
+
 struct Zlib;
 
 #[functions("zlib")]
@@ -86,10 +93,17 @@ impl Zlib {
         level: i32,
         #[default(15)] wbits: i32,
     ) -> PyResult<Vec<u8>> {
-        let Some(mut stream) = Stream::deflating([level, DEFLATED, wbits, 8, 0]) else {
+        let (settings, Spare(spare)) = ([level, DEFLATED, wbits, 8, 0], thread.state());
+        let used = spare.take().filter(|spare| spare.0 == settings).map(|(_, mut stream)| {
+            stream.restart();
+            stream
+        });
+        let Some(mut stream) = used.or_else(|| Stream::deflating(settings)) else {
             return Err(thread.raise(ZlibError::class(), format_args!("Bad compression level")));
         };
-        engine::run(thread, &mut stream, Some(&data), FINISH, usize::MAX).map(|done| done.output)
+        let done = engine::run(thread, &mut stream, Some(&data), FINISH, usize::MAX)?;
+        spare.set((data.len() <= SHORT_INPUT).then_some((settings, stream)));
+        Ok(done.output)
     }
 
     /// Return the data, decompressed.

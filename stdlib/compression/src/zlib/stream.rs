@@ -50,6 +50,12 @@ impl Stream {
         (code == zlib::Z_OK).then(|| Stream { raw, inflates: false, dictionary: None })
     }
 
+    /// Makes a stream that deflates as it was when it was new.
+    pub fn restart(&mut self) {
+        // SAFETY: the stream is initialized.
+        assert!(!self.inflates && unsafe { zlib::deflateReset(&mut *self.raw) } == zlib::Z_OK);
+    }
+
     /// `None` if the window is invalid.
     pub fn inflating(window: i32) -> Option<Stream> {
         let mut raw = Box::default();

@@ -118,11 +118,13 @@ impl GroupBy {
 
     fn read_ahead(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         let Some(item) = advance(thread, &self.source)? else { return Ok(None) };
-        self.key.set(Some(
-            self.key_function.as_ref().map_or_else(|| Ok(item.clone()), |key| ops::call(thread, key, [&item]))?,
-        ));
+        let key = match &self.key_function {
+            Some(function) => ops::call(thread, function, [&item])?,
+            None => item.clone(),
+        };
+        self.key.set(Some(key.clone()));
         self.item.set(Some(item));
-        Ok(self.key.get())
+        Ok(Some(key))
     }
 }
 

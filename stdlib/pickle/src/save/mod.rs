@@ -64,6 +64,8 @@ pub struct Saver<'a> {
     open: hashbrown::HashSet<u64>,
     /// `copyreg.dispatch_table`, once it is needed.
     reducers: Option<Value>,
+    /// The version of the last class that was found to have no say in how it is pickled.
+    plain_class: Option<u32>,
 }
 
 fn class_name(thread: &Thread, value: &Value) -> String {
@@ -107,6 +109,7 @@ impl<'a> Saver<'a> {
             frame: None,
             open: Default::default(),
             reducers: None,
+            plain_class: None,
         }
     }
 

@@ -64,6 +64,10 @@ impl Saver<'_> {
             None => match self.registered_reducer(thread, object)? {
                 Some(reducer) => ops::call(thread, &reducer, [object])?,
                 None if object.is_instance::<Type>() => return self.save_global(thread, object, None),
+                None if self.is_plain(thread, object) => {
+                    let outcome = self.save_plain(thread, object);
+                    return noting(thread, outcome, object, |_| Ok("object".into()));
+                }
                 None => self.reduce(thread, object)?,
             },
         };
@@ -72,6 +76,44 @@ impl Saver<'_> {
         }
         let outcome = self.save_reduction(thread, &reduction, object);
         noting(thread, outcome, object, |_| Ok("object".into()))
+    }
+
+    /// Whether `object.__reduce_ex__` is sure to give just the class and the attributes.
+    fn is_plain(&mut self, thread: &Thread, object: &Value) -> bool {
+        let (class, own_hooks) = (object.class(), [name!(thread, "__reduce_ex__"), name!(thread, "__getstate__")]);
+        if self.plain_class != Some(class.version()) {
+            let class_hooks = [
+                name!(thread, "__reduce__"),
+                name!(thread, "__getnewargs__"),
+                name!(thread, "__getnewargs_ex__"),
+                name!(thread, "__getattribute__"),
+                name!(thread, "__class__"),
+            ];
+            let found_in = |class: &Type, name| class.lookup(thread, name).map(|found| found.id());
+            let is_inherited = |&name| found_in(class, name) == found_in(Object::class(), name);
+            let slots = class.own_attribute(thread, name!(thread, "__slotnames__"));
+            if self.protocol < 2
+                || !class.has_payload::<Object>()
+                || !slots.is_some_and(|slots| slots.exact::<List>().is_some_and(|slots| slots.items(thread).is_empty()))
+                || !own_hooks.iter().chain(&class_hooks).all(is_inherited)
+            {
+                return false;
+            }
+            self.plain_class = Some(class.version()).filter(|&version| version != 0);
+        }
+        object
+            .instance_dict(thread)
+            .is_some_and(|own| own_hooks.iter().all(|name| own.get_name(thread, name).is_none()))
+    }
+
+    fn save_plain(&mut self, thread: &mut Thread, object: &Value) -> PyResult<()> {
+        let state = object.instance_dict(thread).filter(|state| state.len(thread) > 0);
+        self.save_part(thread, &object.class().to_value(), object, "class")?;
+        self.save_part(thread, Tuple::empty().as_value(), object, "__new__ arguments")?;
+        self.out.push(NEWOBJ);
+        self.settle(thread, object);
+        let Some(state) = state else { return Ok(()) };
+        self.save_part(thread, state.as_value(), object, "state").map(|()| self.out.push(BUILD))
     }
 
     fn registered_reducer(&mut self, thread: &mut Thread, object: &Value) -> PyResult<Option<Value>> {

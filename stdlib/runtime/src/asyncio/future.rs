@@ -1,14 +1,15 @@
 //! Futures: results that come later.
 
+use super::line::Line;
 use super::task::{Task, Work};
 use super::waiting::Waiting;
 use super::{Asyncio, call_library, call_with_context};
 use crate::contextvars;
 use pyvm_vm::Visitor;
+use pyvm_vm::native::Enrolment;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::{BaseException, Set};
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Stage {
@@ -28,13 +29,16 @@ pub struct Contents {
     traceback: Field<Option<Value>>,
     pub cancel_message: Field<Option<Value>>,
     /// Each with its context.
-    callbacks: RefCell<Vec<(Value, Value)>>,
-    pub waiters: RefCell<VecDeque<Value>>,
+    callbacks: RefCell<Line<(Value, Value)>>,
+    pub waiters: RefCell<Line<Value>>,
     pub origin: Field<Option<Value>>,
     pub is_blocking: Cell<bool>,
     /// Whether it has an exception that nobody has asked for.
     pub is_unheard: Cell<bool>,
     pub work: Option<Box<Work>>,
+    /// A task's place among all tasks.
+    #[untraced]
+    pub enrolment: Enrolment,
     is_of_subclass: bool,
 }
 
@@ -94,9 +98,11 @@ impl Future {
     fn settle(this: &Obj<Future>, thread: &mut Thread, stage: Stage) -> PyResult<()> {
         this.stage.set(stage);
         let event_loop = this.get_loop(thread)?;
-        this.callbacks.take().iter().try_for_each(|(callback, context)| {
-            call_with_context(thread, &event_loop, name!(thread, "call_soon"), [callback, this.as_value(), context])
-        })
+        let mut callbacks = this.callbacks.take();
+        while let Some((callback, context)) = callbacks.pop() {
+            call_with_context(thread, &event_loop, name!(thread, "call_soon"), [&callback, this.as_value(), &context])?;
+        }
+        Ok(())
     }
 
     /// Says that the exception has been seen, and returns it if there is one.
@@ -283,15 +289,12 @@ impl Future {
     /// Remove a callback, and return how many times it had been added.
     fn remove_done_callback(&self, thread: &mut Thread, r#fn: &Value) -> PyResult<usize> {
         self.get_loop(thread)?;
-        let (known, mut equal) = (self.callbacks.borrow().clone(), Vec::new());
+        let (known, mut equal) = (Vec::from_iter(self.callbacks.borrow().iter().cloned()), Vec::new());
         for (callback, _) in known {
             equal.extend(ops::equal(thread, &callback, r#fn)?.then_some(callback));
         }
-        Ok(self
-            .callbacks
-            .borrow_mut()
-            .extract_if(.., |(callback, _)| equal.iter().any(|other| other.is(callback)))
-            .count())
+        let is_equal = |(callback, _): &(Value, Value)| equal.iter().any(|other| other.is(callback));
+        Ok(std::iter::from_fn(|| self.callbacks.borrow_mut().remove(is_equal)).count())
     }
 
     pub fn _make_cancelled_error(&self, thread: &mut Thread) -> PyResult<Obj<BaseException>> {

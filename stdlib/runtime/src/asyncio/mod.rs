@@ -1,12 +1,13 @@
 //! The `_asyncio` module: native futures and tasks, and which loop and task each thread is running.
 
 mod future;
+mod line;
 mod step;
 mod task;
 mod waiting;
 
 use future::Future;
-use pyvm_vm::heap::WeakRef;
+use pyvm_vm::native::Roster;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::Set;
 use std::cell::{Cell, RefCell};
@@ -30,8 +31,8 @@ struct Running {
 #[derive(Default)]
 struct State {
     threads: RefCell<Vec<Weak<Running>>>,
-    /// The native tasks, of which some may be done or gone.
-    tasks: RefCell<Vec<Obj<WeakRef>>>,
+    /// The native tasks, of which some may be done.
+    tasks: Roster,
     tasks_named: Cell<u64>,
     context_keyword: Field<Option<Obj<Tuple>>>,
 }
@@ -66,28 +67,38 @@ fn loop_of(thread: &mut Thread, future: &Value) -> PyResult {
     }
 }
 
-fn remember(thread: &Thread, task: &Value) -> PyResult<()> {
-    let (reference, mut tasks) =
-        (WeakRef::new(thread, WeakRef::class(), task, None)?, thread.state::<State>().tasks.borrow_mut());
-    if tasks.len() == tasks.capacity() {
-        tasks.retain(|task| {
-            task.upgrade().is_some_and(|task| task.downcast::<Future>().is_some_and(|task| !task.done()))
-        });
-        let room = tasks.len();
-        tasks.reserve(room);
+impl Running {
+    #[inline]
+    fn check_loop(&self, thread: &mut Thread, event_loop: &Value) -> PyResult<()> {
+        if !self.event_loop.get().is_some_and(|own| own.is(event_loop)) {
+            let shown = ops::repr(thread, event_loop)?;
+            bail!(thread, RuntimeError, "{shown} is not the running loop");
+        }
+        Ok(())
     }
-    tasks.push(reference);
-    Ok(())
-}
 
-/// This thread's state, if it is running `event_loop`.
-fn running(thread: &mut Thread, event_loop: &Value) -> PyResult<Rc<Running>> {
-    let running = thread.local::<Running>();
-    if !running.event_loop.get().is_some_and(|own| own.is(event_loop)) {
-        let shown = ops::repr(thread, event_loop)?;
-        bail!(thread, RuntimeError, "{shown} is not the running loop");
+    #[inline]
+    fn enter(&self, thread: &mut Thread, event_loop: &Value, task: &Value) -> PyResult<()> {
+        self.check_loop(thread, event_loop)?;
+        if let Some(other) = self.task.get() {
+            let (task, other) = (ops::repr(thread, task)?, ops::repr(thread, &other)?);
+            bail!(thread, RuntimeError, "Cannot enter into task {task} while another task {other} is being executed.");
+        }
+        self.task.set(Some(task.clone()));
+        Ok(())
     }
-    Ok(running)
+
+    #[inline]
+    fn leave(&self, thread: &mut Thread, event_loop: &Value, task: &Value) -> PyResult<()> {
+        self.check_loop(thread, event_loop)?;
+        let current = self.task.get().unwrap_or_default();
+        if !current.is(task) {
+            let (task, current) = (ops::repr(thread, task)?, ops::repr(thread, &current)?);
+            bail!(thread, RuntimeError, "Invalid attempt to leave task {task} while task {current} is entered.");
+        }
+        self.task.set(None);
+        Ok(())
+    }
 }
 
 /// Adds to or discards from one of the sets in which `asyncio.tasks` keeps the tasks that are not native.
@@ -156,8 +167,7 @@ impl Asyncio {
         r#loop: Option<Value>,
     ) -> PyResult<Obj<Set>> {
         let (event_loop, found) = (r#loop.map_or_else(|| Asyncio::get_running_loop(thread), Ok)?, Set::new(thread));
-        let mut tasks: Vec<_> =
-            thread.state::<State>().tasks.borrow().iter().filter_map(|task| task.upgrade()).collect();
+        let mut tasks = thread.state::<State>().tasks.members();
         for set in ["_eager_tasks", "_scheduled_tasks"] {
             tasks.extend(thread.import_from("asyncio.tasks", set).and_then(|set| ops::collect(thread, &set))?);
         }
@@ -172,24 +182,11 @@ impl Asyncio {
     }
 
     fn _enter_task(thread: &mut Thread, #[named] r#loop: &Value, task: &Value) -> PyResult<()> {
-        let running = running(thread, r#loop)?;
-        if let Some(other) = running.task.get() {
-            let (task, other) = (ops::repr(thread, task)?, ops::repr(thread, &other)?);
-            bail!(thread, RuntimeError, "Cannot enter into task {task} while another task {other} is being executed.");
-        }
-        running.task.set(Some(task.clone()));
-        Ok(())
+        thread.local::<Running>().enter(thread, r#loop, task)
     }
 
     fn _leave_task(thread: &mut Thread, #[named] r#loop: &Value, task: &Value) -> PyResult<()> {
-        let running = running(thread, r#loop)?;
-        let current = running.task.get().unwrap_or_default();
-        if !current.is(task) {
-            let (task, current) = (ops::repr(thread, task)?, ops::repr(thread, &current)?);
-            bail!(thread, RuntimeError, "Invalid attempt to leave task {task} while task {current} is entered.");
-        }
-        running.task.set(None);
-        Ok(())
+        thread.local::<Running>().leave(thread, r#loop, task)
     }
 
     fn _swap_current_task(
@@ -197,7 +194,8 @@ impl Asyncio {
         #[named] r#loop: &Value,
         task: Option<Value>,
     ) -> PyResult<Option<Value>> {
-        running(thread, r#loop).map(|running| running.task.replace(task))
+        let running = thread.local::<Running>();
+        running.check_loop(thread, r#loop).map(|()| running.task.replace(task))
     }
 
     fn _register_task(thread: &mut Thread, #[named] task: &Value) -> PyResult<()> {
@@ -205,7 +203,7 @@ impl Asyncio {
     }
 
     fn _unregister_task(thread: &mut Thread, #[named] task: &Value) -> PyResult<()> {
-        thread.state::<State>().tasks.borrow_mut().retain(|known| known.upgrade().is_some_and(|known| !known.is(task)));
+        task.downcast::<Future>().inspect(|task| task.enrolment.leave());
         change_foreign(thread, "_scheduled_tasks", name!(thread, "discard"), task)
     }
 
@@ -222,18 +220,16 @@ impl Asyncio {
         if let (Some(future), true) = (fut.downcast::<Future>(), waiter.is_instance::<Future>()) {
             let mut waiters = future.waiters.borrow_mut();
             // Only the usual repeat is looked for, as many may wait for one future.
-            if !waiters.back().is_some_and(|last| last.is(waiter)) {
-                waiters.push_back(waiter.clone());
+            if !waiters.last().is_some_and(|last| last.is(waiter)) {
+                waiters.push(waiter.clone());
             }
         }
     }
 
     /// Undo future_add_to_awaited_by().
     fn future_discard_from_awaited_by(fut: &Value, waiter: &Value) {
-        if let Some(mut waiters) = fut.downcast::<Future>().map(|future| future.waiters.borrow_mut())
-            && let Some(place) = waiters.iter().position(|known| known.is(waiter))
-        {
-            waiters.remove(place);
+        if let Some(future) = fut.downcast::<Future>() {
+            future.waiters.borrow_mut().remove(|known| known.is(waiter));
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::future::{Future, invalid_state};
 use super::task::{This, cancel_other};
-use super::{Asyncio, call_with_context, loop_of};
+use super::{Asyncio, Running, call_with_context, loop_of};
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::BaseException;
 use pyvm_vm::types::generator::{Generator, Step};
@@ -80,9 +80,10 @@ pub fn start_eagerly(thread: &mut Thread, task: This, event_loop: &Value) -> PyR
 
 fn enter_and_advance(thread: &mut Thread, task: This, exception: Thrown) -> PyResult<()> {
     let event_loop = task.future.get_loop(thread)?;
-    Asyncio::_enter_task(thread, &event_loop, task.future.as_value())?;
+    let running = thread.local::<Running>();
+    running.enter(thread, &event_loop, task.future.as_value())?;
     let outcome = advance(thread, task, exception);
-    finally(thread, outcome, |thread| Asyncio::_leave_task(thread, &event_loop, task.future.as_value()))
+    finally(thread, outcome, |thread| running.leave(thread, &event_loop, task.future.as_value()))
 }
 
 fn is_cancellation(thread: &mut Thread, exception: &Obj<BaseException>) -> PyResult<bool> {

@@ -1,7 +1,7 @@
 //! Tasks: futures whose result a coroutine works out.
 
 use super::future::{Future, undeletable};
-use super::{State, call_library, remember, step};
+use super::{State, call_library, step};
 use crate::contextvars;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::generator::Coroutine;
@@ -66,7 +66,7 @@ impl Task {
             let shown = ops::repr(thread, &coro)?;
             bail!(thread, TypeError, "a coroutine was expected, got {shown}");
         }
-        let count = &thread.state::<State>().tasks_named;
+        let State { tasks, tasks_named: count, .. } = thread.state();
         work.name.set(match name {
             Some(name) => ops::str(thread, name)?.into(),
             None => thread.value(count.replace(count.get() + 1) + 1),
@@ -77,7 +77,7 @@ impl Task {
         work.must_cancel.set(false);
         work.cancel_requests.set(0);
         work.reports_loss.set(true);
-        remember(thread, future.as_value())?;
+        tasks.add(future, &future.enrolment);
         let event_loop = future.get_loop(thread)?;
         match eager_start && ops::call_method(thread, &event_loop, name!(thread, "is_running"), [])?.to(thread)? {
             true => step::start_eagerly(thread, this, &event_loop),
@@ -86,6 +86,7 @@ impl Task {
     }
 
     fn __del__(this: This, thread: &mut Thread) -> PyResult<()> {
+        this.future.enrolment.leave();
         if !this.future.done() && this.work.reports_loss.get() {
             Future::complain(this.future, thread, "task", "Task was destroyed but it is pending!", None)?;
         }
