@@ -117,7 +117,7 @@ impl Cursor {
         let is_current = |statement: &Statement| std::rc::Rc::ptr_eq(&statement.database, session.database);
         let Some(statement) = self.statement.take().filter(is_current) else { return Ok(None) };
         let (converters, text_factory) = (self.converters.borrow(), session.connection.text_factory.get());
-        let mut values = Vec::with_capacity(converters.len());
+        let mut values = smallvec::SmallVec::<[Value; 8]>::new();
         for (column, converter) in (0..).zip(converters.iter()) {
             match statement.column(thread, column, converter.as_ref(), &text_factory) {
                 Ok(value) => values.push(value),
@@ -129,7 +129,7 @@ impl Cursor {
         } else {
             statement.finish(thread)
         }
-        Ok(Some(Tuple::from_vec(thread, values)))
+        Ok(Some(Tuple::collect(thread, values.iter_mut().map(std::mem::take))))
     }
 
     fn fetch(this: &Obj<Cursor>, thread: &mut Thread, most: usize) -> PyResult<Vec<Value>> {

@@ -10,8 +10,10 @@ import datetime
 import decimal
 import functools
 import io
+import itertools
 import math
 import operator
+import os
 import pickle
 import random
 import struct
@@ -125,3 +127,12 @@ print([checksum(pickle.dumps([bare, filled, bare], protocol)) for protocol in (1
 texts = [b"abc" * 50, b"", b"abd" * 90, b"abc" * 50]
 packed = [zlib.compress(text) for text in texts]
 print(packed[0] == packed[3], list(map(zlib.decompress, packed)) == texts, zlib.compress(texts[0], 0)[:2])
+
+paths = ["".join(parts) for count in range(7) for parts in itertools.product(["/", ".", "..", "é世"], repeat=count)]
+paths += [path.encode() for path in paths]
+print(
+    checksum([(os.path.normpath(path), os.path.splitroot(path)) for path in paths]), os.path.normpath("//a/./b/../c/")
+)
+ring = collections.deque("abc")
+print([ring.rotate(steps) or "".join(ring) for steps in (1, -1, -1, 5)])
+print(list(itertools.islice(itertools.chain("ab", (), iter([1]), map(next, [iter("x"), iter("")]), range(9)), 1, 8, 2)))

@@ -75,6 +75,12 @@ pub(crate) fn native_next(thread: &Thread, class: &Type) -> Option<NextFn> {
     class.special(thread, Special::Next)?.downcast::<Native>().filter(|native| native.receiver.is_none())?.info.next
 }
 
+/// The function that will always advance instances of `class`, if that is built in.
+#[inline(always)]
+pub fn fixed_next(thread: &Thread, class: &Type) -> Option<NextFn> {
+    native_next(thread, class).filter(|_| !class.has(crate::class::TypeFlags::HEAP))
+}
+
 /// `next(iterator)`, or `None` at its end.
 #[inline]
 pub fn next(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>> {
@@ -122,8 +128,7 @@ impl Items {
 
     #[inline]
     fn from_iterator(thread: &Thread, iterator: Value) -> Items {
-        let is_fixed = !iterator.class().has(crate::class::TypeFlags::HEAP);
-        match native_next(thread, iterator.class()).filter(|_| is_fixed) {
+        match fixed_next(thread, iterator.class()) {
             Some(next) => Items::Native(iterator, next),
             None => Items::Iterator(iterator),
         }

@@ -104,7 +104,7 @@ struct Items<'a> {
 }
 
 impl Items<'_> {
-    #[inline]
+    #[inline(always)]
     fn of<'a>(thread: &Thread, array: &'a Shaped) -> PyResult<Items<'a>> {
         let Kind::Array { item, len } = &array.shape.kind else { return Err(array.is_not(thread, "an array")) };
         Ok(Items { item: Typed::new(thread, item)?, len: *len, base: array.data.range(thread, 0, array.shape.size)? })

@@ -308,7 +308,12 @@ impl Deque {
     /// Move n items from the right end to the left, or the other way if n is negative.
     fn rotate(&self, thread: &mut Thread, #[default(1)] n: isize) {
         if let len @ 2.. = self.length(thread) {
-            self.edit(thread).rotate_right(n.rem_euclid(len as isize) as usize);
+            let items = self.edit(thread);
+            match n {
+                1 => items.pop_back().into_iter().for_each(|last| items.push_front(last)),
+                -1 => items.pop_front().into_iter().for_each(|first| items.push_back(first)),
+                _ => items.rotate_right(n.rem_euclid(len as isize) as usize),
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The iterators that put items or iterables together.
 
+use super::source::Source;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::iterators::advance;
 use std::cell::Cell;
@@ -50,7 +51,7 @@ impl Accumulate {
 pub struct Chain {
     /// `None` once they are used up.
     iterables: Field<Option<Value>>,
-    current: Field<Option<Value>>,
+    current: Source,
 }
 
 #[methods]
@@ -65,25 +66,24 @@ impl Chain {
     #[classmethod]
     fn from_iterable(class: &Type, thread: &mut Thread, iterable: &Value) -> PyResult<Obj<Self>> {
         let iterables = Field::new(Some(ops::iter(thread, iterable)?));
-        Ok(thread.make_as(class, Chain { iterables, current: Field::default() }))
+        Ok(thread.make_as(class, Chain { iterables, current: Source::default() }))
     }
 
     #[next]
     fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         loop {
-            if let Some(current) = self.current.get() {
-                if let Some(item) = advance(thread, &current)? {
-                    return Ok(Some(item));
-                }
-                self.current.set(None);
-                thread.check_interrupts()?;
+            if let Some(item) = self.current.next(thread)? {
+                return Ok(Some(item));
             }
+            self.current.close();
+            thread.check_interrupts()?;
             let Some(iterables) = self.iterables.get() else { return Ok(None) };
-            match advance(thread, &iterables).and_then(|next| next.map(|next| ops::iter(thread, &next)).transpose()) {
-                Ok(Some(next)) => self.current.set(Some(next)),
+            let next = advance(thread, &iterables);
+            match next.and_then(|next| next.map(|next| self.current.open(thread, &next)).transpose()) {
+                Ok(Some(())) => {}
                 end => {
                     self.iterables.set(None);
-                    return end;
+                    return end.map(|_| None);
                 }
             }
         }

@@ -5,6 +5,7 @@ mod endless;
 mod grouping;
 mod joining;
 mod selecting;
+mod source;
 mod tee;
 
 use pyvm_vm::prelude::*;

@@ -1,5 +1,6 @@
 //! The iterators that pass on some of another's items.
 
+use super::source::Source;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::iterators::{Filter, advance};
 use std::cell::Cell;
@@ -123,8 +124,7 @@ impl TakeWhile {
 /// islice(iterable, stop) or islice(iterable, start, stop[, step]): the items that such a slice would select.
 #[class(name = "itertools.islice", subclassable)]
 pub struct Slice {
-    /// `None` once it is used up.
-    source: Field<Option<Value>>,
+    source: Source,
     consumed: Cell<usize>,
     /// The position of the next item to give, which is at most `stop` once one has been given.
     wanted: Cell<usize>,
@@ -134,9 +134,9 @@ pub struct Slice {
 
 impl Slice {
     #[inline(always)]
-    fn take(&self, thread: &mut Thread, source: &Value) -> PyResult<Option<Value>> {
+    fn take(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         while self.consumed.get() < self.wanted.get() {
-            if advance(thread, source)?.is_none() {
+            if self.source.next(thread)?.is_none() {
                 return Ok(None);
             }
             self.consumed.update(|count| count + 1);
@@ -145,7 +145,7 @@ impl Slice {
         if self.consumed.get() >= self.stop {
             return Ok(None);
         }
-        let item = advance(thread, source)?;
+        let item = self.source.next(thread)?;
         self.consumed.update(|count| count + 1);
         self.wanted.update(|wanted| wanted.saturating_add(self.step).min(self.stop));
         Ok(item)
@@ -172,16 +172,15 @@ impl Slice {
         )?;
         let start = number(start, 0, 0, "Indices for islice() must be None or an integer: 0 <= x <= sys.maxsize.")?;
         let step = number(3, 1, 1, "Step for islice() must be a positive integer or None.")?;
-        let source = Field::new(Some(ops::iter(thread, &given[0])?));
+        let source = Source::over(thread, &given[0])?;
         Ok(thread.make_as(class, Slice { source, consumed: Cell::new(0), wanted: Cell::new(start), stop, step }))
     }
 
     #[next]
     fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        let Some(source) = self.source.get() else { return Ok(None) };
-        let item = self.take(thread, &source);
+        let item = self.take(thread);
         if !matches!(item, Ok(Some(_))) {
-            self.source.set(None);
+            self.source.close();
         }
         item
     }

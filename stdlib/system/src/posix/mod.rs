@@ -11,6 +11,7 @@ pub mod process;
 mod scheduling;
 mod spawn;
 mod special;
+mod spelling;
 mod status;
 mod terminals;
 pub mod transfer;
@@ -29,6 +30,7 @@ pub static MODULE: NativeModule = NativeModule {
         listing::Listing::functions,
         process::Process::functions,
         process::WaitStatus::functions,
+        spelling::Spelling::functions,
         status::Status::functions,
         attributes::Attributes::functions,
         identity::Identity::functions,
