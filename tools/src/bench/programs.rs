@@ -1,5 +1,7 @@
 //! `cargo xtask bench programs`: whole programs in the style of game scripts and everyday tools.
 
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 
 use super::Bench;
@@ -8,12 +10,12 @@ use crate::process;
 use crate::workspace::python_files;
 
 /// Each table's name and folder. Nothing is tuned to the held-out programs, so they show whether gains carry over.
-const SETS: [(&str, &str); 1] = [("programs", "bench/programs")];
+const SETS: [(&str, &str); 2] = [("programs", "bench/programs"), ("programs, held out", "bench/held_out")];
 
 pub(super) fn run(bench: &Bench, filter: &str) -> Result<Vec<Summary>> {
     let mut summaries = Vec::new();
     for (group, folder) in SETS {
-        let name = |file: &std::path::Path| file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let name = |file: &Path| file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let mut files = python_files(folder)?;
         files.retain(|file| name(file).contains(filter));
         if files.is_empty() {
