@@ -51,7 +51,7 @@ VARIABLES = {
     "d": (["{'a': 1, 'ab': 2}", "{'a': 1, 1: 2, 2: 3, 3: 4}", "defaultdict(int, a=1)"], ODD_DICTS),
     "group": (["{1, 2, 3}", "frozenset({2, 9})"], ["set()", "{2.0, 2**62}", "[1, 2]", "{1: 2}", "None"]),
     "o": (["Point(1)", "Point(2)", "Slotted(2)", "with_dict(Point(3))"], ODD_OBJECTS),
-    "p": (["Point(4)", "Child(2)"], ODD_OBJECTS),
+    "p": (["Point(4)", "Child(2)", "Point(4)", "Child(2)", "Proxy()"], ODD_OBJECTS),
     "v": (["Vector(2)"], ["Reflected(3)", "Vector(2**62)", "Vector(0.5)", "None", "Number()"]),
     "r": (["Tracked('r')"], ["Tracked('outer', Tracked('inner'))", "None", "Point(1)"]),
     "q": (["Tracked('q')", "None"], ["[Tracked(1), Tracked(2)]", "Tracked('odd')", "0"]),
