@@ -14,7 +14,7 @@ const FIELDS: usize = 48;
 pub const METHODS: usize = 32;
 
 /// What an instruction does with a name. Each use has identifiers of its own.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Use {
     Load,
     StoreInSlot,
@@ -93,11 +93,16 @@ impl Drop for Held {
 
 /// A name is kept alive, so that its address goes on standing for it.
 #[derive(Default)]
-struct Identifiers(RefCell<hashbrown::HashMap<(u64, Use), Identifier>>);
+struct Identifiers {
+    by_name: RefCell<hashbrown::HashMap<u64, Identifier>>,
+    /// No number is used twice, since a class's tables may still hold that of a name which is gone.
+    last: Cell<u32>,
+}
 
 struct Identifier {
-    _name: Obj<Str>,
-    number: u32,
+    name: Obj<Str>,
+    /// For each [`Use`]. Zero until it is needed.
+    numbers: [u32; 3],
 }
 
 impl Type {
@@ -120,13 +125,21 @@ impl Type {
 impl Thread {
     /// `name` is interned.
     pub(crate) fn shortcut_id(&self, name: &Obj<Str>, purpose: Use) -> Option<u32> {
-        let mut identifiers = self.state::<Identifiers>().0.borrow_mut();
-        let next = u32::try_from(identifiers.len() + 1).ok()?;
-        Some(
-            identifiers
-                .entry((name.as_value().id(), purpose))
-                .or_insert_with(|| Identifier { _name: name.clone(), number: next })
-                .number,
-        )
+        let identifiers = self.state::<Identifiers>();
+        let mut by_name = identifiers.by_name.borrow_mut();
+        if by_name.len() == by_name.capacity() {
+            // A name that only this table and the interned strings hold is in no instruction.
+            by_name.retain(|_, known| known.name.as_value().reference_count() != Some(2));
+            let live = by_name.len();
+            by_name.reserve(live);
+        }
+        let known =
+            by_name.entry(name.as_value().id()).or_insert_with(|| Identifier { name: name.clone(), numbers: [0; 3] });
+        let number = &mut known.numbers[purpose as usize];
+        if *number == 0 {
+            *number = identifiers.last.get().checked_add(1)?;
+            identifiers.last.set(*number);
+        }
+        Some(*number)
     }
 }

@@ -40,7 +40,8 @@ pub struct Collector {
     pub(super) nursery_limits: Cell<(usize, usize)>,
     /// How many objects were in young pages after the last collection.
     pub(super) survivors: Cell<usize>,
-    size_after_full: Cell<usize>,
+    /// The size of the old pages past which the next collection is a full one.
+    full_threshold: Cell<usize>,
 }
 
 impl Default for Collector {
@@ -56,7 +57,7 @@ impl Default for Collector {
             nursery_limits: Cell::new((SMALLEST_NURSERY, LARGEST_NURSERY)),
             survivors: Cell::new(0),
             nursery: Cell::new(SMALLEST_NURSERY),
-            size_after_full: Cell::new(0),
+            full_threshold: Cell::new(2 * SMALLEST_NURSERY),
         }
     }
 }
@@ -125,7 +126,17 @@ impl Heap {
 
     /// Whether a full collection is due.
     pub(super) fn has_doubled(&self) -> bool {
-        self.bytes[Generation::Old as usize].get() > 2 * self.collector.size_after_full.get() + 2 * SMALLEST_NURSERY
+        self.bytes[Generation::Old as usize].get() > self.collector.full_threshold.get()
+    }
+
+    /// The old pages may grow by as much as they hold. Doubling their size instead would let a few survivors, spread
+    /// over many pages, put each full collection off for longer than the last.
+    fn plan_full_collection(&self) {
+        let pages = self.pages[Generation::Old as usize].borrow();
+        // SAFETY: listed pages are alive.
+        let held = pages.iter().map(|&page| unsafe { &*page }).map(|page| page.used.get() as usize * page.block_size);
+        let size = self.bytes[Generation::Old as usize].get();
+        self.collector.full_threshold.set(size + held.sum::<usize>().max(size / 8) + 2 * SMALLEST_NURSERY);
     }
 
     /// Ages the young pages, other than those still being allocated from.
@@ -189,7 +200,7 @@ impl Thread {
         let freed = self.dispose_of(garbage);
 
         if full {
-            collector.size_after_full.set(heap.bytes[Generation::Old as usize].get());
+            heap.plan_full_collection();
         }
         collector.runs[usize::from(full)].update(|runs| runs + 1);
         collector.freed[usize::from(full)].update(|total| total + freed);
