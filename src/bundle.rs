@@ -41,9 +41,22 @@ fn attach(bundle: &[u8]) -> io::Result<(Vec<u8>, fs::Permissions)> {
 }
 
 /// Packs `script` and the modules that it imports into the file `target`.
-pub(crate) fn write(thread: &mut Thread, script: &Path, target: &Path, is_standalone: bool) -> PyResult<()> {
+pub(crate) fn write(
+    thread: &mut Thread,
+    script: &Path,
+    target: &Path,
+    is_standalone: bool,
+    trace: Option<&[u8]>,
+) -> PyResult<()> {
     let (gather, name) = (thread.import_from("_bundler", "gather")?, decode(thread, script)?);
-    let bundle: Obj<Bytes> = ops::call(thread, &gather, [name.as_value()])?.to(thread)?;
+    let gathered = ops::call(thread, &gather, [name.as_value()])?;
+    let (main, modules) = (
+        ops::get_item(thread, &gathered, &Value::from_i32(0))?,
+        ops::get_item(thread, &gathered, &Value::from_i32(1))?,
+    );
+    let trace = trace.map(|trace| crate::imports::trace_for_bundle(thread, trace, &modules)).transpose()?;
+    let (encode, trace) = (thread.import_from("_bundle", "encode")?, thread.value(trace));
+    let bundle: Obj<Bytes> = ops::call(thread, &encode, [&main, &modules, &trace])?.to(thread)?;
     if fs::canonicalize(target).is_ok_and(|target| fs::canonicalize(script).is_ok_and(|script| script == target)) {
         bail!(thread, ValueError, "the bundle would overwrite the script");
     }
@@ -57,8 +70,10 @@ pub(crate) fn write(thread: &mut Thread, script: &Path, target: &Path, is_standa
 
 /// The code of the main module. `file` is the one that the bundle is from.
 pub(crate) fn load(thread: &mut Thread, bundle: &[u8], file: &Value) -> PyResult<Obj<Code>> {
-    let load = thread.import_from("_bundle", "main_code")?;
-    ops::call(thread, &load, [&thread.value(bundle), file])?.to(thread)
+    let (add, load) = (thread.import_from("_bundle", "add_importer")?, thread.import_from("_bundle", "main_code")?);
+    let importer = ops::call(thread, &add, [&thread.value(bundle)])?;
+    crate::imports::adopt_trace(thread, &importer)?;
+    ops::call(thread, &load, [&importer, file])?.to(thread)
 }
 
 /// Returns `__main__`.

@@ -2,7 +2,7 @@
 
 use clap::error::ErrorKind;
 use clap::{ArgAction, CommandFactory, Parser};
-use pyvm::{Config, Program};
+use pyvm::{Config, ImportConfig, ImportMode, Program};
 use pyvm_stdlib::runtime::sys::facts::{FEWEST_DIGITS, PYTHON_VERSION};
 use std::env;
 use std::ffi::OsString;
@@ -63,6 +63,18 @@ struct Arguments {
     /// Show the files that match GLOB in that page, rather than the project's. May be repeated
     #[arg(long, value_name = "GLOB", require_equals = true, requires = "specialization_report")]
     report_files: Vec<String>,
+    /// When modules run: at their import, when first used if a trace shows that to be safe, or when first used
+    #[arg(long, value_name = "MODE", require_equals = true, value_parser = ["eager", "adaptive", "lazy"])]
+    imports: Option<String>,
+    /// Write to FILE a trace of what is imported, and of what each module reads and changes
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    record_imports: Option<PathBuf>,
+    /// Preload modules by the trace in FILE, and in adaptive mode defer them by it. With --bundle, pack it too
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    import_trace: Option<PathBuf>,
+    /// Write a page to FILE that shows what was loaded, preloaded and deferred, and what kept each module eager
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "pyvm-imports.html")]
+    import_report: Option<PathBuf>,
     /// Pack the script and the modules that it imports, compiled, into FILE, which pyvm or a host can run
     #[arg(long, value_name = "FILE", require_equals = true, conflicts_with_all = ["command", "module", "standalone"])]
     bundle: Option<PathBuf>,
@@ -188,7 +200,23 @@ pub fn parse() -> (Config, Program) {
         (.., dash) => (Program::Input, dash.is_none().then_some("")),
     };
     let argv = name.map(OsString::from).into_iter().chain(rest.iter().cloned()).collect();
-    (Config { argv, original_argv: words, ..configure(arguments) }, program)
+    let is_traced_by_hand = arguments.import_trace.is_some() || arguments.record_imports.is_some();
+    let mut config = Config { argv, original_argv: words, ..configure(arguments) };
+    if config.imports.mode == Some(ImportMode::Adaptive) && !is_traced_by_hand {
+        (config.imports.records, config.imports.cache) = (true, cache_for(&config, &program));
+    }
+    (config, program)
+}
+
+/// Where the adaptive mode keeps what it learns of this program, in this environment.
+fn cache_for(config: &Config, program: &Program) -> Option<PathBuf> {
+    let (name, is_local) = match program {
+        Program::Script(script) => (absolute(script.clone()).into_os_string(), false),
+        Program::Command(text) | Program::Module(text) => (text.clone(), !config.safe_path),
+        _ => (OsString::new(), true),
+    };
+    let folder = is_local.then(|| env::current_dir().ok());
+    ImportConfig::cache_for((name, folder, config.original_argv.first(), &config.search_path, config.optimize))
 }
 
 fn configure(arguments: Arguments) -> Config {
@@ -291,6 +319,20 @@ fn configure(arguments: Arguments) -> Config {
             Some(frames) => {
                 frames.parse().unwrap_or_else(|_| refuse("-X tracemalloc=NFRAME: invalid number of frames"))
             }
+        },
+        imports: ImportConfig {
+            mode: match arguments.imports.or_else(|| text("PYVM_IMPORTS")).as_deref() {
+                None => None,
+                Some("eager") => Some(ImportMode::Eager),
+                Some("adaptive") => Some(ImportMode::Adaptive),
+                Some("lazy") => Some(ImportMode::Lazy),
+                Some(_) => refuse("PYVM_IMPORTS must be eager, adaptive or lazy"),
+            },
+            // A trace is only advice, so one that cannot be read counts as an empty file.
+            trace: arguments.import_trace.map(|file| std::fs::read(file).unwrap_or_default()),
+            record_to: arguments.record_imports,
+            report: arguments.import_report,
+            ..ImportConfig::default()
         },
         opcode_profile: arguments.profile_opcodes,
         specialization_report: arguments.specialization_report,

@@ -24,6 +24,7 @@ pub struct Config {
     pub specialization_report: Option<PathBuf>,
     /// Globs for the files that it shows. With none, it shows the project's.
     pub report_files: Vec<String>,
+    pub imports: crate::ImportConfig,
     /// Fixes the hashes of strings, if this is the first interpreter of the process.
     pub hash_seed: Option<u32>,
     pub int_max_str_digits: i32,
@@ -95,6 +96,7 @@ impl Default for Config {
             opcode_profile: None,
             specialization_report: None,
             report_files: Vec::new(),
+            imports: Default::default(),
             hash_seed: None,
             int_max_str_digits: 4300,
             stream_encoding: "utf-8".into(),

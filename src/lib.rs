@@ -14,6 +14,7 @@
 mod bundle;
 mod config;
 pub mod embed;
+mod imports;
 mod locations;
 mod profiling;
 mod program;
@@ -23,7 +24,9 @@ mod subinterpreters;
 
 pub use bundle::attached_bundle;
 pub use config::Config;
+pub use imports::ImportConfig;
 pub use program::Program;
+pub use pyvm_imports::ImportMode;
 
 use locations::Locations;
 use profiling::Profiling;
@@ -54,6 +57,7 @@ impl Interpreter {
         if let Some(seed) = config.hash_seed {
             pyvm_vm::types::str::seed_hashes(seed);
         }
+        config.imports.fix_paths();
         let thread = Vm::start(config.vm_options());
         subinterpreters::allow(&thread, &config);
         let mut interpreter = Interpreter { thread, config, profiling: None };
@@ -90,6 +94,7 @@ impl Interpreter {
     /// Runs exit functions and finalizers, and flushes the standard streams. Returns `exit` unless that last step fails.
     pub fn finish(mut self, exit: Exit) -> Exit {
         let exit = if shutdown::finish(&mut self.thread) { exit } else { Exit::Code(120) };
+        let exit = imports::finish(&mut self.thread, &self.config).err().unwrap_or(exit);
         let exit = self.profiling.map_or(Ok(()), |profiling| profiling.finish(&mut self.thread)).err().unwrap_or(exit);
         #[cfg(feature = "checked")]
         #[expect(unsafe_code)]

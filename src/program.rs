@@ -41,7 +41,9 @@ impl Program {
                 return run_bundle(thread, contents, &executable);
             }
             Program::Pack { script, target, is_standalone } => {
-                if let Err(raised) = bundle::write(thread, script, target, *is_standalone) {
+                if let Err(raised) =
+                    bundle::write(thread, script, target, *is_standalone, config.imports.trace.as_deref())
+                {
                     return bundle::complain(thread, raised);
                 }
             }

@@ -57,6 +57,7 @@ pub fn prepare(thread: &mut Thread, config: &Config, locations: io::Result<Locat
 }
 
 pub fn import_first_modules(thread: &mut Thread, config: &Config) -> PyResult<()> {
+    crate::imports::install(thread, config)?;
     if config.traced_memory_frames > 0 {
         thread.start_recording_memory(config.traced_memory_frames.into());
     }

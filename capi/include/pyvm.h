@@ -37,6 +37,15 @@
 // Added to a field's type, if scripts may only read it.
 #define PYVM_FIELD_READ_ONLY 256
 
+// Eager, or adaptive for a bundle that carries a trace.
+#define PYVM_IMPORTS_DEFAULT 0
+
+#define PYVM_IMPORTS_EAGER 1
+
+#define PYVM_IMPORTS_ADAPTIVE 2
+
+#define PYVM_IMPORTS_LAZY 3
+
 // None. A `pyvm_value` of all zeros is this.
 #define PYVM_NONE 0
 
@@ -123,6 +132,13 @@ typedef struct pyvm_options {
     void *data;
     // Whether Ctrl-C raises `KeyboardInterrupt`, and scripts may set signal handlers and fork. One VM at a time can.
     bool handles_signals;
+    // When modules' bodies run: one of `PYVM_IMPORTS_`.
+    int32_t import_mode;
+    // A trace of imports to go by, from `pyvm_import_trace` or `--record-imports`. One of no use is ignored.
+    const uint8_t *import_trace;
+    size_t import_trace_size;
+    // Whether to record the modules that the trace does not know.
+    bool records_imports;
 } pyvm_options;
 
 // A keyword argument.
@@ -196,6 +212,16 @@ pyvm_status pyvm_collect_step(struct pyvm_vm *vm, double seconds, bool *has_fini
 
 // Frees all garbage, however long that takes, as between levels.
 pyvm_status pyvm_collect(struct pyvm_vm *vm);
+
+// Spends about so long on imports that have been put off, in the order of their predicted use, and says whether none
+// is left.
+pyvm_status pyvm_run_pending_imports(struct pyvm_vm *vm, double seconds, bool *has_finished);
+
+// Runs every import that has been put off, as behind a loading screen.
+pyvm_status pyvm_resolve_imports(struct pyvm_vm *vm);
+
+// The trace of imports with all that has been recorded so far, as `bytes`, for the host to save and give to a later VM.
+pyvm_status pyvm_import_trace(struct pyvm_vm *vm, struct pyvm_value *result);
 
 // Runs a generator or a coroutine until it next yields. `sent` is the value of the `yield` that it waits at. The
 // result is what it yields or, if `*has_returned`, what it returns.

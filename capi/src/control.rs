@@ -26,6 +26,29 @@ pub unsafe extern "C" fn pyvm_collect(vm: *mut pyvm_vm) -> pyvm_status {
     attempt(vm, |vm| vm.collect())
 }
 
+/// Spends about so long on imports that have been put off, in the order of their predicted use, and says whether none
+/// is left.
+#[no_mangle]
+pub unsafe extern "C" fn pyvm_run_pending_imports(
+    vm: *mut pyvm_vm,
+    seconds: f64,
+    has_finished: *mut bool,
+) -> pyvm_status {
+    attempt(vm, |vm| vm.run_pending_imports(duration(seconds)?).map(|finished| put(has_finished, finished)))
+}
+
+/// Runs every import that has been put off, as behind a loading screen.
+#[no_mangle]
+pub unsafe extern "C" fn pyvm_resolve_imports(vm: *mut pyvm_vm) -> pyvm_status {
+    attempt(vm, |vm| vm.resolve_imports())
+}
+
+/// The trace of imports with all that has been recorded so far, as `bytes`, for the host to save and give to a later VM.
+#[no_mangle]
+pub unsafe extern "C" fn pyvm_import_trace(vm: *mut pyvm_vm, result: *mut pyvm_value) -> pyvm_status {
+    produce(vm, result, |vm| vm.bytes(&vm.import_trace()?))
+}
+
 /// Runs a generator or a coroutine until it next yields. `sent` is the value of the `yield` that it waits at. The
 /// result is what it yields or, if `*has_returned`, what it returns.
 #[no_mangle]

@@ -1,8 +1,9 @@
 //! Creating and destroying VMs.
 
 use crate::status::{attempt, pyvm_status, pyvm_vm, status_of, PYVM_MISUSE, PYVM_OK};
-use crate::values::{text, HostData};
+use crate::values::{array, text, HostData};
 use pyvm::embed::{Error, Options, Result, Stream, Vm};
+use pyvm::ImportMode;
 use std::ffi::{c_char, c_void, CString};
 use std::mem::ManuallyDrop;
 
@@ -13,6 +14,12 @@ pub type pyvm_output = Option<unsafe extern "C" fn(stream: i32, text: *const c_c
 /// The source is copied as soon as this returns.
 pub type pyvm_read_source =
     Option<unsafe extern "C" fn(path: *const c_char, size: *mut usize, data: *mut c_void) -> *const c_char>;
+
+/// Eager, or adaptive for a bundle that carries a trace.
+pub const PYVM_IMPORTS_DEFAULT: i32 = 0;
+pub const PYVM_IMPORTS_EAGER: i32 = 1;
+pub const PYVM_IMPORTS_ADAPTIVE: i32 = 2;
+pub const PYVM_IMPORTS_LAZY: i32 = 3;
 
 /// What a VM starts with. Any field may be zero, and all are copied. A list of strings ends with a null pointer.
 /// The callbacks may run on a thread that a script has started, and cannot use the VM.
@@ -34,6 +41,13 @@ pub struct pyvm_options {
     pub data: *mut c_void,
     /// Whether Ctrl-C raises `KeyboardInterrupt`, and scripts may set signal handlers and fork. One VM at a time can.
     pub handles_signals: bool,
+    /// When modules' bodies run: one of `PYVM_IMPORTS_`.
+    pub import_mode: i32,
+    /// A trace of imports to go by, from `pyvm_import_trace` or `--record-imports`. One of no use is ignored.
+    pub import_trace: *const u8,
+    pub import_trace_size: usize,
+    /// Whether to record the modules that the trace does not know.
+    pub records_imports: bool,
 }
 
 unsafe fn texts<T: From<String>>(list: *const *const c_char) -> Result<Option<Vec<T>>> {
@@ -50,6 +64,18 @@ unsafe fn translate(given: &pyvm_options) -> Result<Options> {
     }
     options.allowed_modules = texts(given.allowed_modules)?;
     options.handles_signals = given.handles_signals;
+    let imports = &mut options.config.imports;
+    imports.mode = match given.import_mode {
+        PYVM_IMPORTS_DEFAULT => None,
+        PYVM_IMPORTS_EAGER => Some(ImportMode::Eager),
+        PYVM_IMPORTS_ADAPTIVE => Some(ImportMode::Adaptive),
+        PYVM_IMPORTS_LAZY => Some(ImportMode::Lazy),
+        other => return Err(Error::misuse(format!("{other} is not an import mode"))),
+    };
+    imports.records = given.records_imports;
+    if !given.import_trace.is_null() {
+        imports.trace = Some(array(given.import_trace, given.import_trace_size)?.to_vec());
+    }
     if let Some(output) = given.output {
         options.output = Some(Box::new(move |stream, text| {
             output(if stream == Stream::Output { 1 } else { 2 }, text.as_ptr().cast(), text.len(), data.get())

@@ -4,7 +4,7 @@
 
 use crate::{
     Access, BinaryOp, CodeBody, CodeHead, CompareOp, Constant, ContextMethod, Conversion, Field, FunctionPart,
-    Instruction, Intrinsic, LocalKind, Malformed, NEGATED, Position, Role, Selector, UnaryOp, verify,
+    Instruction, Intrinsic, Laziness, LocalKind, Malformed, NEGATED, Position, Role, Selector, UnaryOp, verify,
 };
 
 /// A listing of an image and of the code nested in it, all of which must verify.
@@ -113,6 +113,7 @@ fn selector(&Instruction { opcode, x, .. }: &Instruction) -> Option<String> {
         Selector::Intrinsic => Intrinsic::from_x(x)?.text(),
         Selector::FunctionPart => FunctionPart::from_x(x)?.text(),
         Selector::ContextMethod => ContextMethod::from_x(x)?.text(),
+        Selector::Laziness => Laziness::from_x(x)?.text(),
     };
     let text = format!("{} {text}", if is_flagged { "not" } else { "" });
     Some(text.trim().to_owned()).filter(|text| !text.is_empty())

@@ -42,6 +42,7 @@ pub enum Selector {
     Intrinsic,
     FunctionPart,
     ContextMethod,
+    Laziness,
 }
 
 macro_rules! instruction_set {
@@ -285,7 +286,7 @@ instruction_set! {
     END_ASYNC_FOR(Source, Unused, Unused; None)
 
     /// `a` = the module `c`, where the run `b` holds the level and the from-list
-    IMPORT_NAME(Dest, Run, Name; None)
+    IMPORT_NAME(Dest, Run, Name; Laziness)
     /// `a` = the name `c` imported from the module `b`
     IMPORT_FROM(Dest, Source, Name; None)
 }

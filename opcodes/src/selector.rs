@@ -56,6 +56,14 @@ selectors! {
 
     ContextMethod { Enter = "__enter__", Exit = "__exit__", AsyncEnter = "__aenter__", AsyncExit = "__aexit__", }
 
+    /// Whether an import statement can wait until one of its names is used.
+    Laziness {
+        /// It is at the top level and outside `try`, so the mode decides.
+        Allowed = "",
+        Never = "eager",
+        Explicit = "lazy",
+    }
+
     /// Operations too rare to deserve an opcode. Each lists its arguments; those with no result give `None`.
     Intrinsic {
         /// `(value)`: passes it to `sys.displayhook`.

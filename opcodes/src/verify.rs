@@ -2,7 +2,7 @@
 
 use crate::{
     Access, BinaryOp, CodeBody, CodeFlags, CodeHead, CompareOp, Constant, ContextMethod, Conversion, Field,
-    FunctionPart, Instruction, Intrinsic, LocalKind, Malformed, NEGATED, Opcode, Role, Selector, UnaryOp,
+    FunctionPart, Instruction, Intrinsic, Laziness, LocalKind, Malformed, NEGATED, Opcode, Role, Selector, UnaryOp,
 };
 
 const SUSPENDS: CodeFlags = CodeFlags::GENERATOR.union(CodeFlags::COROUTINE).union(CodeFlags::ASYNC_GENERATOR);
@@ -88,6 +88,7 @@ fn has_valid_selector(&Instruction { opcode, x, .. }: &Instruction) -> bool {
         Selector::Intrinsic => plain < Intrinsic::ALL.len(),
         Selector::FunctionPart => plain < FunctionPart::ALL.len(),
         Selector::ContextMethod => plain < ContextMethod::ALL.len(),
+        Selector::Laziness => plain < Laziness::ALL.len(),
         Selector::Number => match opcode {
             Opcode::CALL | Opcode::CALL_KW | Opcode::CALL_METHOD | Opcode::CALL_METHOD_KW | Opcode::UNPACK_EX => true,
             Opcode::GET_AWAITABLE | Opcode::RAISE_VARARGS => x <= 2,

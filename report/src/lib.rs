@@ -6,6 +6,7 @@ mod gather;
 mod page;
 mod report;
 mod table;
+pub mod timeline;
 
 pub use dump::*;
 pub use report::*;

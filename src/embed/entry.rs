@@ -244,7 +244,11 @@ impl Vm {
 
 impl Drop for Vm {
     fn drop(&mut self) {
-        let _ = self.enter(|thread| Ok(crate::shutdown::finish(thread)));
+        let _ = self.enter(|thread| {
+            crate::shutdown::finish(thread);
+            pyvm_imports::Imports::of(thread).into_iter().for_each(|imports| imports.finish(thread));
+            Ok(())
+        });
         let state = self.state();
         state.limits.end();
         if state.gate.get() & BROKEN != 0 {

@@ -32,6 +32,26 @@ impl Vm {
         self.enter(|thread| Ok(thread.collect(true))).map(drop)
     }
 
+    /// Spends about `budget` on imports that have been put off, in the order of their predicted use. Says whether none
+    /// is left.
+    pub fn run_pending_imports(&self, budget: Duration) -> Result<bool> {
+        self.enter(|thread| pyvm_imports::run_pending(thread, budget))
+    }
+
+    /// Runs every import that has been put off, as behind a loading screen.
+    pub fn resolve_imports(&self) -> Result<()> {
+        self.enter(pyvm_vm::import::pending::resolve_all)
+    }
+
+    /// The trace of imports with all that has been recorded so far, for the host to save and give to a later VM.
+    pub fn import_trace(&self) -> Result<Vec<u8>> {
+        let trace = self.enter(|thread| {
+            thread.import("sys")?;
+            Ok(pyvm_imports::Imports::of(thread).map(|imports| imports.trace(thread)))
+        })?;
+        trace.ok_or_else(|| Error::misuse("the VM neither records imports nor has a trace"))
+    }
+
     /// Runs a generator or a coroutine until it next yields. `sent` is the value of the `yield` that it waits at.
     pub fn resume(&self, generator: Value, sent: Value) -> Result<Resumed> {
         let step =

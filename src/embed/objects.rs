@@ -45,8 +45,10 @@ impl Vm {
     /// Makes the modules in a bundle importable. Returns the name of its main one, which is not yet run.
     pub fn load_bundle(&self, bundle: &[u8]) -> Result {
         self.produce(|thread| {
-            let install = thread.import_from("_bundle", "install")?;
-            ops::call(thread, &install, [&thread.value(bundle)])
+            let install = thread.import_from("_bundle", "add_importer")?;
+            let importer = ops::call(thread, &install, [&thread.value(bundle)])?;
+            crate::imports::adopt_trace(thread, &importer)?;
+            ops::get_attr(thread, &importer, &thread.intern("main"))
         })
     }
 

@@ -188,7 +188,7 @@ pub(super) fn prepare(vm: &Vm, thread: &mut Thread, options: Options) -> PyResul
         #[cfg(not(feature = "library"))]
         return Err(super::error::misuse(thread, "signals need a build with the `library` feature"));
     }
-    let is_needed_now = !config.no_site || !config.warning_filters.is_empty();
+    let is_needed_now = config.imports.is_wanted() || !config.no_site || !config.warning_filters.is_empty();
     thread.state::<Hooks>().installer.set(Some(Box::new(move |thread| {
         modules.define(thread, "sys", &sys);
         startup::prepare_imports(thread, &config, Locations::find(&config), &sys)?;

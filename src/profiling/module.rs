@@ -1,4 +1,4 @@
-//! The `pyvm` module, with which a program profiles a part of itself.
+//! The `pyvm` module, with which a program profiles a part of itself, and runs imports that were put off.
 
 use super::sources::Selection;
 use pyvm_report::{Dump, Report, Verdict};
@@ -10,6 +10,7 @@ use std::rc::Rc;
 pub static MODULE: NativeModule = NativeModule {
     name: "pyvm",
     doc: "What pyvm has beyond Python.",
+    functions: &[crate::imports::Functions::functions],
     classes: &[Profile::TYPE],
     ..NativeModule::EMPTY
 };

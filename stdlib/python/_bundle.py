@@ -4,7 +4,8 @@ Every later release must read what an earlier one wrote, so the layout depends o
 MARK, the format's version, the CRC-32 of the rest, and then fields, each a length and so many bytes. Numbers take 4
 bytes, the lowest first, and text is UTF-8. The fields are the version of the bytecode, the level of optimization as a
 digit, and the main module's name; and then for each module its name, its file, its source as a zlib stream, and its
-marshalled code. The code only saves time: a pyvm with other bytecode compiles the source.
+marshalled code. The code only saves time: a pyvm with other bytecode compiles the source. Format 2 ends
+with one more field, a trace of imports.
 
 A standalone program is the executable, a bundle, the place where that starts in 8 bytes, and MARK again.
 """
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     type Modules = dict[str, tuple[str, bytes, bytes]]
 
 MARK = b"\x89pyvm\r\n\x00"
-FORMAT = 1
+PLAIN, TRACED = 1, 2
 
 
 class BundleError(ImportError):
@@ -37,18 +38,21 @@ def number(value: int) -> bytes:
     return value.to_bytes(4, "little")
 
 
-def encode(main: str, modules: Modules) -> bytes:
+def encode(main: str, modules: Modules, trace: bytes | None = None) -> bytes:
     fields = [_external.MAGIC_NUMBER, b"%d" % sys.flags.optimize, main.encode()]
     for name, (file, source, code) in sorted(modules.items()):
         fields += name.encode(), file.encode(), source, code
+    if trace is not None:
+        fields.append(trace)
     contents = b"".join(number(len(field)) + field for field in fields)
-    return MARK + number(FORMAT) + number(binascii.crc32(contents)) + contents
+    return MARK + number(PLAIN if trace is None else TRACED) + number(binascii.crc32(contents)) + contents
 
 
 def fields_of(bundle: bytes) -> list[bytes]:
     if not bundle.startswith(MARK):
         raise BundleError("this is not a bundle")
-    if len(bundle) >= 12 and (version := int.from_bytes(bundle[8:12], "little")) != FORMAT:
+    version = int.from_bytes(bundle[8:12], "little")
+    if len(bundle) >= 12 and version not in (PLAIN, TRACED):
         raise BundleError(f"the bundle is in format {version}, which this pyvm does not know; a newer one may")
     fields, place = [], 16
     if bundle[12:16] == number(binascii.crc32(memoryview(bundle)[16:])):
@@ -56,14 +60,16 @@ def fields_of(bundle: bytes) -> list[bytes]:
             start = place + 4
             place = start + int.from_bytes(bundle[place:start], "little")
             fields.append(bundle[start:place])
-    if place != len(bundle) or len(fields) % 4 != 3 or fields[2] not in fields[3::4]:
+    if version == PLAIN:
+        fields.append(b"")
+    if place != len(bundle) or not fields or len(fields) % 4 or fields[2] not in fields[3:-1:4]:
         raise BundleError("the bundle is damaged")
     return fields
 
 
 class BundleImporter:
     def __init__(self, bundle: bytes) -> None:
-        bytecode_version, optimization, main, *rest = fields_of(bundle)
+        bytecode_version, optimization, main, *rest, self.trace = fields_of(bundle)
         self.has_usable_code = bytecode_version == _external.MAGIC_NUMBER
         self.optimization = int(optimization)
         self.main = main.decode()
@@ -131,14 +137,8 @@ def add_importer(bundle: bytes) -> BundleImporter:
     return importer
 
 
-def install(bundle: bytes) -> str:
-    """Make the modules importable, and return the name of the main one."""
-    return add_importer(bundle).main
-
-
-def main_code(bundle: bytes, file: str | None) -> CodeType:
+def main_code(importer: BundleImporter, file: str | None) -> CodeType:
     """The file goes on sys.path, which is how other processes and interpreters of the program come to its modules."""
-    importer = add_importer(bundle)
     vars(sys.modules["__main__"]).update(__spec__=importer.find_spec(importer.main), __loader__=importer)
     if file is not None:
         sys.path.insert(0, file)

@@ -71,11 +71,12 @@ class Gatherer:
         return sorted(filter(str.isidentifier, names))
 
 
-def gather(script: str) -> bytes:
+def gather(script: str) -> tuple[str, _bundle.Modules]:
+    """Return the name of the main module, and all the modules."""
     library: str = sys._stdlib_dir  # type: ignore[attr-defined]
     folder, file = os.path.split(os.path.realpath(script))
     gatherer = Gatherer([folder, *(entry for entry in sys.path if entry != library)])
     main = os.path.splitext(file)[0].replace(".", "_")
     gatherer.add_file(main, file, script)
     gatherer.add_waiting()
-    return _bundle.encode(main, gatherer.modules)
+    return main, gatherer.modules

@@ -34,6 +34,8 @@ pub struct Thread {
     pub(crate) showing: Vec<u64>,
     /// How many finalizers are running, one inside another.
     finalizers_running: u32,
+    /// The interrupts that have come while they are held, if they are.
+    held: Option<Interrupts>,
     pub(crate) seat: Rc<Seat>,
     pub(crate) hooks: crate::interpreter::tracing::Hooks,
     pub(crate) locals: RefCell<Vec<Rc<dyn Any>>>,
@@ -66,6 +68,7 @@ impl Thread {
             native_stack_limit: 0,
             showing: Vec::new(),
             finalizers_running: 0,
+            held: None,
             hooks: Default::default(),
             seat,
             locals: RefCell::default(),
@@ -123,7 +126,10 @@ impl Thread {
             return;
         }
         // A chain of finalizers that each release the next would otherwise nest as deeply as it is long.
-        if self.heap.acknowledge(Interrupts::FINALIZERS) && self.finalizers_running < DEEPEST_FINALIZER {
+        if self.heap.acknowledge(Interrupts::FINALIZERS)
+            && self.finalizers_running < DEEPEST_FINALIZER
+            && self.held.is_none()
+        {
             self.run_all_finalizers();
         }
         if self.heap.acknowledge(Interrupts::COLLECT) {
@@ -136,10 +142,28 @@ impl Thread {
     fn serve_interrupts(&mut self) -> PyResult<()> {
         self.check_halt()?;
         self.tidy();
+        if let Some(held) = &mut self.held {
+            [Interrupts::SWITCH, Interrupts::SIGNAL]
+                .into_iter()
+                .filter(|&reason| self.heap.acknowledge(reason))
+                .for_each(|reason| *held |= reason);
+            return Ok(());
+        }
         if self.heap.acknowledge(Interrupts::SWITCH) {
             self.pass_turn();
         }
         self.run_signal_handlers()
+    }
+
+    /// Runs `action`, and leaves other threads, signal handlers and finalizers for afterwards.
+    pub(crate) fn holding_interrupts<T>(&mut self, action: impl FnOnce(&mut Thread) -> T) -> T {
+        let outer = self.held.replace(Interrupts::empty());
+        let result = action(self);
+
+        let mut waiting = std::mem::replace(&mut self.held, outer).unwrap_or(Interrupts::empty());
+        waiting.set(Interrupts::FINALIZERS, !self.heap.pending.borrow().is_empty());
+        self.heap.interrupt(waiting);
+        result
     }
 
     /// Whether this thread has signal handlers to run.

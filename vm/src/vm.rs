@@ -54,6 +54,7 @@ pub struct Vm {
     pub options: Options,
     /// The most digits that conversion between `int` and `str` accepts. Zero means no limit.
     pub int_max_str_digits: Cell<usize>,
+    pub imports: crate::import::Deferral,
     pub(crate) names: Names,
     pub(crate) lookups: LookupCache,
     pub(crate) routines: crate::interpreter::Routines,
@@ -85,6 +86,7 @@ impl Vm {
         let vm = Box::leak(Box::new(Vm {
             options,
             int_max_str_digits: Cell::new(4300),
+            imports: Default::default(),
             names: Names::default(),
             lookups: LookupCache::default(),
             routines: Default::default(),

@@ -19,6 +19,7 @@ pub struct Surroundings {
     pub is_conditional: bool,
     /// Inside a `finally` block, and not in a loop of that block.
     pub in_finally: bool,
+    pub in_try: bool,
     pub in_iteration_target: bool,
     pub in_comprehension_iterable: bool,
     /// The first `return` with a value.

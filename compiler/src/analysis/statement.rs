@@ -18,13 +18,26 @@ impl<'a> Collector<'a> {
                 self.target_that_defines_no_attribute(&assignment.target);
                 self.visit_expr(&assignment.value);
             }
-            Stmt::Import(import) => import.names.iter().for_each(|alias| {
-                let package = alias.name.as_str().split('.').next().unwrap_or_default();
-                self.bind(alias.asname.as_deref().unwrap_or(package), Usage::IMPORTED, alias.range);
-            }),
+            Stmt::Import(import) => {
+                if import.is_lazy {
+                    self.check_lazy("lazy import", import.range);
+                }
+                for alias in &import.names {
+                    let package = alias.name.as_str().split('.').next().unwrap_or_default();
+                    self.bind(alias.asname.as_deref().unwrap_or(package), Usage::IMPORTED, alias.range);
+                }
+            }
             Stmt::ImportFrom(import) => {
                 if future::is_future_import(import) && !self.in_preamble {
                     self.context.error(import, "from __future__ imports must occur at the beginning of the file");
+                }
+                if import.is_lazy {
+                    self.check_lazy("lazy from ... import", import.range);
+                    if future::is_future_import(import) {
+                        self.context.error(import, "lazy from __future__ import is not allowed");
+                    } else if import.names.iter().any(|alias| alias.name.as_str() == "*") {
+                        self.context.error(import, "lazy from ... import * is not allowed");
+                    }
                 }
                 import.names.iter().for_each(|alias| self.import(alias));
             }
@@ -55,6 +68,16 @@ impl<'a> Collector<'a> {
         }
     }
 
+    fn check_lazy(&mut self, statement: &str, range: TextRange) {
+        let place = match self.kind() {
+            _ if self.surroundings.in_try => "try/except blocks",
+            ScopeKind::Module => return,
+            ScopeKind::Class => "classes",
+            _ => "functions",
+        };
+        self.context.error(range, format!("{statement} not allowed inside {place}"));
+    }
+
     fn compound_statement(&mut self, statement: &'a Stmt) {
         match statement {
             Stmt::For(looping) => {
@@ -80,10 +103,12 @@ impl<'a> Collector<'a> {
                 }
             }
             Stmt::Try(attempt) => {
+                let was_in_try = replace(&mut self.surroundings.in_try, true);
                 self.visit_body(&attempt.body);
                 attempt.handlers.iter().for_each(|handler| self.visit_except_handler(handler));
                 self.visit_body(&attempt.orelse);
                 self.body_in_finally(&attempt.finalbody, true);
+                self.surroundings.in_try = was_in_try;
             }
             Stmt::With(with) if with.is_async => {
                 self.require_coroutine(with.range, "'async with' outside async function");

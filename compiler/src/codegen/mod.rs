@@ -48,6 +48,8 @@ struct Generator<'a> {
     prefix: &'a str,
     /// The statements that the code being compiled is inside, outermost first.
     blocks: Vec<Block<'a>>,
+    /// How many `try` statements it is in any part of.
+    try_depth: usize,
 }
 
 /// The image of a whole module, expression or interactive statement.
@@ -102,7 +104,7 @@ impl<'a> Generator<'a> {
             code.position = start_of_line(head.first_line);
             code.emit(RETURN_GENERATOR, 0, 0, 0);
         }
-        Self { context, analysis, code, head, unit, scope: unit, prefix, blocks: Vec::new() }
+        Self { context, analysis, code, head, unit, scope: unit, prefix, blocks: Vec::new(), try_depth: 0 }
     }
 
     /// Starts the code of a scope inside this one.

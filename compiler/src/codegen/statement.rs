@@ -50,7 +50,11 @@ impl<'a> Generator<'a> {
             Stmt::Break(_) | Stmt::Continue(_) => self.leave_loop_body(statement),
             Stmt::Raise(raise) => self.raise(raise),
             Stmt::Assert(assertion) => self.assertion(assertion),
-            Stmt::Try(attempt) => self.try_statement(attempt),
+            Stmt::Try(attempt) => {
+                self.try_depth += 1;
+                self.try_statement(attempt);
+                self.try_depth -= 1;
+            }
             Stmt::With(with) => self.with_statement(with, &with.items),
             Stmt::Match(matching) => self.match_statement(matching),
             Stmt::FunctionDef(function) => self.function_definition(function),

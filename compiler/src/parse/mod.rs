@@ -30,7 +30,10 @@ fn attempt(text: &str, goal: ruff_python_parser::Mode) -> Attempt {
     // The parser guards its own recursion, but not the dropping of subtrees that it tries and gives up.
     let stack = (text.len() * 128).clamp(256 << 10, 256 << 20);
     let parsed = stacker::maybe_grow(stack, stack, || ruff_python_parser::parse_unchecked(text, options));
-    let unsupported = parsed.unsupported_syntax_errors().first().map(|error| error.range);
+    let mut unsupported = parsed.unsupported_syntax_errors().iter();
+    let unsupported = unsupported
+        .find(|error| error.kind != ruff_python_parser::UnsupportedSyntaxErrorKind::LazyImportStatement)
+        .map(|error| error.range);
     let first_error = parsed.errors().first().map(|error| error.location).or(unsupported);
     let survey = doubt::survey(text, parsed.tokens(), parsed.syntax());
     let depth_bound = if first_error.is_some() { parsed.tokens().len() } else { survey.depth_bound };

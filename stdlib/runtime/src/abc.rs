@@ -3,6 +3,7 @@
 use hashbrown::HashMap;
 use pyvm_vm::class::TypeFlags;
 use pyvm_vm::heap::WeakRef;
+use pyvm_vm::native::Native;
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::Set;
 use std::cell::{Cell, RefCell};
@@ -152,7 +153,17 @@ fn derives(thread: &mut Thread, base: &Value, knowledge: &Knowledge, subclass: &
     if any_includes(thread, knowledge.registered.alive())? {
         return Ok(true);
     }
-    let Ok(children) = ops::call_method(thread, base, name!(thread, "__subclasses__"), [])?.into_obj::<List>() else {
+    // Asking by the method would run pending modules, and none of their classes can change the answer.
+    let list = ops::get_attr(thread, base, name!(thread, "__subclasses__"))?;
+    let receiver = list
+        .downcast::<Native>()
+        .filter(|list| list.info.name == "__subclasses__")
+        .and_then(|list| list.receiver.as_ref());
+    if let Some(base) = receiver.and_then(Value::downcast::<Type>) {
+        let children = base.subclasses(thread).into_iter().map(Value::from).collect();
+        return any_includes(thread, children);
+    }
+    let Ok(children) = ops::call(thread, &list, [])?.into_obj::<List>() else {
         bail!(thread, TypeError, "__subclasses__() must return a list");
     };
     any_includes(thread, children.items(thread).to_vec())

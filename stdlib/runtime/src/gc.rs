@@ -1,6 +1,7 @@
 //! The `gc` module. The collector paces itself by memory, and the first threshold scales that pace.
 
 use crate::sys::hooks::write_error;
+use pyvm_vm::import::pending;
 use pyvm_vm::prelude::*;
 use std::cell::Cell;
 use std::time::Instant;
@@ -220,6 +221,7 @@ impl Gc {
         generation: Option<isize>,
     ) -> PyResult<Vec<Value>> {
         audit!(thread, "gc.get_objects", generation.unwrap_or(-1));
+        pending::resolve_all(thread)?;
         match generation {
             Some(..-1) => bail!(thread, ValueError, "generation parameter cannot be negative"),
             Some(3..) => bail!(
@@ -234,12 +236,14 @@ impl Gc {
     /// Return the objects that the given ones refer to directly.
     fn get_referents(thread: &mut Thread, #[rest] objs: &[Value]) -> PyResult<Vec<Value>> {
         audit!(thread, "gc.get_referents", Tuple::from_slice(thread, objs));
+        pending::resolve_all(thread)?;
         Ok(objs.iter().flat_map(|object| referents(thread, object)).collect())
     }
 
     /// Return the objects that refer directly to any of the given ones.
     fn get_referrers(thread: &mut Thread, #[rest] objs: &[Value]) -> PyResult<Vec<Value>> {
         audit!(thread, "gc.get_referrers", Tuple::from_slice(thread, objs));
+        pending::resolve_all(thread)?;
         let mut referrers = thread.traced_objects();
         referrers.retain(|referrer| {
             referents(thread, referrer).iter().any(|held| objs.iter().any(|object| object.is(held)))

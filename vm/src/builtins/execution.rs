@@ -204,7 +204,8 @@ impl Execution {
 
     /// The dict of the current module's names.
     fn globals(thread: &mut Thread) -> PyResult<Obj<Dict>> {
-        thread.current_globals().ok_or_else(|| raise!(thread, SystemError, "globals(): no current frame"))
+        let Some(globals) = thread.current_globals() else { bail!(thread, SystemError, "globals(): no current frame") };
+        crate::import::pending::expose(thread, &globals).map(|()| globals)
     }
 
     /// The current scope's names. In a function this is a snapshot.

@@ -121,7 +121,8 @@ impl Type {
 
 impl Value {
     /// `self.__class__ = class`
-    pub(crate) fn replace_class(&self, thread: &Thread, class: &Type) -> PyResult<()> {
+    pub(crate) fn replace_class(&self, thread: &mut Thread, class: &Type) -> PyResult<()> {
+        crate::import::pending::expose_module(thread, self)?;
         let old = self.class().to_obj();
         let are_modules = old.has_payload::<Module>() && class.has_payload::<Module>();
         let Some(header) = self.header().filter(|_| are_modules || !old.is_immutable() && !class.is_immutable()) else {

@@ -169,6 +169,11 @@ impl Value {
         self.header().filter(|object| object.class().has(TypeFlags::DICT)).and_then(|object| extras(object).1)
     }
 
+    /// The object's `__dict__`, if that has been made.
+    pub fn existing_dict(&self) -> Option<Obj<Dict>> {
+        self.attributes()?.dict.get()
+    }
+
     /// The object's `__dict__`, if its class gives it one.
     pub fn instance_dict(&self, thread: &Thread) -> Option<Obj<Dict>> {
         self.attributes().map(|attributes| attributes.to_dict(thread, self.class()))

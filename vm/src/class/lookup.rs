@@ -95,6 +95,9 @@ impl Type {
     }
 
     pub(super) fn add_subclass(&self, thread: &Thread, subclass: &Type) {
+        if let Some(planner) = thread.vm().imports.planner() {
+            planner.note_class(subclass);
+        }
         let Ok(weak) = WeakRef::new(thread, WeakRef::class(), &subclass.to_value(), None) else { return };
         let mut subclasses = self.state(thread).subclasses.borrow_mut();
         if subclasses.len() == subclasses.capacity() {

@@ -188,11 +188,15 @@ impl Type {
     }
 
     /// List the direct subclasses.
-    fn __subclasses__(&self, thread: &mut Thread) -> Vec<Value> {
+    fn __subclasses__(&self, thread: &mut Thread) -> PyResult<Vec<Value>> {
         // A built-in class joins its base's list on first use.
         let exceptions = exc::ALL.iter().filter(|class| class.base().is_some_and(|base| *base == *self));
         exceptions.for_each(|class| drop(class.mro(thread)));
-        self.subclasses(thread).into_iter().map(Value::from).collect()
+        let classes = match thread.vm().imports.planner() {
+            Some(planner) => planner.subclasses(thread, self)?,
+            None => self.subclasses(thread),
+        };
+        Ok(classes.into_iter().map(Value::from).collect())
     }
 
     #[getter]

@@ -82,7 +82,7 @@ pub fn note_freed(address: usize) {
 /// What a heap holds while it records.
 pub(super) struct Recording {
     /// The pages that were current before.
-    paused: [*const Page; BINS],
+    pub(super) paused: [*const Page; BINS],
     /// For each bin, the recorded pages that have room.
     roomy: [RefCell<Vec<*const Page>>; BINS],
 }

@@ -11,6 +11,7 @@ mod control;
 mod create;
 pub mod ledger;
 mod meter;
+mod owners;
 mod page;
 mod release;
 pub mod reserve;
@@ -100,6 +101,7 @@ pub struct Heap {
     watches: watch::Table,
     pub collector: Collector,
     recording: RefCell<Option<Box<ledger::Recording>>>,
+    owners: RefCell<Option<Box<owners::Owners>>>,
     /// How many recordings there have been.
     recordings: Cell<usize>,
     pub meter: Meter,
@@ -120,6 +122,7 @@ impl Heap {
             watches: Default::default(),
             collector: Collector::default(),
             recording: Default::default(),
+            owners: Default::default(),
             recordings: Cell::new(0),
             meter: Meter::default(),
         }));
@@ -196,6 +199,9 @@ impl Heap {
 
     #[inline(never)]
     fn allocate_from_new_page(&self, size: usize, traced: bool) -> *mut Header {
+        if let Some(owners) = self.owners.take() {
+            return self.allocate_owned(owners, size, traced);
+        }
         if let Some(recording) = &*self.recording.borrow() {
             return self.allocate_recorded(recording, size, traced);
         }

@@ -1,10 +1,15 @@
 //! The part of importing that is not `importlib`'s: resolving names, finding loaded modules, and `from ... import`.
 
 mod hints;
+pub(crate) mod lazy;
+pub mod pending;
+mod planner;
 mod timing;
 
 pub(crate) use hints::Hint;
 pub use hints::Shadowing;
+pub use planner::{Deferral, ImportMode, Load, Planner};
+pub use timing::timed;
 
 use crate::prelude::*;
 use crate::types::Traceback;
@@ -127,11 +132,12 @@ pub fn import(
         Ok(0) => name.clone(),
         Ok(level) => resolve(thread, name, globals, level)?,
     };
-    let module = load(thread, &absolute)?;
+    let module = planner::load(thread, &absolute)?;
     if let Some(from_list) = from_list
         && ops::is_true(thread, from_list)?
     {
-        if ops::lookup_attr(thread, &module, name!(thread, "__path__"))?.is_none()
+        if pending::bindings_from(thread, &module, from_list).is_some()
+            || ops::lookup_attr(thread, &module, name!(thread, "__path__"))?.is_none()
             || has_all(thread, &module, from_list)
         {
             return Ok(module);
@@ -142,7 +148,7 @@ pub fn import(
     let Some(dot) = name.text().chars().position(|code| code == u32::from(b'.')) else { return Ok(module) };
     let outermost = absolute.substring(thread, 0..absolute.len() - (name.len() - dot));
     if level == 0 {
-        return load(thread, &outermost);
+        return planner::load(thread, &outermost);
     }
     ops::lookup_item(thread, &loaded_modules(thread), outermost.as_value())?
         .ok_or_else(|| raise!(thread, KeyError, "'{outermost}' not in sys.modules as expected"))
@@ -188,6 +194,9 @@ pub(crate) fn import_name_from(thread: &mut Thread, module: &Value, name: &Obj<S
 
 /// `from module import *`
 pub(crate) fn import_all(thread: &mut Thread, module: &Value, namespace: &Value) -> PyResult<()> {
+    if pending::bind_all(thread, module, namespace) {
+        return Ok(());
+    }
     let declared = ops::lookup_attr(thread, module, name!(thread, "__all__"))?;
     let (source, names) = match &declared {
         Some(names) => ("Item in {}.__all__", names.clone()),

@@ -28,7 +28,7 @@ pub(super) fn report_cached(thread: &mut Thread, name: &Obj<Str>) {
     print(thread, "cached    | cached    ", name);
 }
 
-pub(super) fn timed(thread: &mut Thread, name: &Obj<Str>, import: &dyn Fn(&mut Thread) -> PyResult) -> PyResult {
+pub fn timed(thread: &mut Thread, name: &Obj<Str>, import: &dyn Fn(&mut Thread) -> PyResult) -> PyResult {
     let (nesting, start) = (thread.local::<Nesting>(), Instant::now());
     nesting.0.borrow_mut().push(Duration::ZERO);
     let module = import(thread);

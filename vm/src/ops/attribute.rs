@@ -161,6 +161,7 @@ pub fn class_attr(thread: &mut Thread, class: &Obj<Type>, name: &Obj<Str>) -> Py
 
 /// `ModuleType.__getattribute__`
 pub fn module_attr(thread: &mut Thread, module: &Obj<Module>, name: &Obj<Str>) -> PyResult<Option<Value>> {
+    crate::import::pending::before_reading(thread, module, name)?;
     if let Some(found) = generic_attr(thread, module.as_value(), name).catch::<exc::AttributeError>(thread)?.flatten() {
         return Ok(Some(found));
     }
@@ -217,6 +218,9 @@ pub fn generic_set_attr(thread: &mut Thread, object: &Value, name: &Obj<Str>, va
     let found = class.resolve(thread, name);
     if let Some(descriptor) = found.value.as_ref().filter(|attribute| is_data_descriptor(thread, attribute)) {
         return write_through(thread, descriptor, object, value);
+    }
+    if value.is_none() {
+        crate::import::pending::before_deleting(thread, object, name)?;
     }
     let raised = match (object.attributes(), value) {
         (Some(attributes), Some(value)) => return attributes.set(thread, class, name, found.key, value),

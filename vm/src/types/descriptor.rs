@@ -253,6 +253,7 @@ impl InstanceParts {
         if let Some(class) = this.downcast::<Type>() {
             return Ok(super::MappingProxy::new(thread, class.dict(thread).to_value()).into());
         }
+        crate::import::pending::expose_module(thread, this)?;
         this.instance_dict(thread)
             .map(Value::from)
             .ok_or_else(|| raise!(thread, AttributeError, "This object has no __dict__"))

@@ -8,12 +8,14 @@ use crate::prelude::*;
 pub struct Module {
     /// The same dict as the object's attributes use. It is never replaced.
     pub dict: Obj<Dict>,
+    /// Zero, or while its body is put off, the number that the planner knows it by.
+    pub pending: std::cell::Cell<u32>,
 }
 
 impl Module {
     /// A module of `class` whose namespace is `dict`, as it is.
     pub fn with_dict(thread: &Thread, class: &Type, dict: Obj<Dict>) -> Obj<Module> {
-        let module = thread.make_as(class, Module { dict: dict.clone() });
+        let module = thread.make_as(class, Module { dict: dict.clone(), pending: Default::default() });
         if let Some(attributes) = module.as_value().attributes() {
             attributes.replace_dict(dict);
         }

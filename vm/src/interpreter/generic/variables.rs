@@ -1,6 +1,7 @@
 //! Locals, cells, globals and the names of a namespace.
 
 use super::{Cx, Flow, expect};
+use crate::import::pending;
 use crate::interpreter::operand::Operand;
 use crate::interpreter::typed::variables as quick;
 use crate::prelude::*;
@@ -73,12 +74,16 @@ pub fn delete_cell(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 #[inline(always)]
 fn global(cx: Cx, thread: &mut Thread) -> PyResult {
     let (function, name) = (cx.at.frame.function(), cx.name());
-    for namespace in [function.globals.as_value(), &function.builtins] {
-        if let Some(value) = ops::lookup_item(thread, namespace, name.as_value())? {
-            return Ok(value);
-        }
+    if let Some(value) = ops::lookup_item(thread, function.globals.as_value(), name.as_value())? {
+        pending::note_use(thread, &function.globals, name);
+        return Ok(value);
     }
-    Err(undefined(thread, name))
+    if thread.vm().imports.is_active.get()
+        && let Some(value) = pending::settle(thread, &function.globals, name)?
+    {
+        return Ok(value);
+    }
+    ops::lookup_item(thread, &function.builtins, name.as_value())?.ok_or_else(|| undefined(thread, name))
 }
 
 #[inline(always)]
@@ -94,6 +99,7 @@ pub fn store_global(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 
 #[inline(always)]
 pub fn delete_global(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+    pending::before_deleting(thread, cx.at.frame.function().globals.as_value(), cx.name())?;
     let removed = cx.at.frame.function().globals.remove(thread, cx.name().as_value())?;
     removed.map(|_| cx.done()).ok_or_else(|| undefined(thread, cx.name()))
 }
@@ -124,6 +130,7 @@ pub fn store_name(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 
 #[inline(always)]
 pub fn delete_name(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+    pending::before_deleting(thread, &FrameObject::namespace(cx.at.frame), cx.name())?;
     let deleted = ops::del_item(thread, &FrameObject::namespace(cx.at.frame), cx.name().as_value())
         .catch::<exc::Exception>(thread)?;
     deleted.map(|()| cx.done()).ok_or_else(|| undefined(thread, cx.name()))

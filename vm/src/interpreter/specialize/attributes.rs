@@ -178,6 +178,10 @@ fn instance_entry(cx: Cx, thread: &Thread, opcode: Opcode) -> Result<Entry, Refu
         return hook.map(|hook| entry.with(Plan::Hook, &hook)).ok_or(Refusal::CustomAccess);
     }
     let found = class.resolve(thread, cx.name());
+    // A pending module has yet to hide what its class has, such as `__doc__`.
+    if as_module && found.value.is_some() && thread.vm().imports.is_active.get() {
+        return Err(Refusal::CustomAccess);
+    }
     let entry = Entry { version: version_of(thread, class)?, key: found.key.unwrap_or(u8::MAX), ..Entry::UNUSED };
     direct_entry(cx, thread, opcode, entry, found.value.as_ref()).or_else(|refusal| {
         let computed = Entry { plan: Plan::Computed, value: found.value.as_ref().map(Value::word), ..entry };

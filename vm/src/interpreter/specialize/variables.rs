@@ -34,6 +34,9 @@ pub(super) fn global(cx: Cx, thread: &Thread, opcode: Opcode) -> Choice {
     if let Some((_, value)) = globals.find_name(cx.name()) {
         return remember(cx, in_globals, version, address(value));
     }
+    if crate::import::pending::is_pending(thread, &function.globals, cx.name()) {
+        return Err(Refusal::Missing);
+    }
     let builtins = function.builtins.exact::<Dict>().ok_or(Refusal::CustomNamespace)?.table.get(thread);
     let (op, (position, _)) = in_builtins.zip(builtins.find_name(cx.name())).ok_or(Refusal::Missing)?;
     remember(cx, op, version, (position as u64) << 32 | u64::from(keys_version(thread, builtins)?))

@@ -5,11 +5,13 @@
 
 mod hooks;
 pub(crate) mod jump;
+mod observer;
 mod origins;
 mod step;
 mod tools;
 
 pub use hooks::{FrameHooks, Hooks};
+pub use observer::Step;
 pub use origins::Origin;
 pub(super) use step::{before, has_raised, is_resumed, is_stopped, is_suspended};
 pub use tools::{TOOLS, Tools};
@@ -108,6 +110,8 @@ impl Thread {
         let is_hooked = |thread: &Thread| thread.hooks.trace.is_some() || thread.hooks.profile.is_some();
         let is_heard =
             is_hooked(self) || self.any_other(is_hooked) || self.tools().has_events() || self.heap().is_recording();
+        self.vm().imports.has_audience.set(is_heard);
+        let is_heard = is_heard || self.vm().imports.is_observing.get();
         if self.vm().routines.are_all_traced.replace(is_heard) != is_heard {
             self.vm().routines.for_each(|routine| self.update_tracing_of(routine));
         }

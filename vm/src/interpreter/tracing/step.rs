@@ -159,7 +159,10 @@ pub fn before(ip: Ip, frame: Frame, thread: &mut Thread) -> At {
     if frame.routine().is_counted() {
         profile::count(at, thread);
     }
-    if is_heard(thread, frame) {
+    let imports = &thread.vm().imports;
+    let is_only_observed =
+        imports.is_observing.get() && !imports.has_audience.get() && frame.routine().existing_listeners().is_none();
+    if is_heard(thread, frame) && !is_only_observed {
         let outcome = tell_before(thread, at);
         at = At::saved_in(frame);
         if let Err(raised) = outcome {
@@ -167,6 +170,9 @@ pub fn before(ip: Ip, frame: Frame, thread: &mut Thread) -> At {
         }
     } else {
         frame.ip.set(ip);
+    }
+    if imports.is_observing.get() {
+        super::observer::show(thread, at);
     }
     if crate::heap::ledger::is_kept() {
         super::origins::follow(thread, frame);

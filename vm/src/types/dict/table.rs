@@ -202,6 +202,13 @@ impl Table {
         &mut self.entries[position].value
     }
 
+    /// Gives an entry another key of the same hash, and another value.
+    pub(crate) fn replace_at(&mut self, position: usize, key: Value, value: Value) {
+        let entry = &mut self.entries[position];
+        (entry.key, entry.value) = (Some(key), value);
+        self.version.set(0);
+    }
+
     /// Adds a key that is not in the table.
     #[inline]
     pub fn push(&mut self, hash: i64, key: Value, value: Value) {

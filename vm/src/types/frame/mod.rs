@@ -6,6 +6,7 @@ mod locals;
 pub use locals::LocalsProxy;
 
 use crate::Visitor;
+use crate::import::pending;
 use crate::interpreter::frame::{Frame, Register};
 use crate::interpreter::tracing;
 use crate::prelude::*;
@@ -71,7 +72,7 @@ impl FrameObject {
         self.reported_end.set(Some(index));
     }
 
-    fn has_ended(&self) -> bool {
+    pub fn has_ended(&self) -> bool {
         self.remains.get().is_some()
     }
 
@@ -104,6 +105,22 @@ impl FrameObject {
         frame.function().namespace.clone().unwrap_or_else(|| frame.function().globals.to_value())
     }
 
+    /// The globals as they are, perhaps with names that are pending.
+    pub fn f_globals(&self) -> Obj<Dict> {
+        self.frame.get().function().globals.clone()
+    }
+
+    pub(crate) fn builtins(&self) -> Value {
+        self.frame.get().function().builtins.clone()
+    }
+
+    /// Call it before a program gets hold of the frame's locals, which at the top level are its globals.
+    fn expose_locals(thread: &mut Thread, frame: Frame) -> PyResult<()> {
+        let is_top_level =
+            !frame.routine().code().flags.contains(CodeFlags::OPTIMIZED) && frame.function().namespace.is_none();
+        if is_top_level { pending::expose(thread, &frame.function().globals) } else { Ok(()) }
+    }
+
     fn index(&self) -> usize {
         let frame = self.frame.get();
         self.reported_end.get().unwrap_or_else(|| frame.routine().index_of(frame.ip.get()))
@@ -114,6 +131,7 @@ impl Thread {
     /// `locals()`
     pub fn current_locals(&mut self) -> PyResult {
         let Some(frame) = self.stack.frame else { bail!(self, SystemError, "frame does not exist") };
+        FrameObject::expose_locals(self, frame)?;
         if !FrameObject::has_variables(frame) {
             return Ok(FrameObject::namespace(frame));
         }
@@ -168,23 +186,24 @@ impl FrameObject {
     }
 
     #[getter]
-    pub fn f_globals(&self) -> Obj<Dict> {
-        self.frame.get().function().globals.clone()
+    fn py_f_globals(&self, thread: &mut Thread) -> PyResult<Obj<Dict>> {
+        pending::expose(thread, &self.f_globals()).map(|()| self.f_globals())
     }
 
     #[getter]
     fn f_builtins(&self) -> Value {
-        self.frame.get().function().builtins.clone()
+        self.builtins()
     }
 
     #[getter]
-    fn f_locals(this: Obj<Self>, thread: &mut Thread) -> Value {
+    fn f_locals(this: Obj<Self>, thread: &mut Thread) -> PyResult {
+        FrameObject::expose_locals(thread, this.frame.get())?;
         let frame = this.frame.get();
-        if FrameObject::has_variables(frame) {
+        Ok(if FrameObject::has_variables(frame) {
             thread.make(LocalsProxy(this)).into()
         } else {
             FrameObject::namespace(frame)
-        }
+        })
     }
 
     #[getter]

@@ -188,8 +188,8 @@ impl Function {
     }
 
     #[member]
-    fn __globals__(&self) -> Obj<Dict> {
-        self.globals.clone()
+    fn __globals__(&self, thread: &mut Thread) -> PyResult<Obj<Dict>> {
+        crate::import::pending::expose(thread, &self.globals).map(|()| self.globals.clone())
     }
 
     #[member]

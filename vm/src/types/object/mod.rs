@@ -94,6 +94,9 @@ impl Object {
 
     fn __getattribute__(this: &Value, thread: &mut Thread, name: &Value) -> PyResult {
         let name = attribute_name(thread, name)?;
+        if let Some(module) = this.downcast::<Module>() {
+            crate::import::pending::before_reading(thread, module, name)?;
+        }
         // To `object`, a class is an instance whose own attributes are its namespace.
         let is_data = |attribute: Value| {
             [Special::Set, Special::Delete].iter().any(|&method| attribute.class().has_special(thread, method))

@@ -65,6 +65,12 @@ impl Set {
     }
 
     #[inline]
+    pub fn exchange_items(&self, thread: &mut Thread, other: &Set) {
+        if let Some((ours, theirs)) = self.table.edit_with_mut(&other.table, thread) {
+            std::mem::swap(ours, theirs);
+        }
+    }
+
     pub fn len(&self, thread: &Thread) -> usize {
         self.table.get(thread).len
     }

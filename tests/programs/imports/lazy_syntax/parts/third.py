@@ -1,0 +1,2 @@
+print("running", __name__)
+len = unused = "not the built-in"
