@@ -117,7 +117,17 @@ impl Vm {
 
 impl Thread {
     /// This VM's one `T`, made on first use. Native modules keep their state here.
+    #[inline]
     pub fn state<T: Default + 'static>(&self) -> &'static T {
+        if let Some(state) = self.vm().states.borrow().get(&TypeId::of::<T>()) {
+            // SAFETY: states are filed under their own type, and the box lives as long as the VM.
+            return unsafe { &*std::ptr::from_ref::<dyn Any>(&**state).cast() };
+        }
+        self.new_state()
+    }
+
+    #[cold]
+    fn new_state<T: Default + 'static>(&self) -> &'static T {
         let mut states = self.vm().states.borrow_mut();
         let state = states.entry(TypeId::of::<T>()).or_insert_with(|| Box::<T>::default());
         let state: *const T = state.downcast_ref().expect("states are filed under their own type");

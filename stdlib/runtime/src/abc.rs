@@ -208,8 +208,9 @@ impl Abc {
 
     fn _abc_instancecheck(thread: &mut Thread, base: &Value, instance: &Value) -> PyResult {
         let knowledge = Knowledge::of(thread, base)?;
-        let (claimed, real) =
-            (ops::lookup_attr(thread, instance, name!(thread, "__class__"))?, instance.class().to_value());
+        let may_disguise = ops::may_disguise_class(thread, instance.class());
+        let claimed = if may_disguise { ops::lookup_attr(thread, instance, name!(thread, "__class__"))? } else { None };
+        let real = instance.class().to_value();
         let claimed = claimed.unwrap_or_else(|| real.clone());
         if let Some(answer) = knowledge.cached(thread, &claimed).filter(|&answer| answer || claimed.is(&real)) {
             return Ok(Value::from_bool(answer));

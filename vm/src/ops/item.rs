@@ -42,6 +42,9 @@ pub fn len(thread: &mut Thread, value: &Value) -> PyResult<usize> {
     let Some(result) = ops::call_special(thread, Special::Len, value, [])? else {
         bail!(thread, TypeError, "object of type '{}' has no len()", value.class());
     };
+    if let Some(len @ 0..) = result.as_small_int() {
+        return Ok(len as usize);
+    }
     match ops::index(thread, &result)?.as_int().map_or(0, IntRef::saturate) {
         ..0 => bail!(thread, ValueError, "__len__() should return >= 0"),
         len if len > isize::MAX as i128 => bail!(thread, OverflowError, "cannot fit 'int' into an index-sized integer"),
