@@ -11,6 +11,8 @@ use std::path::{self, Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
+const CACHE_FOLDER: &str = "pyvm/imports";
+
 /// How modules are imported. `docs/imports.md` describes the modes.
 #[derive(Clone, Debug, Default)]
 pub struct ImportConfig {
@@ -39,7 +41,7 @@ impl ImportConfig {
         let own = env::current_exe().and_then(fs::metadata).ok()?;
         let mut hasher = DefaultHasher::new();
         (program, own.len(), own.modified().ok()).hash(&mut hasher);
-        Some(caches.join(format!("pyvm/imports/{:016x}.trace", hasher.finish())))
+        Some(caches.join(CACHE_FOLDER).join(format!("{:016x}.trace", hasher.finish())))
     }
 
     /// Whether anything is asked for beyond plain eager importing.
@@ -110,9 +112,26 @@ pub(crate) fn trace_for_bundle(thread: &mut Thread, trace: &[u8], modules: &Valu
         .map_err(|complaint| raise!(thread, ValueError, "the trace cannot be bundled, as {complaint}"))
 }
 
+/// Keeps the user's cache from growing with every program that is ever run.
+fn prune(cache: &Path) {
+    const MOST_TRACES: usize = 256;
+    let Some(Ok(entries)) = cache.parent().filter(|folder| folder.ends_with(CACHE_FOLDER)).map(fs::read_dir) else {
+        return;
+    };
+    let last_read = |entry: fs::DirEntry| {
+        Some((entry.metadata().and_then(|file| Ok(file.accessed()?.max(file.modified()?))).ok()?, entry.path()))
+    };
+    let mut traces: Vec<_> = entries.flatten().filter_map(last_read).collect();
+    traces.sort();
+    traces.iter().rev().skip(MOST_TRACES).for_each(|(_, path)| drop(fs::remove_file(path)));
+}
+
 pub(crate) fn finish(thread: &mut Thread, config: &Config) -> Result<(), Exit> {
     let Some(imports) = Imports::of(thread) else { return Ok(()) };
     imports.finish(thread);
+    if imports.has_recorded() {
+        config.imports.cache.iter().for_each(|cache| prune(cache));
+    }
     let complain = |path: &Path, error| {
         eprintln!("pyvm: cannot write {}: {error}", path.display());
         Exit::Code(2)

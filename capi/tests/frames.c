@@ -130,6 +130,27 @@ static void profiling(pyvm_vm *vm) {
     CHECK(strstr(text_of(vm, report), "def given(number)") && strstr(text_of(vm, report), "def packed(number)"));
 }
 
+static void deferring(void) {
+    pyvm_options options = {.import_mode = PYVM_IMPORTS_ADAPTIVE, .records_imports = true};
+    pyvm_vm *vm = start(&options), *recorder = vm;
+    pyvm_value trace;
+    const char *bytes;
+    bool has_finished;
+    RUN("import colorsys, keyword");
+    OK(pyvm_import_trace(vm, &trace));
+    OK(pyvm_to_bytes(vm, trace, &bytes, &options.import_trace_size));
+    options.import_trace = (const uint8_t *)bytes;
+    vm = start(&options);
+    RUN("import colorsys, keyword, pyvm\nassert pyvm.pending_imports() == ['colorsys', 'keyword']");
+    OK(pyvm_run_pending_imports(vm, 1e-9, &has_finished));
+    CHECK(!has_finished);
+    RUN("assert pyvm.pending_imports() == ['keyword']");
+    OK(pyvm_resolve_imports(vm));
+    RUN("assert not pyvm.pending_imports() and keyword.iskeyword('if')");
+    CHECK(pyvm_destroy(recorder) == PYVM_OK);
+    if (pyvm_destroy(vm) != PYVM_OK) exit(1);
+}
+
 int main(void) {
     pyvm_options options = {.read_source = read_pak};
     pyvm_vm *vm = start(&options);
@@ -138,5 +159,6 @@ int main(void) {
     profiling(vm);
     resuming(vm);
     reloading(vm);
+    deferring();
     return pyvm_destroy(vm);
 }

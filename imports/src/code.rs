@@ -18,7 +18,8 @@ impl Imports {
         if let Bytecode::Compiled(_, seconds, size) = loaded.code
             && may_write
         {
-            let code = self.decode(thread, source, &loaded)?;
+            // Writing would let other threads in.
+            let code = self.decode(thread, source, &loaded).filter(|_| thread.running_idents().len() == 1)?;
             self.write_cache(thread, name, source, code.as_value(), [seconds, size])
                 .map_err(|raised| thread.take_exception(raised))
                 .ok()?;

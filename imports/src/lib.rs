@@ -188,6 +188,10 @@ impl Imports {
         }
     }
 
+    pub fn has_recorded(&self) -> bool {
+        self.recordings.get() > 0
+    }
+
     /// The trace as it stands, with all that has been recorded so far.
     pub fn trace(&self, thread: &mut Thread) -> Vec<u8> {
         self.stop_recording(thread);

@@ -104,6 +104,15 @@ impl Machinery {
         &self.unmarshal
     }
 
+    /// Whether the import system has a lock for the module, as it does before that is in `sys.modules`.
+    pub fn is_being_imported(&self, thread: &Thread, name: &Str) -> bool {
+        let locks = self
+            .bootstrap
+            .downcast::<Module>()
+            .and_then(|own| own.dict.get_name(thread, name!(thread, "_module_locks")));
+        locks.and_then(Value::downcast::<Dict>).is_some_and(|locks| locks.get_name(thread, name).is_some())
+    }
+
     /// Whether nothing stands in for a part of the import system.
     pub fn is_standard(&self, thread: &mut Thread) -> bool {
         let import = thread.builtins().get_name(thread, name!(thread, "__import__"));

@@ -154,7 +154,7 @@ impl Planner for Imports {
         if self.replay_import(thread, name)? {
             return load(thread, name);
         }
-        self.with_recorder(thread, |recorder, _| recorder.ask(&name.to_string()));
+        self.with_recorder(thread, |recorder, thread| recorder.ask(thread, &name.to_string()));
         self.load_with_package(thread, name, load)
     }
 

@@ -21,8 +21,7 @@ use std::time::Instant;
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Progress {
     Waiting,
-    /// On the thread with this serial.
-    Running(u64),
+    Running,
     Done,
 }
 

@@ -101,9 +101,11 @@ impl Imports {
             return Ok(false);
         };
         let text = name.to_string();
-        let count = *running.asked.borrow_mut().entry_ref(&text).and_modify(|count| *count += 1).or_insert(1);
-        let due = running.statements.borrow_mut().pop_if(|(next, nth, _)| *next == text && *nth == count);
-        due.map_or(Ok(()), |statement| self.reach(thread, &running, &statement))?;
+        if thread.current_globals().is_some_and(|globals| globals.is(&running.pending.module.dict)) {
+            let count = *running.asked.borrow_mut().entry_ref(&text).and_modify(|count| *count += 1).or_insert(1);
+            let due = running.statements.borrow_mut().pop_if(|(next, nth, _)| *next == text && *nth == count);
+            due.map_or(Ok(()), |statement| self.reach(thread, &running, &statement))?;
+        }
         let is_at_fault = |missing: &&String| {
             text.strip_prefix(missing.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
@@ -150,8 +152,9 @@ impl Imports {
 
     /// Runs a pending module, after the bodies that must begin before it.
     pub(crate) fn force(&self, thread: &mut Thread, pending: &Rc<Pending>, cause: Cause) -> PyResult<()> {
-        while matches!(pending.progress.get(), Progress::Running(other) if other != thread.serial() && thread.is_running(other))
-        {
+        // A body can let go of the VM's lock in native code that takes long.
+        let is_anothers = |thread: &Thread, other: u64| other != thread.serial() && thread.is_running(other);
+        while self.deferred.running.borrow().last().is_some_and(|running| is_anothers(thread, running.thread)) {
             thread.unlocked(|| std::thread::sleep(Duration::from_micros(200)));
         }
         if let Some(importer) = pending.importer.as_ref().filter(|_| pending.is_waiting() && pending.follows.get()) {
@@ -173,7 +176,7 @@ impl Imports {
         let (dict, start) = (&pending.module.dict, Instant::now());
         let running = Rc::new(Running::new(thread, pending, &steps, cause));
         let (stored, submodules) = (std::mem::take(dict.table.edit(thread)), pending.submodules.borrow().clone());
-        pending.progress.set(Progress::Running(thread.serial()));
+        pending.progress.set(Progress::Running);
         self.deferred.running.borrow_mut().push(running.clone());
         let execute = |thread: &mut Thread| self.execute(thread, &running).map(|()| Value::default());
         let outcome = match thread.vm().options.import_time {

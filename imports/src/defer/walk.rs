@@ -180,6 +180,8 @@ impl Walk<'_> {
             || is_tied && importer.as_ref().is_none_or(|importer| importer.digest != digest)
         {
             return refuse(format!("must run at its place in {}", record.importer));
+        } else if self.imports.machinery.is_being_imported(thread, name) {
+            return refuse("is being imported already".into());
         } else if self.stack.len() > MOST_NESTED {
             return refuse("is nested too deeply".into());
         }

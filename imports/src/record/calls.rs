@@ -189,7 +189,7 @@ impl Recorder {
             let module = function
                 .filter(|function| self.memo.is_from_library(thread, function))
                 .and_then(|function| text_in(thread, &function.globals, name!(thread, "__name__")));
-            if !matches!(module.as_deref(), Some("typing" | "re" | "fnmatch" | "inspect")) {
+            if !matches!(module.as_deref(), Some("typing" | "re" | "fnmatch" | "inspect" | "urllib.parse")) {
                 self.change(thread, callable, None);
             }
         } else {

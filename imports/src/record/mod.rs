@@ -26,8 +26,9 @@ pub const OUTSIDE: u32 = 1;
 
 /// A use within this long of an import is early.
 pub const EARLY: Duration = Duration::from_millis(250);
-/// Watching is slow, so it ends after so many instructions that teach nothing, and in any body after ten times as many.
+/// Watching is slow, so it ends after so many instructions that teach nothing, and so many in any one body.
 const MOST_IDLE_STEPS: u64 = 3_000_000;
+const MOST_STEPS: u64 = 200_000_000;
 /// About what watching adds to an instruction.
 const STEP_COST: Duration = Duration::from_nanos(200);
 
@@ -47,8 +48,9 @@ struct Task {
     imported: HashSet<String>,
     /// How often a statement has asked for each name.
     asked: HashMap<String, u32>,
-    /// The statement that is running: its name once that is known, and whether it is among the steps.
+    /// The statement that is running: its name if it is in the module's own code, and whether it is among the steps.
     statement: Option<(Option<String>, bool)>,
+
     /// The frame of a library function whose reads and changes do not count, and whether it may do anything.
     trusted: Option<(Obj<FrameObject>, bool)>,
     /// Whether the call that is starting is one of `logging.getLogger`, and among the steps.
@@ -155,20 +157,26 @@ impl Recorder {
         let steps: u64 = idle.iter().map(|task| task.step_count).sum();
         let time: Duration = idle.iter().map(|task| task.time).sum();
         let allowance = if self.is_in_import() { 4 * EARLY } else { EARLY };
-        steps > MOST_IDLE_STEPS || top.step_count > 10 * MOST_IDLE_STEPS || time > allowance + STEP_COST * steps as u32
+        steps > MOST_IDLE_STEPS || top.step_count > MOST_STEPS || time > allowance + STEP_COST * steps as u32
     }
 
     /// Notes that the running code asks for a module, before anything is loaded for it.
-    pub fn ask(&mut self, name: &str) {
+    pub fn ask(&mut self, thread: &Thread, name: &str) {
         self.present = self.top();
+        // What the import system asks for in turn, as for a from-list, is part of the statement.
+        let is_own = self.runs_own_code(thread);
         let task = self.task();
-        let Some((head, _)) = &task.statement else { return };
-        // What a from-list brings in is part of the statement.
-        if !head.as_ref().is_some_and(|head| name.strip_prefix(head.as_str()).is_some_and(|rest| rest.starts_with('.')))
-        {
+        if is_own && task.statement.is_some() {
             *task.asked.entry_ref(name).or_default() += 1;
             task.statement = Some((Some(name.into()), false));
         }
+    }
+
+    /// Whether the running code is of the present task's own module. Only that is sure to run the same way again.
+    fn runs_own_code(&self, thread: &Thread) -> bool {
+        thread
+            .current_globals()
+            .is_some_and(|globals| self.by_dict.get(&globals.as_value().id()) == Some(&self.present))
     }
 
     fn add_import(&mut self, name: &str, step: Step<'static>) {
@@ -226,7 +234,11 @@ impl Recorder {
             self.tasks[child as usize].parent = OUTSIDE;
             return self.add_import(&name, Step::Missing(name.clone().into()));
         }
-        if self.task().imported.contains(&name) {
+        if !matches!(self.task().statement, Some((Some(_), _)))
+            && !matches!(self.tasks[child as usize].source.origin, Origin::Native | Origin::Frozen | Origin::Library)
+        {
+            self.obstruct(|| format!("has another module's function import {name}"));
+        } else if self.task().imported.contains(&name) {
             self.obstruct(|| format!("imports {name} twice, with different results"));
         }
         self.add_import(
@@ -262,6 +274,8 @@ impl Recorder {
             || !folders.iter().zip(&folder).all(|(now, first)| now.is_text(first))
         {
             self.obstruct(|| "changes its __path__".into());
+        } else if dict.get_name(thread, name!(thread, "__warningregistry__")).is_some() {
+            self.obstruct(|| "issues a warning".into());
         } else if !pending::pending_names(thread, dict).is_empty() {
             self.obstruct(|| "has lazy imports of its own".into());
         }
