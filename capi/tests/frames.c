@@ -134,12 +134,12 @@ static void deferring(void) {
     pyvm_options options = {.import_mode = PYVM_IMPORTS_ADAPTIVE, .records_imports = true};
     pyvm_vm *vm = start(&options), *recorder = vm;
     pyvm_value trace;
-    const char *bytes;
+    void *bytes;
     bool has_finished;
     RUN("import colorsys, keyword");
     OK(pyvm_import_trace(vm, &trace));
-    OK(pyvm_to_bytes(vm, trace, &bytes, &options.import_trace_size));
-    options.import_trace = (const uint8_t *)bytes;
+    OK(pyvm_to_memory(vm, trace, &bytes, &options.import_trace_size, NULL));
+    options.import_trace = bytes;
     vm = start(&options);
     RUN("import colorsys, keyword, pyvm\nassert pyvm.pending_imports() == ['colorsys', 'keyword']");
     OK(pyvm_run_pending_imports(vm, 1e-9, &has_finished));
