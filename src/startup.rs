@@ -67,6 +67,7 @@ pub fn import_first_modules(thread: &mut Thread, config: &Config) -> PyResult<()
     if !config.no_site {
         thread.import("site")?;
     }
+    pyvm_imports::Imports::of(thread).into_iter().for_each(pyvm_imports::Imports::begin);
     Ok(())
 }
 

@@ -204,6 +204,31 @@ VALUE = 2
 }
 
 #[test]
+fn what_is_read_ahead_counts_only_while_the_file_is_the_same() {
+    let project = Project::new(
+        "
+--- main.py
+import sys, time
+time.sleep(0.5)
+if sys.argv[1:]:
+    with open('rewritten.py', 'w') as file:
+        file.write('print(\"the second version\")')
+import kept, rewritten
+--- kept.py
+import traceback
+print([frame.name for frame in traceback.extract_stack()], sorted(vars(__loader__)))
+--- rewritten.py
+print('first')",
+    );
+    let first = project.run(&["-B", "--record-imports=trace", "main.py"]);
+    let later = project.run(&["--import-trace=trace", "--import-report", "main.py", "later"]);
+    assert_eq!(later, first.replace("first", "the second version"));
+    assert!(project.report().contains(">kept<td class=loaded>loaded, preloaded<"));
+    assert!(project.report().contains(">rewritten<td class=loaded>loaded<"));
+    assert!(project.path("__pycache__/kept.pyvm-314.pyc").exists());
+}
+
+#[test]
 fn a_bundle_carries_a_trace() {
     let project = recorded_shop();
     assert_eq!(project.run(&["--bundle=shop", "--import-trace=trace", "main.py"]), "");

@@ -4,6 +4,7 @@
 mod bundling;
 mod code;
 mod defer;
+mod handover;
 mod idle;
 mod locate;
 mod plan;
@@ -65,6 +66,8 @@ pub struct Imports {
     deferred: Deferred,
     /// The tick at which each class would have been made, by id.
     class_ticks: RefCell<HashMap<u64, u32>>,
+    /// Whether the interpreter has finished its own imports, which are left as they are.
+    has_begun: Cell<bool>,
     /// Whether the program has had time to spare, after which no use is early.
     has_started_up: Cell<bool>,
     timeline: Timeline,
@@ -107,6 +110,7 @@ impl Imports {
             new_classes: RefCell::default(),
             deferred: Deferred::default(),
             class_ticks: RefCell::default(),
+            has_begun: Cell::new(false),
             has_started_up: Cell::new(false),
             timeline: Timeline::new(keeps_timeline),
             start: Instant::now(),
@@ -127,6 +131,11 @@ impl Imports {
         Ok(())
     }
 
+    /// Call it when `site` has run.
+    pub fn begin(&self) {
+        self.has_begun.set(true);
+    }
+
     pub fn of(thread: &Thread) -> Option<&'static Imports> {
         thread.state::<Installed>().0.get().map(|imports| &**imports)
     }
@@ -143,6 +152,7 @@ impl Imports {
 
     /// Goes by a bundle's trace from now on, unless the present one knows that program already.
     pub fn adopt_trace(&self, thread: &mut Thread, bytes: Vec<u8>) {
+        self.begin();
         self.stop_recording(thread);
         if self.trace.borrow().records().iter().all(|known| known.source.origin != trace::Origin::Bundle) {
             self.use_trace(bytes);

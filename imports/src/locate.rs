@@ -28,6 +28,7 @@ pub struct Machinery {
     classes: Vec<(Obj<Type>, std::cell::Cell<u32>, Print)>,
     external: Value,
     bootstrap: Value,
+    source_loader: Obj<Type>,
     unmarshal: Value,
 }
 
@@ -86,6 +87,7 @@ impl Machinery {
         Ok(Machinery {
             path_hooks: sys_list(thread, "path_hooks").unwrap_or_default(),
             classes,
+            source_loader: ops::get_attr(thread, &external, name!(thread, "SourceFileLoader"))?.to(thread)?,
             external,
             bootstrap: thread.import("_frozen_importlib")?,
             unmarshal: thread.import_from("marshal", "loads")?,
@@ -94,6 +96,10 @@ impl Machinery {
 
     pub fn external(&self) -> &Value {
         &self.external
+    }
+
+    pub fn is_source_loader(&self, loader: &Value) -> bool {
+        *loader.class() == *self.source_loader
     }
 
     pub fn bootstrap(&self) -> &Value {

@@ -19,6 +19,13 @@ enum Advice {
     Load,
 }
 
+/// Whether something shows the program the steps of importing.
+pub fn is_watched(thread: &Thread) -> bool {
+    const VERBOSE: usize = 8;
+    let flags = thread.sys().get_name(thread, name!(thread, "flags")).and_then(Value::downcast::<Tuple>);
+    thread.has_onlookers() || flags.and_then(|flags| flags.get(VERBOSE)?.as_small_int()).is_some_and(|level| level > 0)
+}
+
 impl Imports {
     /// The recorder, if this thread's imports are being recorded and it is not the recorder that asks.
     fn with_recorder<T>(&self, thread: &mut Thread, action: impl FnOnce(&mut Recorder, &mut Thread) -> T) -> Option<T> {
@@ -101,9 +108,7 @@ impl Imports {
         }
         let is_busy = self.recorder.try_borrow().map_or(true, |recorder| recorder.is_some());
         if matches!(advice, Advice::Defer) {
-            let is_verbose = thread.sys().get_name(thread, name!(thread, "flags")).and_then(Value::downcast::<Tuple>);
-            let is_verbose = is_verbose.and_then(|flags| flags.get(8)?.as_small_int()).is_some_and(|level| level > 0);
-            if thread.has_onlookers() || is_verbose || is_busy {
+            if is_watched(thread) || is_busy {
                 reason = Some("was imported while a debugger, a profiler or a hook was watching".into());
             } else if !self.machinery.is_standard(thread) {
                 reason = Some("was imported while a part of the import system was replaced".into());
@@ -121,7 +126,7 @@ impl Imports {
             return self.record(thread, name, load);
         }
         let reason = reason.or_else(|| self.timeline.is_kept().then(|| self.reason_to_load(thread, &text)));
-        self.timeline.load(name, reason.unwrap_or_default(), || load(thread, name))
+        self.timeline.load(name, reason.unwrap_or_default(), || self.with_code_read_ahead(thread, name, load))
     }
 
     fn load_with_package(&self, thread: &mut Thread, name: &Obj<Str>, load: Load) -> PyResult {
@@ -151,7 +156,7 @@ impl Imports {
 
 impl Planner for Imports {
     fn load(&self, thread: &mut Thread, name: &Obj<Str>, load: Load) -> PyResult {
-        if self.replay_import(thread, name)? {
+        if !self.has_begun.get() || self.replay_import(thread, name)? {
             return load(thread, name);
         }
         self.with_recorder(thread, |recorder, thread| recorder.ask(thread, &name.to_string()));

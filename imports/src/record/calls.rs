@@ -216,6 +216,11 @@ impl Recorder {
                 _ if self.is_vetted(&name_of(native.info)) => {}
                 _ => self.obstruct(|| format!("passes on {}", name_of(native.info))),
             }
+        } else if let Some(class) = argument.downcast::<Type>() {
+            let base = class.native_base().to_string();
+            if natives::of_constructor(&base) == Effect::Unknown && self.memo.nature(class) != Nature::Fixed {
+                self.obstruct(|| format!("passes on {base}"));
+            }
         } else if kind_is(argument, "functools.partial") || kind_is(argument, "functools._lru_cache_wrapper") {
             self.call_object(thread, argument, &[]);
         }
@@ -284,14 +289,14 @@ impl Recorder {
         }
     }
 
-    /// Nobody can ask about a class before it exists, so registering one's own shows nowhere.
+    /// Nobody can ask about a class before it exists, so registering one is a change to that class alone.
     fn register(&mut self, thread: &mut Thread, base: &Value, class: &Value) {
-        let shows_elsewhere = base.downcast::<Type>().is_some_and(|base| self.answers_for_others(thread, base));
-        let is_abstract = class
-            .downcast::<Type>()
-            .is_some_and(|class| class.own_attribute(thread, name!(thread, "__subclasshook__")).is_some());
-        if (self.is_foreign(thread, class) || is_abstract) && (self.is_foreign(thread, base) || shows_elsewhere) {
-            self.obstruct(|| "registers a class from elsewhere with an abstract class".into());
+        let shows_elsewhere = self.is_foreign(thread, base)
+            || base.downcast::<Type>().is_some_and(|base| self.answers_for_others(thread, base));
+        let Some(class) = class.downcast::<Type>().filter(|_| shows_elsewhere) else { return };
+        if class.is_immutable() || class.own_attribute(thread, name!(thread, "__subclasshook__")).is_some() {
+            self.obstruct(|| format!("registers {} with an abstract class", **class));
         }
+        self.change(thread, class.as_value(), None);
     }
 }

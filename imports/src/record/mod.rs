@@ -5,6 +5,7 @@
 
 mod access;
 mod calls;
+mod changes;
 mod instructions;
 pub mod natives;
 mod places;

@@ -207,6 +207,7 @@ pub fn only_caches(module: &str, qualname: &str) -> bool {
         "enum" => is_in("Enum.__new__ Flag._missing_ Flag.__or__ Flag.__and__ Flag.__xor__ Flag.__invert__", qualname),
         "functools" => qualname == "total_ordering",
         "importlib._bootstrap" | "_frozen_importlib" => qualname == "_lock_unlock_module",
+        "abc" => is_in("ABCMeta.__instancecheck__ ABCMeta.__subclasscheck__", qualname),
         "copyreg" => qualname == "_slotnames",
         "fnmatch" => qualname == "_compile_pattern",
         "inspect" => is_in("_shadowed_dict _shadowed_dict_from_weakref_mro_tuple", qualname),
@@ -243,7 +244,8 @@ pub fn is_made_on_demand(name: &pyvm_vm::types::Str) -> bool {
     })
 }
 
-/// Native modules whose setting up looks at the process, so that it is done at the `import` statement.
+/// Modules that look at the process or at the import system as they are set up, and import nothing that can wait. They
+/// are loaded at the `import` statement, and do not keep their importers eager.
 pub fn is_set_up_at_once(module: &str) -> bool {
-    is_in("time posix _signal _locale pyexpat faulthandler _tracemalloc atexit gc _socket select", module)
+    is_in("importlib time posix _signal _locale pyexpat faulthandler _tracemalloc atexit gc _socket select", module)
 }

@@ -41,7 +41,7 @@ impl Recorder {
     /// Gives each task that must be eager its obstacle, and says for each whether it is tied to its importer.
     fn settle_obstacles(&mut self) -> Vec<bool> {
         for task in (OUTSIDE + 1..self.tasks.len() as u32).rev() {
-            if self.is_eager(task) {
+            if self.is_eager(task) && !natives::is_set_up_at_once(&self.tasks[task as usize].name) {
                 self.spread_obstacle(task);
             }
         }
