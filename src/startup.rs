@@ -122,9 +122,7 @@ fn define_options(thread: &mut Thread, config: &Config) -> PyResult<()> {
     sys.define(thread, "dont_write_bytecode", config.no_cache || !cfg!(feature = "library"));
     sys.define(thread, "pycache_prefix", config.cache_folder.as_deref());
     let modules = thread.vm().options.modules.iter().map(|module| module.name).chain(library::module_names());
-    let mut modules: Vec<_> = modules.collect();
-    modules.dedup();
-    let modules: Vec<_> = modules.into_iter().map(|name| thread.value(name)).collect();
+    let modules: Vec<_> = modules.map(|name| thread.value(name)).collect();
     let modules = Set::frozen_from(thread, &modules)?;
     sys.define(thread, "stdlib_module_names", modules);
     let filters = &config.warning_filters;

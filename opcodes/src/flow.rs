@@ -278,7 +278,7 @@ impl<const SMALL: bool> Checker<'_, SMALL> {
             LOAD_DEREF | STORE_DEREF | DELETE_DEREF => require(is_cell(instruction.b.into()), "a cell may be missing"),
             LOAD_FROM_DICT_OR_DEREF => require(is_cell(instruction.c), "a cell may be missing"),
             MAKE_FUNCTION if let Constant::Code(image) = &self.body.constants[instruction.c as usize] => require(
-                CodeHead::decode(image)?.0.captures.into_iter().all(|cell| is_cell(cell.into())),
+                CodeHead::captures_of(image)?.into_iter().all(|cell| is_cell(cell.into())),
                 "a cell may be missing",
             ),
             YIELD_VALUE | YIELD_FROM => require(

@@ -4,8 +4,8 @@
 
 use crate::wire::{Malformed, Reader, Writer, unzigzag, zigzag};
 use crate::{
-    CodeBody, CodeFlags, CodeHead, Constant, ExceptionHandler, Field, Instruction, Local, LocalKind, Opcode, Role,
-    Selector,
+    CodeBody, CodeFlags, CodeHead, Constant, ExceptionHandler, Field, Instruction, Local, LocalKind, Opcode, Register,
+    Role, Selector,
 };
 
 /// Changes whenever the encoding or the meaning of an image does. Whatever stores images stores this with them.
@@ -59,6 +59,15 @@ impl<'a> CodeHead<'a> {
             captures: reader.list(Reader::number)?,
         };
         Ok((head, reader.0))
+    }
+
+    /// Only the captures of an image. Its names are not checked.
+    pub(crate) fn captures_of(image: &[u8]) -> Result<Vec<Register>, Malformed> {
+        const NUMBERS_BEFORE: usize = 5;
+        let mut reader = Reader(image);
+        reader.bytes().and(reader.bytes())?;
+        (0..NUMBERS_BEFORE).try_for_each(|_| reader.number::<u64>().map(drop))?;
+        reader.list(Reader::number)
     }
 
     fn write(&self, writer: &mut Writer) {
@@ -173,6 +182,7 @@ fn write_instruction(writer: &mut Writer, instruction: &Instruction) {
     }
 }
 
+#[inline(always)]
 fn read_instruction(reader: &mut Reader) -> Result<Instruction, Malformed> {
     let opcode = Opcode::from_byte(reader.byte()?)?;
     let Stored { x, accesses, fields: [a, b, c] } = STORED[opcode as usize];

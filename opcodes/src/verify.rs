@@ -22,7 +22,7 @@ pub fn verify(head: &CodeHead, body: &CodeBody) -> Result<(), Malformed> {
     for constant in &body.constants {
         if let Constant::Code(image) = constant {
             let holds_cell = |&register: &u16| verifier.holds_cell(register.into());
-            require(CodeHead::decode(image)?.0.captures.iter().all(holds_cell), "a capture is not a cell")?;
+            require(CodeHead::captures_of(image)?.iter().all(holds_cell), "a capture is not a cell")?;
         }
     }
     let keyword_counts: Vec<_> = body.constants.iter().map(keyword_count).collect();

@@ -3,7 +3,7 @@
 mod patches;
 
 use pyvm_compiler::{Mode, Options};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
 
@@ -100,5 +100,8 @@ fn main() {
 
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     fs::write(out.join("library.bin"), archive(&files)).expect("OUT_DIR is writable");
+    let modules = sources.iter().filter(|(name, _)| name.ends_with(".py"));
+    let modules = BTreeSet::from_iter(modules.filter_map(|(name, _)| name.split(['/', '.']).next()));
+    fs::write(out.join("modules.txt"), Vec::from_iter(modules).join("\n")).expect("OUT_DIR is writable");
     fs::write(out.join("magic.bin"), magic.finalize().to_le_bytes()).expect("OUT_DIR is writable");
 }

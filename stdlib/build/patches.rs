@@ -6,6 +6,16 @@ use std::sync::LazyLock;
 const PATCHES: &[(&str, &str, &str)] = &[
     ("site.py", "'RustPython'", "'pyvm'"),
     ("site.py", "/lib/rustpython{", "/lib/pyvm{"),
+    // `os` and what it imports would be a third of a bare start.
+    ("site.py", "import sys\nimport os\n", "import sys\nfrom _site_os import os\n"),
+    ("site.py", "import stat\nimport errno\n", "\n\n"),
+    (
+        "site.py",
+        "    fullname = os.path.join(sitedir, name)",
+        "    import stat; fullname = os.path.join(sitedir, name)",
+    ),
+    ("site.py", "if errno.EROFS:", "if __import__('errno').EROFS:"),
+    ("_sitebuiltins.py", "import os\n", "from _site_os import os\n"),
     ("sysconfig/__init__.py", "'RustPython'", "'pyvm'"),
     ("platform.py", "\"RustPython\" in sys_version", "\"pyvm\" in sys_version"),
     ("platform.py", "name = \"RustPython\"", "name = \"pyvm\""),

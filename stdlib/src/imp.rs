@@ -26,14 +26,14 @@ pub static MODULE: NativeModule = NativeModule {
 pub const MAGIC: [u8; 4] = *include_bytes!(concat!(env!("OUT_DIR"), "/magic.bin"));
 
 /// The modules that are found before `sys.path` is searched.
-const FROZEN: &str = "_bundle _collections_abc _frozen_importlib _frozen_importlib_external _library_importer _sitebuiltins \
+const FROZEN: &str = "_bundle _collections_abc _frozen_importlib _frozen_importlib_external _library_importer _site_os _sitebuiltins \
     __hello__ __phello__ __phello__.ham __phello__.ham.eggs __phello__.spam abc codecs genericpath importlib.machinery importlib.util io ntpath os os.path posixpath runpy site stat zipimport";
 
 /// The name that a frozen module has in the library.
 fn original_name(thread: &Thread, name: &str) -> Option<&'static str> {
     if thread.state::<Thawed>().0.get()
         && !name.starts_with("_frozen_importlib")
-        && !matches!(name, "zipimport" | "_bundle" | "_library_importer")
+        && !matches!(name, "zipimport" | "_bundle" | "_library_importer" | "_site_os")
     {
         return None;
     }

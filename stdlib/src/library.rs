@@ -24,10 +24,9 @@ pub fn mount(thread: &Thread, root: Obj<Str>) {
     });
 }
 
-/// The names of the library's top-level modules, some more than once.
+/// The names of the library's top-level modules.
 pub fn module_names() -> impl Iterator<Item = &'static str> {
-    let modules = File::starting_at("").filter(|file| file.is_module());
-    modules.filter_map(|file| file.name().split(['/', '.']).next())
+    include_str!(concat!(env!("OUT_DIR"), "/modules.txt")).lines()
 }
 
 /// What follows the root in `path`, without slashes around it.

@@ -11,7 +11,54 @@ use crate::{Text, TextBuf, Unit, with_units};
 /// Up to this many characters, comparing at each candidate is cheaper than preparing a searcher.
 const SHORT_HAYSTACK: usize = 64;
 
+#[inline]
 pub fn find(haystack: Text<'_>, needle: Text<'_>) -> Option<usize> {
+    match (haystack, needle) {
+        (Text::Latin1(bytes), Text::Latin1(&[byte])) => find_byte(bytes, byte),
+        (Text::Latin1(bytes), Text::Latin1(needle @ [_, ..])) if bytes.len() <= SHORT_HAYSTACK => {
+            find_short(bytes, needle)
+        }
+        _ => find_any(haystack, needle),
+    }
+}
+
+/// The top bit of each of eight bytes that equals `wanted`.
+#[inline(always)]
+fn matching_bytes(bytes: [u8; 8], wanted: u8) -> u64 {
+    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
+    let differences = u64::from_le_bytes(bytes) ^ u64::from_le_bytes([wanted; 8]);
+    !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS)
+}
+
+/// A search of a few words is over before `memchr` has chosen its method.
+#[inline(always)]
+fn find_byte(bytes: &[u8], wanted: u8) -> Option<usize> {
+    let Some(&last) = bytes.last_chunk() else { return bytes.iter().position(|&byte| byte == wanted) };
+    if bytes.len() > SHORT_HAYSTACK / 2 {
+        return memchr::memchr(wanted, bytes);
+    }
+    let within = |start: usize, word| {
+        Some(matching_bytes(word, wanted))
+            .filter(|&bits| bits != 0)
+            .map(|bits| start + bits.trailing_zeros() as usize / 8)
+    };
+    let mut words = bytes.as_chunks().0.iter().enumerate();
+    words.find_map(|(index, &word)| within(8 * index, word)).or_else(|| within(bytes.len() - 8, last))
+}
+
+/// `needle` is not empty.
+fn find_short(bytes: &[u8], needle: &[u8]) -> Option<usize> {
+    let (starts, mut from) = (bytes.get(..(bytes.len() + 1).checked_sub(needle.len())?)?, 0);
+    loop {
+        from += find_byte(&starts[from..], needle[0])?;
+        if bytes[from..].iter().zip(needle).skip(1).all(|(byte, wanted)| byte == wanted) {
+            return Some(from);
+        }
+        from += 1;
+    }
+}
+
+fn find_any(haystack: Text<'_>, needle: Text<'_>) -> Option<usize> {
     let mut found = None;
     for_each_match(haystack, needle, 1, |start| found = Some(start));
     found
@@ -46,11 +93,7 @@ pub fn count(haystack: Text<'_>, needle: Text<'_>) -> usize {
 pub fn replace(text: Text<'_>, old: Text<'_>, new: Text<'_>, limit: usize) -> Result<Option<TextBuf>, TryReserveError> {
     match (text, old) {
         // Escaping asks this of many short strings, and most have nothing to escape.
-        (Text::Latin1(bytes), Text::Latin1(&[first, ..]))
-            if bytes.len() <= 16 && bytes.iter().all(|&byte| byte != first) =>
-        {
-            Ok(None)
-        }
+        (Text::Latin1(bytes), Text::Latin1(&[first, ..])) if find_byte(bytes, first).is_none() => Ok(None),
         _ => replace_found(text, old, new, limit),
     }
 }
@@ -94,6 +137,14 @@ fn replace_found(
 pub fn for_each_match(haystack: Text<'_>, needle: Text<'_>, limit: usize, mut visit: impl FnMut(usize)) {
     match (haystack, needle) {
         _ if needle.len() > haystack.len() => {}
+        (Text::Latin1(bytes), Text::Latin1(needle @ [_, ..])) if bytes.len() <= SHORT_HAYSTACK => {
+            let mut from = 0;
+            for _ in 0..limit {
+                let Some(offset) = find_short(&bytes[from..], needle) else { return };
+                visit(from + offset);
+                from += offset + needle.len();
+            }
+        }
         (Text::Latin1(bytes), Text::Latin1(&[byte])) => memchr::memchr_iter(byte, bytes).take(limit).for_each(visit),
         _ if needle.is_empty() => (0..=haystack.len()).take(limit).for_each(visit),
         _ => with_units!(haystack, units => scan(units, needle, limit, &mut visit)),
@@ -115,7 +166,10 @@ fn scan<U: Unit>(haystack: &[U], needle: Text<'_>, limit: usize, visit: &mut dyn
     if let (Text::Latin1(haystack), Text::Latin1(needle)) = (U::text(haystack), U::text(&needle))
         && haystack.len() > SHORT_HAYSTACK
     {
-        return memmem::find_iter(haystack, needle).take(limit).for_each(visit);
+        return match limit {
+            1 => memmem::find(haystack, needle).into_iter().for_each(visit),
+            _ => memmem::find_iter(haystack, needle).take(limit).for_each(visit),
+        };
     }
     let mut matcher = Matcher::new(needle.len(), |index| needle[index]);
     let skip = |from: usize| Some(from + position(&haystack[from..], needle[0])?);
@@ -214,7 +268,7 @@ fn in_width<U: Unit>(needle: Text<'_>) -> Option<Cow<'_, [U]>> {
 #[inline]
 fn position<U: Unit>(units: &[U], wanted: U) -> Option<usize> {
     if let Text::Latin1(bytes) = U::text(units) {
-        return memchr::memchr(wanted.code() as u8, bytes);
+        return find_byte(bytes, wanted.code() as u8);
     }
     // A fixed block with no early exit compiles to vector comparisons.
     let is_clear = |block: &&[U; 16]| !block.iter().fold(false, |found, &unit| found | (unit == wanted));
@@ -224,7 +278,7 @@ fn position<U: Unit>(units: &[U], wanted: U) -> Option<usize> {
 
 fn count_unit<U: Unit>(units: &[U], wanted: U) -> usize {
     match U::text(units) {
-        Text::Latin1(bytes) => memchr::memchr_iter(wanted.code() as u8, bytes).count(),
+        Text::Latin1(bytes) if bytes.len() > SHORT_HAYSTACK => memchr::memchr_iter(wanted.code() as u8, bytes).count(),
         _ => units.iter().filter(|&&unit| unit == wanted).count(),
     }
 }

@@ -81,11 +81,15 @@ impl Names {
 impl Thread {
     /// The one string with this text that names compare by identity.
     pub fn intern(&self, text: &str) -> Obj<Str> {
-        if text.len() > 1 && text.is_ascii() {
-            let matches = |known: &Str| known.as_ascii() == Some(text);
-            self.vm().names.find_or_add(Str::hash_units(text.as_bytes()), matches, || self.str(text))
+        if text.is_ascii() { self.intern_ascii(text.as_bytes()) } else { self.intern_str(&self.str(text)) }
+    }
+
+    pub(crate) fn intern_ascii(&self, ascii: &[u8]) -> Obj<Str> {
+        let make = || Str::from_ascii(self, ascii);
+        if ascii.len() <= 1 {
+            make()
         } else {
-            self.intern_str(&self.str(text))
+            self.vm().names.find_or_add(Str::hash_units(ascii), |known| known.spells(ascii), make)
         }
     }
 

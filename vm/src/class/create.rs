@@ -20,9 +20,12 @@ struct Additions {
 
 /// The name that `name` has inside the class `class`.
 fn mangle(thread: &Thread, class: &Str, name: &Obj<Str>) -> Obj<Str> {
+    if !name.text().starts_with(pyvm_text::Text::Latin1(b"__")) {
+        return thread.intern_str(name);
+    }
     let (class, text) = (class.to_string(), name.to_string());
     let class = class.trim_start_matches('_');
-    let private = text.starts_with("__") && !text.ends_with("__") && !class.is_empty();
+    let private = !text.ends_with("__") && !class.is_empty();
     if private { thread.intern(&format!("_{class}{text}")) } else { thread.intern_str(name) }
 }
 
@@ -250,8 +253,11 @@ impl Type {
     }
 
     fn tell_attributes_their_names(&self, thread: &mut Thread) -> PyResult<()> {
-        let (attributes, this, mut position) = (self.dict(thread).copy(thread), self.to_value(), 0);
-        while let Some((name, value)) = attributes.next_item(thread, &mut position) {
+        let may_listen = |class: &Type| !class.is::<Function>() && !class.is::<Str>() && !class.is::<Tuple>();
+        let attributes = self.dict(thread).table.get(thread).iter().filter(|(_, value)| may_listen(value.class()));
+        let (attributes, this) =
+            (Vec::from_iter(attributes.map(|(name, value)| (name.clone(), value.clone()))), self.to_value());
+        for (name, value) in attributes {
             if let Err(raised) = ops::call_class_method(thread, name!(thread, "__set_name__"), &value, [&this, &name]) {
                 let error = thread.take_exception(raised);
                 let note = format!(

@@ -74,7 +74,10 @@ impl Type {
 
     /// Forgets all that was remembered about this class and its subclasses. Call it before changing the class.
     pub fn invalidate(&self, thread: &Thread) {
-        let mut stale = vec![self.to_obj()];
+        if self.version() == 0 {
+            return;
+        }
+        let mut stale = smallvec::SmallVec::<[_; 4]>::from_elem(self.to_obj(), 1);
         while let Some(class) = stale.pop() {
             if class.has(TypeFlags::HEAP) && class.version.swap(0, Relaxed) != 0 {
                 class.specials.forget();
@@ -118,12 +121,11 @@ impl Type {
     }
 
     /// The first attribute of this name along the MRO, not yet bound.
-    #[inline]
     pub fn lookup(&self, thread: &Thread, name: &Obj<Str>) -> Option<Value> {
         self.resolve(thread, name).value
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn resolve(&self, thread: &Thread, name: &Obj<Str>) -> Resolution {
         let entry = self.cache_entry(thread, name);
         // SAFETY: the borrow of the name ends with the comparison.
@@ -141,9 +143,14 @@ impl Type {
         &thread.vm().lookups.0[(self.version() as usize ^ name.hash() as usize) % CACHE_SIZE]
     }
 
+    /// As [`lookup`](Self::lookup), past the cache.
+    pub(super) fn search(&self, thread: &Thread, name: &Obj<Str>) -> Option<Value> {
+        self.mro(thread).iter().find_map(|class| class.downcast::<Type>()?.own_attribute(thread, name))
+    }
+
     #[inline(never)]
     fn resolve_slowly(&self, thread: &Thread, name: &Obj<Str>) -> Resolution {
-        let value = self.mro(thread).iter().find_map(|class| class.downcast::<Type>()?.own_attribute(thread, name));
+        let value = self.search(thread, name);
         let key =
             self.heap().and_then(|heap| heap.keys.borrow().iter().position(|key| **key == **name)).map(|key| key as u8);
         if self.ensure_version(thread) != 0 && name.as_value().class().is::<Str>() {

@@ -66,11 +66,15 @@ impl NativeClass {
     }
 
     pub(super) fn state(&self, thread: &Thread, class: &Type) -> &'static TypeState {
+        let known = thread.vm().native_classes.0.borrow().get(&std::ptr::from_ref(class)).copied();
+        // SAFETY: states live as long as the VM.
+        known.map_or_else(|| self.make_state(thread, class), |state| unsafe { &*state })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn make_state(&self, thread: &Thread, class: &Type) -> &'static TypeState {
         let states = &thread.vm().native_classes.0;
-        if let Some(&state) = states.borrow().get(&std::ptr::from_ref(class)) {
-            // SAFETY: states live as long as the VM.
-            return unsafe { &*state };
-        }
         let mro: Vec<Value> = std::iter::once(class.to_value()).chain(self.ancestors().map(Type::to_value)).collect();
         let state: &TypeState = Box::leak(Box::new(TypeState {
             dict: Dict::from_table(thread, self.namespace(thread, class)),

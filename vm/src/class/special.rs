@@ -125,11 +125,11 @@ impl Type {
     fn find_special(&self, thread: &Thread, which: Special) -> u64 {
         // `__class__` counts only where a program has overridden it.
         let counts = |found: &Value| which != Special::Class || !found.class().is::<crate::types::descriptor::GetSet>();
-        let method = self.lookup(thread, which.name(thread)).filter(counts);
+        let method = self.search(thread, which.name(thread)).filter(counts);
         let bits = method.as_ref().map_or(ABSENT, Value::id);
         // A static class is shared, so it must not remember what belongs to one VM.
         let is_lasting = self.heap().is_some() || method.is_none_or(|method| method.reference_count().is_none());
-        if self.version() != 0 && is_lasting {
+        if self.ensure_version(thread) != 0 && is_lasting {
             self.specials.0[which as usize].store(bits, Relaxed);
         }
         bits

@@ -221,7 +221,7 @@ impl Heap {
                     self.delist(page);
                     page
                 }
-                None => Page::create(self, size.next_multiple_of(GRAIN), bin as u8),
+                None => Page::after(full, self, size.next_multiple_of(GRAIN), bin as u8),
             };
             self.enlist(page, generation);
             page.watermark.set(NEVER);

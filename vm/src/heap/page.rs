@@ -6,6 +6,7 @@ use std::alloc::{self, Layout};
 use std::{cell::Cell, ptr};
 
 pub const PAGE_SIZE: usize = 16 * 1024;
+const LEAST_EXTENT: usize = 4 * 1024;
 pub const GRAIN: usize = 16;
 pub const LARGEST_BLOCK: usize = 512;
 /// After the page's header comes a bit for each grain, set where an object is watched, and then the blocks.
@@ -36,6 +37,10 @@ pub struct Page {
     pub watermark: Cell<u32>,
     pub heap: *const Heap,
     pub block_size: usize,
+    /// How many blocks it has.
+    capacity: usize,
+    /// How far they may reach. The first pages of a size are used only in part, so that the rest is never resident.
+    pub extent: usize,
     /// Neighbours among the pages of this size that have room.
     pub next: Cell<*const Page>,
     pub previous: Cell<*const Page>,
@@ -56,6 +61,8 @@ impl Page {
             watermark: Cell::new(0),
             heap,
             block_size,
+            capacity: 0,
+            extent: 0,
             next: Cell::new(ptr::null()),
             previous: Cell::new(ptr::null()),
             index: Cell::new(0),
@@ -72,7 +79,17 @@ impl Page {
     }
 
     pub fn create<'a>(heap: &Heap, block_size: usize, bin: u8) -> &'a Page {
+        Page::with_extent(heap, block_size, bin, PAGE_SIZE)
+    }
+
+    /// A page of small blocks, to follow `full`.
+    pub fn after<'a>(full: &Page, heap: &Heap, block_size: usize, bin: u8) -> &'a Page {
+        Page::with_extent(heap, block_size, bin, (2 * full.extent).clamp(LEAST_EXTENT, PAGE_SIZE))
+    }
+
+    fn with_extent<'a>(heap: &Heap, block_size: usize, bin: u8, extent: usize) -> &'a Page {
         let layout = Page::memory(block_size);
+        let capacity = if block_size > LARGEST_BLOCK { 1 } else { (extent - FIRST_BLOCK) / block_size };
         // SAFETY: the layout is not empty, and the header and every block lie within it.
         unsafe {
             let memory = alloc::alloc(layout);
@@ -80,7 +97,7 @@ impl Page {
                 alloc::handle_alloc_error(layout);
             }
             memory.expose_provenance();
-            memory.cast::<Page>().write(Page::empty(heap, block_size, bin));
+            memory.cast::<Page>().write(Page { capacity, extent, ..Page::empty(heap, block_size, bin) });
             let page = &*memory.cast::<Page>();
             if !page.is_large() {
                 memory.add(size_of::<Page>()).write_bytes(0, FIRST_BLOCK - size_of::<Page>());
@@ -112,7 +129,7 @@ impl Page {
     }
 
     pub fn capacity(&self) -> usize {
-        if self.is_large() { 1 } else { (PAGE_SIZE - FIRST_BLOCK) / self.block_size }
+        self.capacity
     }
 
     pub fn size(&self) -> usize {

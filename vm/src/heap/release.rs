@@ -58,14 +58,24 @@ pub(crate) unsafe fn release(object: *mut Header) {
 pub(crate) unsafe fn release_simple<T: Trace>(object: *mut Header) {
     // SAFETY: as the caller promises.
     unsafe {
-        let page = Page::of(object);
-        if T::HOLDS_VALUES {
-            nested(page, object, || payload::<T>(object).drop_in_place());
-        } else {
-            payload::<T>(object).drop_in_place();
-            Heap::free(page, object);
+        if !(*payload::<T>(object)).shed() {
+            return release_holder::<T>(object);
         }
+        if !T::HOLDS_VALUES {
+            payload::<T>(object).drop_in_place();
+        }
+        Heap::free(Page::of(object), object);
     }
+}
+
+/// As [`release_simple`], where other objects may go with it.
+///
+/// # Safety
+/// As for that.
+#[inline]
+unsafe fn release_holder<T: Trace>(object: *mut Header) {
+    // SAFETY: as the caller promises.
+    unsafe { nested(Page::of(object), object, || payload::<T>(object).drop_in_place()) }
 }
 
 /// As [`release_simple`], for a class whose instances may have a finalizer or weak references.

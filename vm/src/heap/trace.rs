@@ -22,6 +22,13 @@ pub trait Trace {
         0
     }
 
+    /// For a payload that is about to be dropped: gives up references for as long as none is a last one, and says
+    /// whether none is left. One that can hold references then has nothing else to drop.
+    #[inline(always)]
+    fn shed(&mut self) -> bool {
+        !Self::HOLDS_VALUES
+    }
+
     /// Whether `__del__` has anything to do, for a class that has one.
     fn needs_finalizer(&self) -> bool {
         true
@@ -39,9 +46,10 @@ pub(super) enum Purpose {
 pub struct Visitor(pub(super) Purpose);
 
 impl Visitor {
-    #[inline]
+    #[inline(always)]
     pub fn visit(&mut self, value: &Value) {
-        match (&mut self.0, value.header().filter(|header| header.scratch.get() & CANDIDATE != 0)) {
+        let candidate = value.header().filter(|header| header.scratch.get() & CANDIDATE != 0);
+        match (&mut self.0, candidate) {
             (Purpose::Subtract, Some(header)) => {
                 crate::verify!(
                     header.scratch.get() > CANDIDATE,
@@ -50,6 +58,14 @@ impl Visitor {
                 );
                 header.scratch.update(|count| count - 1);
             }
+            (Purpose::Subtract | Purpose::Rescue(_), None) => {}
+            _ => self.keep(value, candidate),
+        }
+    }
+
+    #[inline(never)]
+    fn keep(&mut self, value: &Value, candidate: Option<&Header>) {
+        match (&mut self.0, candidate) {
             (Purpose::Rescue(reached), Some(header)) => {
                 header.scratch.set(0);
                 reached.push(value.word().address());

@@ -46,6 +46,21 @@ fn operator(caller: Frame) -> Opcode {
     caller.ip.get().slot().op.get().family()
 }
 
+/// Ends a frame that native code called and that nothing has looked at. Says whether it was such a frame, and had no
+/// last reference but in its first locals.
+#[inline(always)]
+#[cfg_attr(not(threaded), expect(dead_code))]
+pub fn exit_plainly(thread: &mut Thread, frame: Frame) -> bool {
+    if frame.ending.get() != Ending::plain(Then::Exit) {
+        return false;
+    }
+    let Some([first, second]) = frame.release_most(frame.locals().len()) else { return false };
+    thread.stack.unlink(frame);
+    thread.stack.pop_within_chunk(frame);
+    super::flow::release([second, first, Word::VACANT]);
+    true
+}
+
 /// As [`return_at`], for a frame that nothing has looked at, and whose result needs no second look.
 #[inline(always)]
 #[cfg_attr(not(threaded), expect(dead_code))]

@@ -331,6 +331,30 @@ fn first_op(instruction: &Instruction, code: &Code, body: &Body) -> Op {
     }
 }
 
+/// Which bits of an opcode's accesses belong to the fields of each role.
+#[derive(Clone, Copy)]
+struct Marks {
+    sources: u8,
+    dests: u8,
+    target: u8,
+}
+
+/// Indexed by opcode. Code that runs once spends much of its time in linking, where a branch on each role would miss.
+const MARKS: [Marks; Opcode::ALL.len()] = {
+    let (mut table, mut index) = ([Marks { sources: 0, dests: 0, target: 0 }; Opcode::ALL.len()], 0);
+    while index < 3 * table.len() {
+        let (marks, bits) = (&mut table[index / 3], 3 << (2 * (index % 3)));
+        match Opcode::ALL[index / 3].roles()[index % 3] {
+            Role::Source => marks.sources |= bits,
+            Role::Dest => marks.dests |= bits,
+            Role::Target => marks.target |= bits,
+            _ => {}
+        }
+        index += 1;
+    }
+    table
+};
+
 fn thread_instruction(index: usize, instruction: &Instruction, body: &Body, warm_up: u8, op: Op) -> Slot {
     let &Instruction { opcode, x, accesses, a, b, c } = instruction;
     let local_count = body.local_names.len() as u32;
@@ -346,16 +370,13 @@ fn thread_instruction(index: usize, instruction: &Instruction, body: &Body, warm
         version: Cell::new(0),
         cache: Cell::new(0),
     };
-    for (field, role) in Field::ALL.into_iter().zip(opcode.roles()) {
-        match role {
-            Role::Source => {}
-            Role::Dest => slot.mark(field, instruction.field(field) >= local_count),
-            Role::Target => {
-                slot.mark(field, c as usize <= index);
-                slot.c = c.wrapping_sub(index as u32).wrapping_mul(size_of::<Slot>() as u32);
-            }
-            _ => slot.mark(field, false),
-        }
+    let Marks { sources, dests, target } = MARKS[opcode as usize];
+    let mark = |field: Field, applies: bool| (u8::from(applies) * MARKED) << (2 * field as u8);
+    let temporaries = Field::ALL.map(|field| mark(field, instruction.field(field) >= local_count));
+    let temporaries = temporaries[0] | temporaries[1] | temporaries[2];
+    slot.accesses.set(accesses & sources | temporaries & dests | mark(Field::C, c as usize <= index) & target);
+    if target != 0 {
+        slot.c = c.wrapping_sub(index as u32).wrapping_mul(size_of::<Slot>() as u32);
     }
     if matches!(opcode, Opcode::JUMP_IF_TRUE | Opcode::JUMP_IF_NONE) {
         slot.mark(Field::B, x & NEGATED != 0);

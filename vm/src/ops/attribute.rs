@@ -13,8 +13,9 @@ pub fn get_attr(thread: &mut Thread, object: &Value, name: &Obj<Str>) -> PyResul
 }
 
 /// `getattr(object, name, None)`, which builds no exception for a plainly missing attribute.
+#[inline]
 pub fn lookup_attr(thread: &mut Thread, object: &Value, name: &Obj<Str>) -> PyResult<Option<Value>> {
-    Ok(find_attr(thread, object, name).catch::<exc::AttributeError>(thread)?.flatten())
+    find_attr(thread, object, name).or_else(|raised| thread.catch::<exc::AttributeError>(raised).map(|_| None))
 }
 
 /// `object.name`, for calling at once. If the flag is set, the result is unbound and needs `object` in front.
@@ -34,7 +35,7 @@ pub fn get_method(thread: &mut Thread, object: &Value, name: &Obj<Str>) -> PyRes
 fn find_attr(thread: &mut Thread, object: &Value, name: &Obj<Str>) -> PyResult<Option<Value>> {
     let reads_as = |other| object.class().inherits(thread, Special::GetAttribute, other);
     let found = if reads_as(Object::class()) {
-        generic_attr(thread, object, name)
+        resolved_attr(thread, object, name, object.class().resolve(thread, name))
     } else if let Some(class) = object.downcast::<Type>().filter(|_| reads_as(Type::class())) {
         class_attr(thread, class, name)
     } else if let Some(module) = object.downcast::<Module>().filter(|_| reads_as(Module::class())) {
@@ -42,8 +43,10 @@ fn find_attr(thread: &mut Thread, object: &Value, name: &Obj<Str>) -> PyResult<O
     } else {
         ops::call_special(thread, Special::GetAttribute, object, [name.as_value()])
     };
-    if matches!(found, Ok(Some(_))) {
-        return found;
+    match found {
+        Ok(Some(_)) => return found,
+        Ok(None) if !object.class().has_special(thread, Special::GetAttr) => return found,
+        _ => {}
     }
     fall_back(thread, object, name, found)
 }
@@ -63,6 +66,7 @@ pub(crate) fn conclude_attr(
 }
 
 /// Tries `__getattr__`, after `__getattribute__` has found nothing or has raised.
+#[inline(never)]
 fn fall_back(
     thread: &mut Thread,
     object: &Value,
@@ -118,7 +122,6 @@ fn overrides(thread: &Thread, attribute: &Value) -> bool {
 }
 
 /// `object.__getattribute__`
-#[inline]
 pub fn generic_attr(thread: &mut Thread, object: &Value, name: &Obj<Str>) -> PyResult<Option<Value>> {
     let found = object.class().resolve(thread, name);
     resolved_attr(thread, object, name, found)
@@ -171,10 +174,21 @@ pub fn module_attr(thread: &mut Thread, module: &Obj<Module>, name: &Obj<Str>) -
 
 /// Applies the descriptor protocol to `attribute`, which was found in the class `owner`.
 pub fn bind(thread: &mut Thread, attribute: &Value, instance: Option<&Value>, owner: &Type) -> PyResult {
-    if let Some(instance) = instance.filter(|_| attribute.class().is::<Function>()) {
-        return Ok(BoundMethod::bind(thread, attribute.clone(), instance.clone()));
+    match instance {
+        Some(instance) if attribute.class().is::<Function>() => {
+            Ok(BoundMethod::bind(thread, attribute.clone(), instance.clone()))
+        }
+        _ if attribute.class().is::<Function>() => Ok(attribute.clone()),
+        _ => match attribute.class().special(thread, Special::Get) {
+            Some(get) => bind_by(thread, &get, attribute, instance, owner),
+            None => Ok(attribute.clone()),
+        },
     }
-    let Some(get) = attribute.class().special(thread, Special::Get) else { return Ok(attribute.clone()) };
+}
+
+/// As [`bind`], given the descriptor's `__get__`.
+#[inline(never)]
+fn bind_by(thread: &mut Thread, get: &Value, attribute: &Value, instance: Option<&Value>, owner: &Type) -> PyResult {
     // `__get__` could not tell the instance `None` from no instance, so the built-in descriptors are not called by it.
     if let Some(native) = attribute.downcast::<Native>() {
         return Native::bind(thread, native, instance, Some(owner));
@@ -187,7 +201,7 @@ pub fn bind(thread: &mut Thread, attribute: &Value, instance: Option<&Value>, ow
             return member.read(thread, instance);
         }
     }
-    ops::call(thread, &get, [attribute, instance.unwrap_or(Value::none()), &owner.to_value()])
+    ops::call(thread, get, [attribute, instance.unwrap_or(Value::none()), &owner.to_value()])
 }
 
 /// `object.name = value`

@@ -221,22 +221,35 @@ fn plain_tuple(value: &Value) -> Option<&Obj<Tuple>> {
         .or_else(|| value.downcast().filter(|_| value.class().is_known_to_inherit(Special::Eq, Tuple::class())))
 }
 
+/// The commonest case comes first, and apart, so that it saves no registers.
+#[inline(never)]
 fn plain_equal_objects(lhs: &Value, rhs: &Value, depth: u8) -> Option<bool> {
-    if let (Some(lhs), Some(rhs)) = (lhs.exact::<Str>(), rhs.exact::<Str>()) {
-        return Some(**lhs == **rhs);
+    match (lhs.exact::<Str>(), rhs.exact::<Str>()) {
+        (Some(lhs), Some(rhs)) => lhs.plainly_equals(rhs).or_else(|| Some(**lhs == **rhs)),
+        _ => plain_equal_others(lhs, rhs, depth),
     }
-    if let Some(lhs) = plain_tuple(lhs)
-        && let Some(rhs) = plain_tuple(rhs)
-    {
-        for (lhs, rhs) in lhs.iter().zip(rhs.iter()).filter(|(lhs, rhs)| !lhs.is(rhs)) {
-            let are_ints = lhs.as_small_int().is_some() && rhs.as_small_int().is_some();
-            if are_ints || !plain_equal_objects(lhs, rhs, depth.checked_sub(1)?)? {
-                return Some(false);
-            }
+}
+
+#[inline(never)]
+fn plain_equal_others(lhs: &Value, rhs: &Value, depth: u8) -> Option<bool> {
+    let (Some(lhs), Some(rhs)) = (plain_tuple(lhs), plain_tuple(rhs)) else { return plain_equal_scalars(lhs, rhs) };
+    let shared = lhs.len().min(rhs.len());
+    let (left, right) = (&lhs[..shared], &rhs[..shared]);
+    for index in 0..shared {
+        let (left, right) = (&left[index], &right[index]);
+        let are_ints = || left.as_small_int().is_some() && right.as_small_int().is_some();
+        if !left.is(right) && (are_ints() || !plain_equal_objects(left, right, depth.checked_sub(1)?)?) {
+            return Some(false);
         }
-        return Some(lhs.len() == rhs.len());
     }
-    plain_compare(CompareOp::Eq, lhs, rhs).or_else(|| are_plainly_unlike(lhs, rhs).then_some(false))
+    Some(lhs.len() == rhs.len())
+}
+
+#[inline(never)]
+fn plain_equal_scalars(lhs: &Value, rhs: &Value) -> Option<bool> {
+    let by_identity = |value: &Value| value.class().is_known_to_inherit(Special::Eq, Object::class());
+    plain_compare(CompareOp::Eq, lhs, rhs)
+        .or_else(|| (are_plainly_unlike(lhs, rhs) || by_identity(lhs) && by_identity(rhs)).then(|| lhs.is(rhs)))
 }
 
 /// Whether one is `None` or a string, and the other a common built-in value of another class.

@@ -7,7 +7,7 @@ const XX_PRIME_1: u64 = 11_400_714_785_074_694_791;
 const XX_PRIME_2: u64 = 14_029_467_366_897_019_727;
 const XX_PRIME_5: u64 = 2_870_177_450_012_600_261;
 
-/// The hash that needs no call: that of a small int, of a class with no metaclass, or of a string that has been hashed before.
+/// The hash that needs no call: that of a small int, of an object that is known to go by identity, or of a string that has been hashed before.
 #[inline(always)]
 pub fn known_hash(value: &Value) -> Option<i64> {
     match value.as_small_int() {
@@ -15,7 +15,7 @@ pub fn known_hash(value: &Value) -> Option<i64> {
         Some(-1) => Some(-2),
         Some(small) => (small.unsigned_abs() < MODULUS).then_some(small),
         None if value.header()?.class().is::<Str>() => value.exact::<Str>()?.known_hash(),
-        None => value.exact::<Type>().map(|_| identity_hash(value)),
+        None => value.class().is_known_to_inherit(Special::Hash, Object::class()).then(|| identity_hash(value)),
     }
 }
 
@@ -50,13 +50,24 @@ pub fn identity_hash(value: &Value) -> i64 {
     (value.id() >> 4) as i64
 }
 
+#[inline(always)]
 fn compute_hash(thread: &mut Thread, value: &Value) -> PyResult<i64> {
-    if let Some(string) = value.exact::<Str>() {
-        return Ok(string.hash());
+    match value.exact::<Str>() {
+        Some(string) => Ok(string.hash()),
+        None => hash_other(thread, value),
     }
-    if let Some(tuple) = value.exact::<Tuple>() {
-        return hash_tuple(thread, tuple);
+}
+
+#[inline(never)]
+fn hash_other(thread: &mut Thread, value: &Value) -> PyResult<i64> {
+    match value.exact::<Tuple>() {
+        Some(tuple) => hash_tuple(thread, tuple),
+        None => hash_by_class(thread, value),
     }
+}
+
+#[inline(never)]
+fn hash_by_class(thread: &mut Thread, value: &Value) -> PyResult<i64> {
     if let Some(tuple) = value.downcast::<Tuple>()
         && value.class().inherits(thread, Special::Hash, Tuple::class())
     {
@@ -77,6 +88,7 @@ fn compute_hash(thread: &mut Thread, value: &Value) -> PyResult<i64> {
     }
 }
 
+#[inline(always)]
 pub fn hash_tuple(thread: &mut Thread, tuple: &Tuple) -> PyResult<i64> {
     if tuple.hash.get() != 0 {
         return Ok(tuple.hash.get());
@@ -93,7 +105,7 @@ pub fn hash_tuple(thread: &mut Thread, tuple: &Tuple) -> PyResult<i64> {
 }
 
 /// Combines the items' hashes by the rounds of xxHash.
-#[inline]
+#[inline(always)]
 pub fn mix_hashes(thread: &mut Thread, items: &[Value]) -> PyResult<u64> {
     items.iter().try_fold(XX_PRIME_5, |state, item| {
         Ok(state

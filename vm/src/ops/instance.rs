@@ -14,24 +14,33 @@ fn any_of(thread: &mut Thread, choices: &Tuple, subject: &Value, test: Test) -> 
     Ok(false)
 }
 
-/// Whether this is a class with no metaclass, or a tuple of such.
+/// A class whose metaclass is known to leave `isinstance` alone.
+#[inline(always)]
+fn as_plain_class(class: &Value) -> Option<&Obj<Type>> {
+    class.exact().or_else(|| {
+        std::hint::cold_path();
+        class.downcast().filter(|_| class.class().is_known_to_inherit(Special::InstanceCheck, Type::class()))
+    })
+}
+
+/// Whether this is a [plain class](as_plain_class), or a tuple of such.
 pub(crate) fn are_plain_classes(class: &Value) -> bool {
     class
         .exact::<Tuple>()
         .map_or(std::slice::from_ref(class), |choices| choices.items())
         .iter()
-        .all(|choice| choice.class().is::<Type>())
+        .all(|choice| as_plain_class(choice).is_some())
 }
 
 /// `isinstance`, for [plain classes](are_plain_classes) and an instance of `own`. Makes no call. `is_honest` says
 /// whether that poses as no other.
 #[inline(always)]
 pub(crate) fn plainly_is_instance(own: &Type, class: &Value, is_honest: impl Fn() -> bool) -> Option<bool> {
-    if let Some(class) = class.exact::<Type>() {
+    if let Some(class) = as_plain_class(class) {
         return if own.is_subtype(class) { Some(true) } else { is_honest().then_some(false) };
     }
     for choice in class.exact::<Tuple>().filter(|_| is_honest())?.items() {
-        if own.is_subtype(choice.exact::<Type>()?) {
+        if own.is_subtype(as_plain_class(choice)?) {
             return Some(true);
         }
     }

@@ -64,6 +64,22 @@ impl Value {
         for_each_counted(words(values), |word| drop(unsafe { Value::from_word(word) }));
     }
 
+    /// Releases the last values of a short row, up to one that is a last reference. Returns how many are left.
+    ///
+    /// # Safety
+    /// The caller owns the values, and afterwards only those that are left.
+    #[inline(always)]
+    pub(crate) unsafe fn release_shared(values: &[Value]) -> usize {
+        let mut left = values.len();
+        if left <= 2 * CHUNK {
+            while left > 0 && !values[left - 1].header().is_some_and(|header| header.drop_reference()) {
+                left -= 1;
+                keep_apart();
+            }
+        }
+        left
+    }
+
     /// `values.to_vec()`
     #[inline(always)]
     pub fn copy_all(values: &[Value]) -> Vec<Value> {

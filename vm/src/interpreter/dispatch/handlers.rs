@@ -126,6 +126,12 @@ handler! {
 
 handler! {
     fn returning(ip, frame, thread, result) {
+        if leave::exit_plainly(thread, frame) { Some(result) } else { returning_to_instruction(ip, frame, thread, result) }
+    }
+}
+
+handler! {
+    fn returning_to_instruction(ip, frame, thread, result) {
         match leave::return_plainly(thread, frame, result) {
             Some(Flow::GoAfterFreeing(at, spent)) => go_releasing(at, thread, spent, true),
             Some(_) => Some(result),

@@ -54,12 +54,6 @@ pub fn compare_numbers(cx: Cx, _: &mut Thread) -> Option<Flow> {
     Some(cx.store(Value::from_bool(test_numbers(cx, &cx.b, &cx.c)?)))
 }
 
-/// Whether two different string objects can be seen at a glance to be unequal.
-#[inline(always)]
-pub fn plainly_differ(lhs: &Str, rhs: &Str) -> bool {
-    lhs.len() != rhs.len() || lhs.is_interned() && rhs.is_interned() || lhs.text().get(0) != rhs.text().get(0)
-}
-
 #[inline(always)]
 fn compares_by_identity(cx: Cx, value: &Value) -> Option<bool> {
     let class = value.header()?.class();
@@ -70,9 +64,11 @@ fn compares_by_identity(cx: Cx, value: &Value) -> Option<bool> {
 /// The cache is 1 if the test passes on equality.
 #[inline(always)]
 fn test_equality(cx: Cx, first: &Value, second: &Value) -> Option<bool> {
-    let is_same = first.is(second);
+    let mut is_equal = first.is(second);
     if let Some(lhs) = first.exact::<Str>() {
-        require(is_same || second.is_none() || plainly_differ(lhs, second.exact::<Str>()?))?;
+        if !is_equal && !second.is_none() {
+            is_equal = lhs.plainly_equals(second.exact::<Str>()?)?;
+        }
     } else if second.class().is::<Str>() {
         require(first.is_none())?;
     } else {
@@ -80,7 +76,7 @@ fn test_equality(cx: Cx, first: &Value, second: &Value) -> Option<bool> {
         crate::interpreter::keep_apart();
         require(compares_by_identity(cx, second)?)?;
     }
-    Some(u64::from(is_same) == cx.slot().cache.get())
+    Some(u64::from(is_equal) == cx.slot().cache.get())
 }
 
 #[inline(always)]

@@ -258,10 +258,9 @@ pub fn plainly_holds(thread: &Thread, container: &Value, item: &Value) -> Option
     } else {
         let string = item.exact::<Str>()?;
         for other in items {
-            if other.is(item) {
+            if other.is(item) || string.plainly_equals(other.exact::<Str>()?)? {
                 return Some(true);
             }
-            require(super::conditions::plainly_differ(string, other.exact::<Str>()?))?;
         }
     }
     Some(false)

@@ -10,19 +10,19 @@ use pyvm_text::TextBuf;
 
 /// A string that could be a name is interned, since it is likely to be used as one.
 pub(super) fn string(thread: &Thread, bytes: &[u8]) -> PyResult {
-    match std::str::from_utf8(bytes) {
-        Ok(text) if text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') => {
-            Ok(thread.intern(text).into())
-        }
-        Ok(text) => Ok(thread.value(text)),
-        Err(_) => TextBuf::from_wtf8(bytes)
-            .map(|text| thread.value(text))
-            .ok_or_else(|| malformed(thread, Malformed("invalid string"))),
+    if bytes.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        return Ok(thread.intern_ascii(bytes).into());
     }
+    let text = Str::if_ascii(thread, bytes).map(Value::from);
+    text.or_else(|| Some(thread.value(TextBuf::from_wtf8(bytes)?)))
+        .ok_or_else(|| malformed(thread, Malformed("invalid string")))
 }
 
 pub(super) fn tuple_of(thread: &mut Thread, owner: &Code, constants: &[Constant]) -> PyResult<Obj<Tuple>> {
-    let values = constants.iter().map(|constant| to_value(thread, owner, constant)).collect::<PyResult<_>>()?;
+    let mut values = Vec::with_capacity(constants.len());
+    for constant in constants {
+        values.push(to_value(thread, owner, constant)?);
+    }
     Ok(Tuple::from_vec(thread, values))
 }
 

@@ -52,13 +52,31 @@ impl Dict {
     }
 
     /// The position of `key` among the entries, valid until Python next runs.
-    #[inline]
     pub fn find(&self, thread: &mut Thread, key: &Value, hash: i64) -> PyResult<Option<usize>> {
-        let found = self.table.get(thread).probe(hash, |position, other, _| match ops::plain_equal(key, other) {
-            Some(true) => Break(Some(position)),
-            Some(false) => Continue(()),
-            None => Break(None),
-        });
+        self.locate(thread, key, hash)
+    }
+
+    /// The body of [`find`](Self::find), for the few functions that every lookup goes through.
+    #[inline(always)]
+    fn locate(&self, thread: &mut Thread, key: &Value, hash: i64) -> PyResult<Option<usize>> {
+        // Most keys are absent or are the very object, which takes no call to tell.
+        match self.table.get(thread).find_same(hash, key) {
+            Some(found) => Ok(found.map(|(position, _)| position)),
+            None => self.find_equal(thread, key, hash),
+        }
+    }
+
+    #[inline(never)]
+    fn find_equal(&self, thread: &mut Thread, key: &Value, hash: i64) -> PyResult<Option<usize>> {
+        let found = self.table.get(thread).probe(
+            hash,
+            #[inline(always)]
+            |position, other, _| match ops::plain_equal(key, other) {
+                Some(true) => Break(Some(position)),
+                Some(false) => Continue(()),
+                None => Break(None),
+            },
+        );
         match found {
             Some(None) => self.find_by_comparing(thread, key, hash),
             decided => Ok(decided.flatten()),
@@ -87,31 +105,32 @@ impl Dict {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn get(&self, thread: &mut Thread, key: &Value) -> PyResult<Option<Value>> {
         let hash = Dict::hash_key(thread, key)?;
         self.get_hashed(thread, key, hash)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get_hashed(&self, thread: &mut Thread, key: &Value, hash: i64) -> PyResult<Option<Value>> {
-        Ok(self.find(thread, key, hash)?.map(|position| self.table.get(thread).entries()[position].value.clone()))
+        Ok(self.locate(thread, key, hash)?.map(|position| self.table.get(thread).entries()[position].value.clone()))
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn contains(&self, thread: &mut Thread, key: &Value) -> PyResult<bool> {
         let hash = Dict::hash_key(thread, key)?;
-        Ok(self.find(thread, key, hash)?.is_some())
+        Ok(self.locate(thread, key, hash)?.is_some())
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn set(&self, thread: &mut Thread, key: Value, value: Value) -> PyResult<()> {
         let hash = Dict::hash_key(thread, &key)?;
         self.set_hashed(thread, key, hash, value)
     }
 
+    #[inline(always)]
     pub fn set_hashed(&self, thread: &mut Thread, key: Value, hash: i64, value: Value) -> PyResult<()> {
-        match self.find(thread, &key, hash)? {
+        match self.locate(thread, &key, hash)? {
             Some(position) => *self.table.edit(thread).value_mut(position) = value,
             None => self.table.edit(thread).push(hash, key, value),
         }

@@ -351,11 +351,53 @@ impl Str {
     }
 }
 
+/// Compares rows of the same length, if that is at most 16. Makes no call.
+#[inline(always)]
+fn compare_short(lhs: &[u8], rhs: &[u8]) -> Option<bool> {
+    #[inline(always)]
+    fn by_ends<const N: usize>(lhs: &[u8], rhs: &[u8]) -> bool {
+        (lhs.first_chunk::<N>() == rhs.first_chunk()) & (lhs.last_chunk::<N>() == rhs.last_chunk())
+    }
+    let rhs = rhs.get(..lhs.len())?;
+    Some(match lhs.len() {
+        17.. => return None,
+        8.. => by_ends::<8>(lhs, rhs),
+        4.. => by_ends::<4>(lhs, rhs),
+        2.. => by_ends::<2>(lhs, rhs),
+        _ => lhs.first() == rhs.first(),
+    })
+}
+
+impl Str {
+    /// For a string of the same length and bound.
+    #[inline(never)]
+    fn has_memory_of(&self, other: &Str) -> bool {
+        compare_short(self.memory(), other.memory()).unwrap_or_else(|| self.memory() == other.memory())
+    }
+
+    /// `self == other`, for another object, if that can be told with no call.
+    #[inline(always)]
+    pub(crate) fn plainly_equals(&self, other: &Str) -> Option<bool> {
+        if self.len() != other.len() || self.is_interned() && other.is_interned() || self.bound != other.bound {
+            return Some(false);
+        }
+        let (lhs, rhs) = (self.memory(), other.memory());
+        compare_short(lhs, rhs).or_else(|| (lhs.first_chunk::<8>() != rhs.first_chunk()).then_some(false))
+    }
+
+    /// Whether the characters are these, which are ASCII.
+    #[inline(always)]
+    pub(crate) fn spells(&self, ascii: &[u8]) -> bool {
+        self.bound == 0x7f
+            && self.len() == ascii.len()
+            && compare_short(self.memory(), ascii).unwrap_or_else(|| self.memory() == ascii)
+    }
+}
+
 impl PartialEq for Str {
     #[inline(always)]
     fn eq(&self, other: &Str) -> bool {
-        ptr::eq(self, other)
-            || self.len() == other.len() && self.bound == other.bound && self.memory() == other.memory()
+        ptr::eq(self, other) || self.len() == other.len() && self.bound == other.bound && self.has_memory_of(other)
     }
 }
 

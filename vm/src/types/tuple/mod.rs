@@ -111,7 +111,7 @@ impl Deref for Tuple {
 }
 
 impl Drop for Tuple {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: the items are dropped once, with the payload.
         unsafe { Value::release_all(self.items()) }
@@ -123,6 +123,13 @@ impl Trace for Tuple {
 
     fn trace(&self, visitor: &mut Visitor) {
         self.iter().for_each(|item| visitor.visit(item));
+    }
+
+    #[inline(always)]
+    fn shed(&mut self) -> bool {
+        // SAFETY: the tuple owns its items, and is shortened to those that are left.
+        self.len = unsafe { Value::release_shared(self.items()) };
+        self.len == 0
     }
 
     fn sever(&mut self) {
