@@ -38,6 +38,8 @@ fn main() {
     // Not every linker reads scripts, so one that the user has chosen is left alone.
     let has_own_linker = var_os("RUSTC_LINKER").is_some() || setting("CARGO_ENCODED_RUSTFLAGS").contains("link");
     if setting("OPT_LEVEL") == "3" && !has_own_linker {
+        // With the unwinder linked in, a start loads one library less.
+        println!("cargo::rustc-link-arg-bins=-Wl,--push-state,--whole-archive,-l:libgcc_eh.a,--pop-state");
         gather_hot_code();
     }
 }

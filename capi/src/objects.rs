@@ -71,11 +71,21 @@ pub unsafe extern "C" fn pyvm_call(
     count: usize,
     result: *mut pyvm_value,
 ) -> pyvm_status {
-    produce(
-        vm,
-        result,
+    let (Some(host), Ok(known), Ok(args)) = (vm.as_ref(), callable.get(), values(args, count)) else {
+        return produce(vm, result, |_| values(args, count).and(callable.get()));
+    };
+    host.vm.call_then(
+        known,
+        args,
         #[inline(always)]
-        |vm| vm.call(callable.get()?, values(args, count)?),
+        move |outcome| {
+            produce(
+                vm,
+                result,
+                #[inline(always)]
+                |_| outcome,
+            )
+        },
     )
 }
 

@@ -5,7 +5,9 @@ use super::limits::Limits;
 use super::stubs::Stubs;
 use super::{Error, ErrorKind, Object, Options, Result, Value, setup};
 use pyvm_vm::heap::{Heap, Meter};
+use pyvm_vm::interpreter::ReadyCall;
 use pyvm_vm::prelude::{PyResult, Thread, raise};
+use std::any::Any;
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -128,10 +130,41 @@ impl Vm {
                 result.map_err(|raised| Error::caught(self, thread, raised))
             },
         ));
-        outcome.unwrap_or_else(|panic| {
-            self.state().gate.update(|gate| gate | BROKEN);
-            Err(Error::of_panic(panic))
-        })
+        outcome.unwrap_or_else(|panic| Err(self.break_down(panic)))
+    }
+
+    #[cold]
+    fn break_down(&self, panic: Box<dyn Any + Send>) -> Error {
+        self.state().gate.update(|gate| gate | BROKEN);
+        Error::of_panic(panic)
+    }
+
+    /// The call of a Python function, if the VM [is open](Self::is_open) and no argument needs a box.
+    #[inline(always)]
+    pub(super) fn ready_call(&self, callable: Value, args: &[Value]) -> Option<ReadyCall> {
+        let (Value::Object(handle), true) = (callable, self.is_open()) else { return None };
+        // SAFETY: whoever has borrowed the thread further out is waiting for a callback.
+        let thread = unsafe { &mut *self.state().thread.get() };
+        let argument = |index: usize| self.peek(args.get(index)?).map(|object| Object::clone(&object));
+        thread.ready_call(self.peek_handle(handle)?.exact()?, args.len(), argument)
+    }
+
+    /// As [`enter_open`](Self::enter_open). So little is guarded here that the guard costs nothing.
+    #[inline(always)]
+    pub(super) fn run_ready(&self, call: ReadyCall) -> Result<Object> {
+        // SAFETY: as in `ready_call`.
+        let thread = unsafe { &mut *self.state().thread.get() };
+        match catch_unwind(AssertUnwindSafe(|| call.run(thread))) {
+            Ok(Ok(result)) if !self.state().heap.is_interrupted() => Ok(result),
+            Ok(outcome) => self.conclude(outcome),
+            Err(panic) => Err(self.break_down(panic)),
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn conclude(&self, outcome: PyResult) -> Result<Object> {
+        self.enter_open(|_| outcome)
     }
 
     /// As [`enter`](Self::enter), for a result that goes to the host.

@@ -3,8 +3,7 @@
 use super::{Object, Result, Value, Vm};
 use pyvm_compiler::Mode;
 use pyvm_vm::prelude::{Args, Class, Dict, Obj, PyResult, Thread, Tuple, bail, ops};
-use pyvm_vm::types::{Code, Function, Module};
-use std::mem::MaybeUninit;
+use pyvm_vm::types::{Code, Module};
 
 /// So many arguments are passed without allocating.
 const FEW: usize = 8;
@@ -68,24 +67,30 @@ impl Vm {
     /// `callable(*args)`
     #[inline(always)]
     pub fn call(&self, callable: Value, args: &[Value]) -> Result {
-        // A Python function's frame takes its own references before anything runs, so none is needed here.
-        let mut objects = [const { MaybeUninit::uninit() }; FEW];
-        let (Value::Object(handle), true) = (callable, args.len() <= FEW && self.is_open()) else {
-            return self.call_any(callable, args);
-        };
-        let Some(known) = self.peek_handle(handle) else { return self.call_any(callable, args) };
-        let Some(function) = known.exact::<Function>() else { return self.call_any(callable, args) };
-        for (index, value) in args.iter().enumerate() {
-            let Some(object) = self.peek(value) else { return self.call_any(callable, args) };
-            objects[index].write(object);
+        self.call_then(callable, args, |result| result)
+    }
+
+    /// `finish(self.call(callable, args))`. The commonest results reach `finish` in registers.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn call_then<T>(&self, callable: Value, args: &[Value], finish: impl FnOnce(Result) -> T) -> T {
+        #[inline(never)]
+        fn apart<T>(action: impl FnOnce() -> T) -> T {
+            action()
         }
-        // SAFETY: so many have been written.
-        let objects = unsafe { std::slice::from_raw_parts(objects.as_ptr().cast(), args.len()) };
-        let result = self.enter_open(
-            #[inline(always)]
-            |thread| thread.call_function(function, None, Args::new(objects, None)),
-        );
-        Ok(self.export(result?))
+        let Some(call) = self.ready_call(callable, args) else {
+            return apart(move || finish(self.call_any(callable, args)));
+        };
+        match self.run_ready(call) {
+            Ok(object) => match object.word().float() {
+                Some(number) => {
+                    std::mem::forget(object);
+                    finish(Ok(Value::Float(number)))
+                }
+                None => apart(move || finish(Ok(self.export(object)))),
+            },
+            Err(error) => apart(move || finish(Err(error))),
+        }
     }
 
     #[inline(never)]

@@ -50,7 +50,8 @@ def absolute(path: str) -> str:
 
 
 def folder_of(path: str) -> str:
-    return path.rpartition("/")[0] or "/" if path.startswith("/") and "//" not in path else str(real("path").dirname(path))
+    is_plain = path.startswith("/") and "//" not in path
+    return path.rpartition("/")[0] or "/" if is_plain else str(real("path").dirname(path))
 
 
 def expand_home(path: str) -> str:

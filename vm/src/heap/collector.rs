@@ -20,6 +20,9 @@ pub(super) const CANDIDATE: u32 = 1 << 31;
 pub(super) const SMALLEST_NURSERY: usize = 1 << 20;
 pub(super) const LARGEST_NURSERY: usize = 32 << 20;
 
+/// An object is taken to be about this many bytes.
+const TYPICAL_SIZE: usize = 64;
+
 type Observer = fn(&mut Thread, bool, Option<usize>);
 
 pub struct Collector {
@@ -129,14 +132,23 @@ impl Heap {
         self.bytes[Generation::Old as usize].get() > self.collector.full_threshold.get()
     }
 
-    /// The old pages may grow by as much as they hold. Doubling their size instead would let a few survivors, spread
+    /// The old pages may grow by as much as they hold: by half of that while full collections free much, and by
+    /// twice that while they free next to nothing. Going by their size instead would let a few survivors, spread
     /// over many pages, put each full collection off for longer than the last.
-    fn plan_full_collection(&self) {
+    fn plan_full_collection(&self, freed: usize) {
         let pages = self.pages[Generation::Old as usize].borrow();
         // SAFETY: listed pages are alive.
         let held = pages.iter().map(|&page| unsafe { &*page }).map(|page| page.used.get() as usize * page.block_size);
         let size = self.bytes[Generation::Old as usize].get();
-        self.collector.full_threshold.set(size + held.sum::<usize>().max(size / 8) + 2 * SMALLEST_NURSERY);
+        let (held, garbage) = (held.sum::<usize>(), freed * TYPICAL_SIZE);
+        let growth = if garbage > held / 4 {
+            held / 2
+        } else if garbage > held / 32 {
+            held
+        } else {
+            2 * held
+        };
+        self.collector.full_threshold.set(size + growth.max(size / 8) + 2 * SMALLEST_NURSERY);
     }
 
     /// Ages the young pages, other than those still being allocated from.
@@ -177,9 +189,12 @@ impl Thread {
         if collector.is_due(young) {
             let old = heap.bytes[Generation::Old as usize].get();
             let freed = self.collect(heap.has_doubled());
-            // Taking an object to be about 64 bytes, was an eighth of the nursery garbage?
-            let nursery =
-                if freed * 64 * 8 > young { collector.nursery.get() / 2 } else { collector.nursery.get() * 2 };
+            // Was an eighth of the nursery garbage?
+            let nursery = if freed * TYPICAL_SIZE * 8 > young {
+                collector.nursery.get() / 2
+            } else {
+                collector.nursery.get() * 2
+            };
             let (least, most) = collector.nursery_limits.get();
             collector.nursery.set(nursery.min(old / 2).clamp(least, most));
         }
@@ -200,7 +215,7 @@ impl Thread {
         let freed = self.dispose_of(garbage);
 
         if full {
-            heap.plan_full_collection();
+            heap.plan_full_collection(freed);
         }
         collector.runs[usize::from(full)].update(|runs| runs + 1);
         collector.freed[usize::from(full)].update(|total| total + freed);

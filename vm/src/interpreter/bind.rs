@@ -77,11 +77,16 @@ fn frame_by_matching(
 /// Pops a frame whose arguments did not match.
 #[inline(always)]
 pub fn abandon_on_error(thread: &mut Thread, frame: Frame, outcome: PyResult<()>) -> PyResult<Frame> {
-    outcome.map(|()| frame).inspect_err(|_| {
-        // SAFETY: the frame never ran, and is popped next.
-        unsafe { frame.release_locals() };
-        thread.stack.pop(frame);
-    })
+    outcome.map(|()| frame).inspect_err(|_| abandon(thread, frame))
+}
+
+/// Pops a frame that was never linked.
+#[cold]
+#[inline(never)]
+pub fn abandon(thread: &mut Thread, frame: Frame) {
+    // SAFETY: the frame is popped at once.
+    unsafe { frame.release_locals() };
+    thread.stack.pop(frame);
 }
 
 /// The parameter that the keyword `name` is for.

@@ -7,7 +7,41 @@ use crate::prelude::*;
 use crate::types::{CellObject, Code, FrameObject, Function};
 use pyvm_opcodes::LocalKind;
 
+/// A call whose frame is on top of the stack. It must be run before the thread does anything else.
+#[must_use]
+pub struct ReadyCall(At);
+
+impl ReadyCall {
+    #[inline(always)]
+    pub fn run(self, thread: &mut Thread) -> PyResult {
+        dispatch::run(thread, self.0)
+    }
+}
+
 impl Thread {
+    /// Readies a call of a function that has run before and takes exactly `count` arguments, unless `argument` refuses
+    /// one. That can neither raise nor panic. The caller has checked the native stack.
+    #[inline(always)]
+    pub fn ready_call(
+        &mut self,
+        function: &Obj<Function>,
+        count: usize,
+        mut argument: impl FnMut(usize) -> Option<Value>,
+    ) -> Option<ReadyCall> {
+        let routine = function.routine_taking(count)?;
+        let frame = self.stack.try_push(function.as_value().word(), routine, Then::Exit)?;
+        std::mem::forget(function.clone());
+        for index in 0..count {
+            let Some(argument) = argument(index) else {
+                bind::abandon(self, frame);
+                return None;
+            };
+            frame.register(index).init(argument);
+        }
+        self.stack.link(frame, self.stack.frame);
+        Some(ReadyCall(At { ip: routine.entry.start, frame }))
+    }
+
     /// `function(receiver, *args)`
     #[inline]
     pub fn call_function(&mut self, function: &Obj<Function>, receiver: Option<&Value>, args: Args) -> PyResult {

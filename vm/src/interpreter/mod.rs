@@ -38,6 +38,7 @@ mod variant;
 
 pub(crate) use dispatch::keep_apart;
 pub(crate) use drain::ReadAhead;
+pub use entry::ReadyCall;
 pub(crate) use routine::{Ip, Routine, Routines};
 pub use specialize::Refusal;
 pub(crate) use stack::Stack;

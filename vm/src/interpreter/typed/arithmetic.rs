@@ -92,7 +92,7 @@ pub fn on_any_numbers(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
 #[inline(always)]
 pub fn power(cx: Cx, _: &mut Thread) -> Option<PyResult<Flow>> {
     super::require(cx.b.as_small_int().is_none() || cx.c.as_small_int().is_none())?;
-    let result = as_float(&cx.b)?.powf(as_float(&cx.c)?);
+    let result = crate::types::float::pow(as_float(&cx.b)?, as_float(&cx.c)?);
     super::require(result.is_finite())?;
     cx.store_float(result).map(Ok)
 }

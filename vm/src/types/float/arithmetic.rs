@@ -46,7 +46,7 @@ pub fn divmod(lhs: f64, rhs: f64) -> (f64, f64) {
 }
 
 fn power(thread: &Thread, base: f64, exponent: f64) -> PyResult {
-    let result = base.powf(exponent);
+    let result = super::pow(base, exponent);
     if result.is_finite() || !base.is_finite() || !exponent.is_finite() {
         Ok(thread.value(result))
     } else if base == 0.0 {

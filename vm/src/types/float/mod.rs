@@ -2,6 +2,9 @@
 
 mod arithmetic;
 mod methods;
+mod power;
+
+pub use power::pow;
 
 pub use arithmetic::{binary, compare_to_int, divmod};
 
