@@ -1,7 +1,7 @@
 //! Links the `pyvm` command so that a program touches few of its pages.
 
 use std::env::{var, var_os};
-use std::{collections::BTreeSet, fs, path::PathBuf};
+use std::{collections::HashSet, fs, path::PathBuf};
 
 const HOT_FUNCTIONS: &str = "src/hot_functions.txt";
 
@@ -11,7 +11,11 @@ fn gather_hot_code() {
     let names = fs::read_to_string(HOT_FUNCTIONS).expect("the list can be read");
     // The hash that ends a name changes with the compiler and the features. Without it, a name also stands for
     // every other instance of the same generic function, so those come second.
-    let paths: BTreeSet<_> = names.lines().filter_map(|name| Some(name.rsplit_once("17h")?.0)).collect();
+    let mut seen = HashSet::new();
+    let paths = names.lines().filter_map(|name| Some(name.rsplit_once("17h")?.0));
+    let mut paths: Vec<_> = paths.filter(|&path| seen.insert(path)).collect();
+    // Those of Rust's own library have thousands of instances.
+    paths.sort_by_key(|path| !path.contains("pyvm") || path.contains("drop_in_place"));
     let patterns = names.lines().map(str::to_owned).chain(paths.iter().map(|path| format!("{path}17h")));
     let hot: String = patterns.map(|name| format!("*(.text.{name}* .text.unlikely.{name}*)\n")).collect();
     // A handler that starts a cache line is fetched in fewer cycles.

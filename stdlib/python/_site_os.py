@@ -46,7 +46,8 @@ def join(*parts: str) -> str:
 
 
 def absolute(path: str) -> str:
-    return posix._path_normpath(path) if path.startswith("/") else str(real("path").abspath(path))
+    normalize = posix._path_normpath if path.startswith("/") else real("path").abspath  # type: ignore[attr-defined]
+    return str(normalize(path))
 
 
 def folder_of(path: str) -> str:
@@ -73,8 +74,8 @@ os = StandIn(
         dirname=folder_of,
         expanduser=expand_home,
         normcase=str,
-        isdir=_external._path_isdir,
-        isfile=_external._path_isfile,
+        isdir=_external._path_isdir,  # type: ignore[attr-defined]
+        isfile=_external._path_isfile,  # type: ignore[attr-defined]
     ),
     **{name: getattr(posix, name) for name in ("getuid", "geteuid", "getgid", "getegid", "listdir")},
 )

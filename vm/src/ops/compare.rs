@@ -106,15 +106,27 @@ fn plain_compare(op: CompareOp, lhs: &Value, rhs: &Value) -> Option<bool> {
     })
 }
 
+/// As [`plain_compare`], and also for the equality of tuples, and of `None` with built-in values.
+#[inline(always)]
+fn quick_compare(op: CompareOp, lhs: &Value, rhs: &Value) -> Option<bool> {
+    plain_compare(op, lhs, rhs).or_else(|| {
+        let is_tuple = |value: &Value| match op {
+            CompareOp::Eq => plain_tuple(value).is_some(),
+            _ => value.class().is::<Tuple>(),
+        };
+        let equal = match op {
+            CompareOp::Eq | CompareOp::Ne if is_tuple(lhs) && is_tuple(rhs) => plain_equal_others(lhs, rhs, NESTING)?,
+            CompareOp::Eq | CompareOp::Ne if are_plainly_unlike(lhs, rhs) => false,
+            _ => return None,
+        };
+        Some(equal == (op == CompareOp::Eq))
+    })
+}
+
 /// `lhs op rhs`
 #[inline]
 pub fn compare(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value) -> PyResult {
-    let of_tuples = || {
-        let applies =
-            matches!(op, CompareOp::Eq | CompareOp::Ne) && lhs.class().is::<Tuple>() && rhs.class().is::<Tuple>();
-        applies.then(|| plain_equal_objects(lhs, rhs, NESTING))?.map(|equal| equal == (op == CompareOp::Eq))
-    };
-    match plain_compare(op, lhs, rhs).or_else(of_tuples) {
+    match quick_compare(op, lhs, rhs) {
         Some(truth) => Ok(Value::from_bool(truth)),
         None => compare_skipping(thread, op, lhs, rhs, 0),
     }
@@ -185,7 +197,7 @@ fn compare_generally(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Valu
 /// `bool(lhs op rhs)`
 #[inline]
 pub fn compare_bool(thread: &mut Thread, op: CompareOp, lhs: &Value, rhs: &Value) -> PyResult<bool> {
-    if let Some(truth) = plain_compare(op, lhs, rhs) {
+    if let Some(truth) = quick_compare(op, lhs, rhs) {
         return Ok(truth);
     }
     let result = compare_skipping(thread, op, lhs, rhs, 0)?;

@@ -111,7 +111,7 @@ pub enum Items {
 }
 
 impl Items {
-    #[inline]
+    #[inline(always)]
     pub fn of(thread: &mut Thread, iterable: &Value) -> PyResult<Items> {
         if let Some(list) = iterable.exact::<List>() {
             Ok(Items::List(list.clone(), 0))
@@ -126,7 +126,7 @@ impl Items {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn from_iterator(thread: &Thread, iterator: Value) -> Items {
         match fixed_next(thread, iterator.class()) {
             Some(next) => Items::Native(iterator, next),
@@ -181,11 +181,11 @@ fn gather(thread: &mut Thread, iterable: &Value, asks_length: bool) -> PyResult<
     if let Some(generator) = iterable.exact::<Generator>() {
         return generator.collect(thread);
     }
-    let mut items = match Items::of(thread, iterable)? {
-        Items::List(list, _) => return Ok(Value::copy_all(list.items(thread))),
-        Items::Tuple(tuple, _) => return Ok(Value::copy_all(&tuple)),
-        other => other,
-    };
+    if let Some(items) = plain_items(thread, iterable) {
+        return Ok(Value::copy_all(items));
+    }
+    let iterator = iter(thread, iterable)?;
+    let mut items = Items::from_iterator(thread, iterator);
     let may_ask = asks_length || iterable.class().is_native();
     let expected = if may_ask { ops::length_hint(thread, iterable)?.unwrap_or(0) } else { 0 };
     thread.check_size(expected, size_of::<Value>())?;

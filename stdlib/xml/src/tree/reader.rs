@@ -7,7 +7,7 @@ use crate::feeding::{self, CHUNK, keeping};
 use crate::parser::{Attributes, ByteMap, Event, Fault, Handler, Parser, Reply, Step};
 use hashbrown::HashMap;
 use pyvm_vm::prelude::*;
-use pyvm_vm::types::dict::Table;
+
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -78,7 +78,7 @@ impl Reader<'_> {
     }
 
     fn attributes(&mut self, attributes: Attributes) -> PyResult<Obj<Dict>> {
-        let dict = Dict::from_table(self.thread, Table::with_capacity(attributes.iter().len()));
+        let dict = Dict::with_capacity(self.thread, attributes.iter().len());
         for (name, value) in attributes.iter() {
             let (name, value) = (self.name(name), self.thread.value(value));
             dict.set(self.thread, name, value)?;

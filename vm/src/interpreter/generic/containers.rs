@@ -3,7 +3,7 @@
 use super::{Cx, Flow, Then, bad_bytecode, enter_special, expect};
 use crate::interpreter::frame::Register;
 use crate::prelude::*;
-use crate::types::{Set, Slice, dict};
+use crate::types::{Set, Slice};
 use pyvm_opcodes::Conversion;
 
 #[inline(always)]
@@ -58,7 +58,7 @@ pub fn build_set(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 
 #[inline(always)]
 pub fn build_dict(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
-    let (dict, mut values) = (Dict::from_table(thread, dict::Table::with_capacity(cx.c.index / 2)), take_run(cx));
+    let (dict, mut values) = (Dict::with_capacity(thread, cx.c.index / 2), take_run(cx));
     while let (Some(key), Some(value)) = (values.next(), values.next()) {
         dict.set(thread, key, value)?;
     }

@@ -59,7 +59,9 @@ pub fn unary(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 
 #[inline(always)]
 fn enter_comparison(cx: Cx, thread: &mut Thread, lhs: Operand, rhs: Operand) -> Option<PyResult<Flow>> {
-    let may_be_python = lhs.class().has(crate::class::TypeFlags::HEAP) && left_goes_first(&lhs, &rhs);
+    let is_plain_tuple = || lhs.class().is_known_to_inherit(Special::compare(comparison(cx)), Tuple::class());
+    let may_be_python =
+        lhs.class().has(crate::class::TypeFlags::HEAP) && !is_plain_tuple() && left_goes_first(&lhs, &rhs);
     if may_be_python {
         enter_special(cx, thread, Special::compare(comparison(cx)), &lhs, [&rhs], Then::Operate)
     } else {

@@ -143,7 +143,7 @@ fn equality(cx: Cx, thread: &Thread, op: Op, lhs: &Value, rhs: &Value) -> Choice
         }
         true
     };
-    let are_strings = lhs.class().is::<Str>() && rhs.class().is::<Str>();
+    let are_strings = [lhs, rhs].iter().all(|operand| operand.class().is::<Str>() || operand.is_none());
     if !matches!(outcomes(cx), 0b010 | 0b101) || !(are_strings || by_identity(lhs) && by_identity(rhs)) {
         return Err(Refusal::OperandTypes);
     }

@@ -30,6 +30,13 @@ impl Dict {
         thread.make(Dict { table: Guarded::new(table) })
     }
 
+    #[inline]
+    pub fn with_capacity(thread: &mut Thread, capacity: usize) -> Obj<Dict> {
+        let dict = Dict::new(thread);
+        dict.table.edit(thread).start_with_room(capacity);
+        dict
+    }
+
     pub fn copy(&self, thread: &Thread) -> Obj<Dict> {
         Dict::from_table(thread, self.table.get(thread).clone())
     }

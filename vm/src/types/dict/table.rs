@@ -6,6 +6,7 @@
 use crate::types::Str;
 use crate::{Obj, Thread, Trace, Value, Visitor, native::IntoValue};
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 use std::ops::ControlFlow;
 
 const SMALL: usize = 8;
@@ -68,11 +69,18 @@ fn places(hash: i64, index_len: usize) -> impl Iterator<Item = usize> {
 
 impl Table {
     pub fn with_capacity(capacity: usize) -> Table {
-        let mut table = Table { entries: Vec::with_capacity(capacity), ..Table::default() };
-        if capacity > SMALL {
-            table.rebuild(capacity);
-        }
+        let mut table = Table::default();
+        table.start_with_room(capacity);
         table
+    }
+
+    /// For a table that has never had an entry. In place, as [`clone_from`](Self::clone_from) is.
+    #[inline(always)]
+    pub(super) fn start_with_room(&mut self, capacity: usize) {
+        self.entries = Vec::with_capacity(capacity);
+        if capacity > SMALL {
+            self.rebuild(capacity);
+        }
     }
 
     #[inline(always)]
@@ -210,15 +218,28 @@ impl Table {
     }
 
     /// Adds a key that is not in the table.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, hash: i64, key: Value, value: Value) {
-        if if self.index.is_empty() { self.entries.len() == SMALL } else { self.tags == 0 } {
-            self.rebuild(self.len() * 2);
+        // Nothing is dropped on the way, so the entry is written once, where it stays.
+        let (key, value) = (ManuallyDrop::new(key), ManuallyDrop::new(value));
+        let is_full = if self.index.is_empty() { self.entries.len() == SMALL } else { self.tags == 0 };
+        if is_full || self.entries.len() == self.entries.capacity() {
+            self.make_room(is_full);
         }
         self.link(hash, self.entries.len());
-        self.entries.push(Entry { hash, key: Some(key), value });
         self.len += 1;
         self.version.set(0);
+        let entry = || Entry { hash, key: Some(ManuallyDrop::into_inner(key)), value: ManuallyDrop::into_inner(value) };
+        self.entries.extend(std::iter::once_with(entry));
+    }
+
+    #[inline(never)]
+    fn make_room(&mut self, is_full: bool) {
+        if self.entries.capacity() == 0 && !is_full {
+            self.entries = Vec::with_capacity(SMALL / 2);
+        } else if is_full {
+            self.rebuild(self.len() * 2);
+        }
     }
 
     #[inline(always)]
