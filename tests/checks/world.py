@@ -58,7 +58,7 @@ class Tracked:
         self.x, self.y = x, y
 
     def __del__(self):
-        events.append(f"del({self.x!r})")
+        events.append(f"del({self.x!r})".replace(" ", ""))
 
     def __repr__(self):
         return f"Tracked({self.x!r})"
@@ -173,7 +173,10 @@ class Number:
         return hook(2)
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __and__ = __mod__ = __index__
-    __lt__ = __gt__ = __eq__ = __hash__ = __abs__ = __neg__ = __index__
+    __lt__ = __gt__ = __eq__ = __abs__ = __neg__ = __index__
+
+    def __hash__(self):
+        return 2
 
     def __repr__(self):
         return "Number()"
@@ -220,7 +223,7 @@ class Guard:
         return 1
 
     def __exit__(self, kind, error, trace):
-        note(kind)
+        note(kind is None)
         return self.swallows
 
 
@@ -265,7 +268,7 @@ def count(n):
     try:
         yield from range(n)
     finally:
-        events.append("end")
+        events.append("del(count)")
 
 
 def relay(items):

@@ -18,8 +18,9 @@ ODD_RUNS = 16
 VARIABLE = re.compile(r"(?<![\w.'])(" + "|".join(grammar.VARIABLES) + r")\b(?!['=])")
 
 
-# Given an immutable sequence and a huge index, CPython complains of the index, and pyvm of the sequence.
-BAD_ASSIGNMENT = re.compile(r"""IndexError\("cannot fit[^"]*"\)|TypeError\("[^"]*support item \w+"\)""")
+DEATHS = re.compile(r"del\(\S*(?: del\(\S*)+")
+# CPython converts an index before it finds that the sequence is immutable.
+BAD_STORE = re.compile(r"""(number )*(IndexError\("cannot fit[^"]*"\)|TypeError\("[^"]*support item \w+"\))""")
 
 
 class Writer:
@@ -97,23 +98,16 @@ class Writer:
         return "\n".join([*lines, "sys.settrace(None)"])
 
 
-def sort_deaths(line: str) -> str:
+def sort_deaths(outcome: Outcome) -> Outcome:
     """Sorts the objects that die within one statement, with nothing logged in between."""
-    return re.sub(r"del\(\S*(?: del\(\S*)+", lambda run: " ".join(sorted(run[0].split())), line)
+    if isinstance(outcome, Death):
+        return outcome
+    return [DEATHS.sub(lambda run: " ".join(sorted(run[0].split())), line) for line in outcome]
 
 
 def loosen(outcome: Outcome) -> Outcome:
     """Hides the known differences from CPython."""
-    if isinstance(outcome, Death):
-        return outcome
-    return [sort_deaths(BAD_ASSIGNMENT.sub("refused", line)) for line in outcome]
-
-
-def sort_unbound(outcome: Outcome) -> Outcome:
-    """When a call lacks an argument, specialization may change the order in which the others are released."""
-    if isinstance(outcome, Death):
-        return outcome
-    return [sort_deaths(line) if "TypeError" in line else line for line in outcome]
+    return outcome if isinstance(outcome, Death) else sort_deaths([BAD_STORE.sub("refused", line) for line in outcome])
 
 
 def first_difference(expected: Outcome, actual: Outcome) -> str:
@@ -128,7 +122,7 @@ def first_difference(expected: Outcome, actual: Outcome) -> str:
 def judge(cpython: Outcome, generic: Outcome, specialized: Outcome) -> str | None:
     if isinstance(cpython, Death) or len(cpython) <= ODD_RUNS:
         return f"did not run to its end on CPython: {cpython!s:.200}"
-    if specialized != generic and sort_unbound(specialized) != sort_unbound(generic):
+    if specialized != generic and sort_deaths(specialized) != sort_deaths(generic):
         return f"is changed by specialization:\n{first_difference(generic, specialized)}"
     if generic != cpython and (wanted := loosen(cpython)) != (found := loosen(generic)):
         return f"differs from CPython:\n{first_difference(wanted, found)}"

@@ -137,7 +137,7 @@ STATEMENTS = choices(r"""
     i += $I ¦ j -= $I ¦ i *= 3 ¦ j ^= $I ¦ i //= 2 ¦ i += 1 ¦ x += $F ¦ y *= $f ¦ x -= $f * $f ¦ y /= $F ¦ s += $S
     t = s\ns += t ¦ o.x = $I ¦ o.x += $I ¦ o.x += 1 ¦ p.y += $f * $f ¦ o.y = $F ¦ p.other = $R ¦ p.y -= $F ¦ v += v
     xs[0] = $I ¦ xs[j] = $I ¦ xs[$I % 2] += $I ¦ xs[0], xs[1] = xs[1], xs[0] ¦ grid[0][1] = $I ¦ ys[1] = $I ¦ v[0] = $I
-    xs.append($I) ¦ xs.pop() ¦ xs += [$I] ¦ xs[1:2] = $L ¦ xs[i:j] = [$I] ¦ xs[:] = xs ¦ del xs[0] ¦ del xs[1:]
+    xs.append($I) ¦ xs.pop() ¦ xs += [$I] ¦ xs[1:2] = $L[:2] ¦ xs[i:j] = [$I] ¦ xs[:] = xs ¦ del xs[0] ¦ del xs[1:]
     d['a'] = $I ¦ d[s] = $I ¦ d[j] = $I ¦ d['a'] += $I ¦ d[t] = d.get(t, 0) + 1 ¦ d.pop('a', $R) ¦ d.setdefault(s, $I)
     i, j = j, i ¦ i, j = $I, $I ¦ x, y = y, $F ¦ i, j = pair ¦ i, j, _ = ys ¦ i, *xs = $T ¦ (i, j), pair = grid
     i = j = $I ¦ r, q = q, $R ¦ r, q = [$R, $R] ¦ r, _, q = $R, $R, $R ¦ r = None ¦ del r\nr = $R ¦ j = i + (i := $I)
@@ -175,7 +175,7 @@ CHANGES = choices(r"""
     Point.__getattr__ = lambda self, name: 16 ¦ Base.__setattr__ = lambda self, name, e: note(name) ¦ del Slotted.x
     Base.__getattribute__ = lambda self, name: Base if name == '__class__' else 17 ¦ Base.__bool__ = lambda self: False
     Base.__len__ = lambda self: 0 ¦ Base.__eq__ = lambda self, other: True ¦ Point.__init__ = Child.__init__
-    Point.__init__ = lambda self, x, y=0: 1 ¦ Point.__new__ = lambda cls, *e, **g: Slotted(18)
+    Point.__init__ = lambda self, x, y=0: 1 ¦ Slotted.__new__ = lambda c, *e, **g: Point(18)
     Child.__bases__ = (Base,) ¦ Base.__del__ = lambda self: events.append('del()') ¦ Point = Child
     Point.__init__.__defaults__ = (9.5,) ¦ Point.size.fget.__code__ = (lambda self: 19).__code__
     Base.get.__code__ = (lambda self: 20).__code__ ¦ first.__defaults__ = None ¦ first.__defaults__ = (5, 6, 7)
