@@ -29,4 +29,4 @@ with open(results_path, "a", encoding="utf-8") as results:
             exec(compile(source, "<case>", "exec"), namespace)
         except Exception as error:
             log.append(f"uncaught {type(error).__name__}")
-        print(re.sub(" at 0x[0-9a-f]+", "", json.dumps(log)), file=results, flush=True)
+        print(re.sub(" ?at ?0x[0-9a-f]+", "", json.dumps(log)), file=results, flush=True)
