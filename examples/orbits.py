@@ -3,22 +3,15 @@
 from fractions import Fraction
 
 
-class Settings:
-    def __init__(self, **values: float) -> None:
-        self.values = values
-
-    def __getattr__(self, name: str) -> float:
-        return self.values[name]
-
-
 class Moon:
+    steps = 0
+
     def __init__(self, radius: float) -> None:
         self.x, self.y = radius, 0.0
         self.dx, self.dy = 0.0, radius**-0.5
         self.orbits = 0
 
-    def advance(self, settings: Settings) -> None:
-        step = settings.step
+    def advance(self, step: float) -> None:
         pull = step / (self.x * self.x + self.y * self.y) ** 1.5
         self.dx -= self.x * pull
         self.dy -= self.y * pull
@@ -30,13 +23,14 @@ class Moon:
 
 
 def main() -> None:
-    settings, moons = Settings(step=0.01), [Moon(1.0 + index / 4) for index in range(8)]
+    moons = [Moon(1.0 + index / 4) for index in range(8)]
     elapsed = Fraction(0)
     for _ in range(20_000):
         elapsed += Fraction(1, 100)
         for moon in moons:
-            moon.advance(settings)
-    print(f"after {elapsed} days:", [moon.orbits for moon in moons])
+            moon.advance(0.01)
+        Moon.steps += 1
+    print(f"after {elapsed} days, in {Moon.steps} steps:", [moon.orbits for moon in moons])
 
 
 main()

@@ -146,15 +146,6 @@ fn system() -> System {
     System
 }
 
-/// To be called before the first allocation. Mimalloc's own first arena is a gigabyte, whose tables take 170 KB.
-pub fn reserve_first_arena() {
-    unsafe extern "C" {
-        safe fn mi_reserve_os_memory(size: usize, commit: bool, allow_large: bool) -> std::ffi::c_int;
-    }
-    // If this fails, mimalloc finds memory as it otherwise would.
-    mi_reserve_os_memory(128 << 20, true, false);
-}
-
 pub struct Allocator;
 
 // SAFETY: a block's size says where it came from, and one that has a shelf is as large as any request for that shelf.

@@ -16,7 +16,6 @@ extern "C" fn main() -> ! {
     allocator::configure();
     #[cfg(target_os = "linux")]
     pyvm_vm::platform::stripe_code();
-    allocator::reserve_first_arena();
     let (config, program) = command_line::parse();
     let exit = match Interpreter::start(config) {
         Ok(mut interpreter) => {

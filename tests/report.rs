@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 const HOSTILE_NAME: &str = "<img src=x onerror=alert(1)>&.py";
 const GAME: &str = "\
-class Lazy:\r\n    def __getattr__(self, name): return 1\r\n\
+class Lazy:\r\n    __getattribute__ = __getattr__ = lambda self, name: 1\r\n\
 def play(lazy):\r\n    for n in range(500):\r\n        n = 'é𝄞</script><h6>' and lazy.speed + n\r\n\
 import json, os\r\nplay(Lazy()); json.dumps([1.5], indent=1); os.chdir('/')\r\n";
 

@@ -42,6 +42,11 @@ bitflags::bitflags! {
     }
 }
 
+impl CodeFlags {
+    /// Code with one of these makes a generator or the like when it is called.
+    pub const SUSPENDS: CodeFlags = CodeFlags::GENERATOR.union(CodeFlags::COROUTINE).union(CodeFlags::ASYNC_GENERATOR);
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct CodeHead<'a> {
     pub name: Cow<'a, str>,

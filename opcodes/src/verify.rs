@@ -5,8 +5,6 @@ use crate::{
     FunctionPart, Instruction, Intrinsic, Laziness, LocalKind, Malformed, NEGATED, Opcode, Role, Selector, UnaryOp,
 };
 
-const SUSPENDS: CodeFlags = CodeFlags::GENERATOR.union(CodeFlags::COROUTINE).union(CodeFlags::ASYNC_GENERATOR);
-
 #[inline(always)]
 pub(crate) fn require(condition: bool, problem: &'static str) -> Result<(), Malformed> {
     if condition { Ok(()) } else { Err(Malformed(problem)) }
@@ -18,7 +16,8 @@ pub fn verify(head: &CodeHead, body: &CodeBody) -> Result<(), Malformed> {
     let parameters = check_locals(head, body)?;
     let last = body.instructions.last().ok_or(Malformed("no instructions"))?;
     require(!last.opcode.falls_through(), "control runs off the end")?;
-    let verifier = Verifier { body, start: check_prologue(head, body)?, suspends: head.flags.intersects(SUSPENDS) };
+    let verifier =
+        Verifier { body, start: check_prologue(head, body)?, suspends: head.flags.intersects(CodeFlags::SUSPENDS) };
     for constant in &body.constants {
         if let Constant::Code(image) = constant {
             let holds_cell = |&register: &u16| verifier.holds_cell(register.into());
@@ -48,7 +47,7 @@ pub fn verify(head: &CodeHead, body: &CodeBody) -> Result<(), Malformed> {
 fn check_locals(head: &CodeHead, body: &CodeBody) -> Result<usize, Malformed> {
     require(body.locals.len().max(1) <= body.register_count.into(), "too few registers")?;
     require(head.positional_only_count <= head.arg_count, "too many positional-only parameters")?;
-    require((head.flags & SUSPENDS).bits().count_ones() <= 1, "more than one kind of generator")?;
+    require((head.flags & CodeFlags::SUSPENDS).bits().count_ones() <= 1, "more than one kind of generator")?;
     let variadic = (head.flags & (CodeFlags::VARARGS | CodeFlags::VAR_KEYWORDS)).bits().count_ones() as usize;
     let parameters = usize::from(head.arg_count) + usize::from(head.keyword_only_count) + variadic;
     require(parameters + head.captures.len() <= body.locals.len(), "parameters and free variables exceed the locals")?;
@@ -65,7 +64,7 @@ fn check_prologue(head: &CodeHead, body: &CodeBody) -> Result<u32, Malformed> {
     let length = opcodes().take_while(|opcode| matches!(opcode, Opcode::COPY_FREE_VARS | Opcode::MAKE_CELL)).count();
     let copies = opcodes().take(length).filter(|&opcode| opcode == Opcode::COPY_FREE_VARS).count();
     require(copies == usize::from(!head.captures.is_empty()), "free variables must be copied once, at the start")?;
-    let suspends = head.flags.intersects(SUSPENDS);
+    let suspends = head.flags.intersects(CodeFlags::SUSPENDS);
     require(suspends == (opcodes().nth(length) == Some(Opcode::RETURN_GENERATOR)), "generator does not start as one")?;
     Ok((length + usize::from(suspends)) as u32)
 }

@@ -120,10 +120,8 @@ impl Thread {
     /// Lets go of replaced classes, unless native code that might be borrowing one lies between the frames.
     pub(crate) fn release_replaced_classes(&mut self) {
         let replaced = &self.vm().replaced_classes;
-        if !replaced.borrow().is_empty()
-            && !self.any_other(|_| true)
-            && self.stack.frames().filter(|frame| frame.then().is_native()).count() <= 1
-        {
+        let is_nested = |thread: &Thread| thread.stack.frames().filter(|frame| frame.then().is_native()).count() > 1;
+        if !replaced.borrow().is_empty() && !is_nested(self) && !self.any_other(is_nested) {
             drop(replaced.take());
         }
     }

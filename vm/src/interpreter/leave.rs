@@ -8,7 +8,7 @@ use super::frame::{Ending, Frame, Register, Then};
 use super::generic::operators;
 use super::tracing::{self, Event};
 use crate::prelude::*;
-use crate::types::{AsyncGenerator, BaseException, Generator, Traceback};
+use crate::types::{AsyncGenerator, BaseException, FrameObject, Generator, Traceback};
 use crate::value::Word;
 use pyvm_opcodes::Opcode;
 
@@ -166,6 +166,9 @@ fn keep_unwinding(thread: &mut Thread, mut at: At, mut exception: Obj<BaseExcept
             exception = escape_from(thread, Generator::of(frame), exception);
         }
         exception = tracing::has_raised(thread, frame, Event::PY_UNWIND, exception);
+        if then == Then::Store && exception.as_value().is_instance::<exc::AttributeError>() {
+            exception = leave_accessor(frame, exception);
+        }
         finish(thread, frame);
         let Some(caller) = caller.filter(|_| !then.is_native()) else {
             let _ = thread.restore(exception);
@@ -178,6 +181,15 @@ fn keep_unwinding(thread: &mut Thread, mut at: At, mut exception: Obj<BaseExcept
             return Cx::of(&mut Words::default(), at, Opcode::FOR_ITER).end_loop().settle(thread);
         }
         exception = pass_through(thread, at, exception);
+    }
+}
+
+/// If the frame is computing an attribute, notes which in the error, as a lookup by native code would.
+fn leave_accessor(frame: Frame, error: Obj<BaseException>) -> Obj<BaseException> {
+    let caller = frame.caller();
+    match (operator(caller) == Opcode::LOAD_ATTR).then(|| FrameObject::variable(frame, 0)).flatten() {
+        Some(object) => ops::blame(error, &object, caller.routine().name(caller.ip.get().slot().c)),
+        None => error,
     }
 }
 

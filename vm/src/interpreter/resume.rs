@@ -47,7 +47,7 @@ pub(super) fn resume(thread: &mut Thread, generator: &Generator, then: Then, sen
     let mut depth_left = thread.stack.depth_left;
     while state == State::Delegating
         && depth_left > 0
-        && !at.frame.routine().is_traced.get()
+        && !at.frame.routine().is_traced()
         && let Some(inner) = Generator::of(at.frame).inner.get()
         && Generator::of(inner).state.get() == State::Delegating
         && inner.ip.get().slot().x.get() == 0

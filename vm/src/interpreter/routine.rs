@@ -2,10 +2,11 @@
 
 use super::dispatch::Handler;
 use super::frame::Frame;
-use super::profile::{Counters, Profiler};
+use super::profile::Counters;
+use super::roll::Routines;
 use super::specialize::Site;
 use super::table::Op;
-use super::tracing::{Listeners, Tools};
+use super::tracing::{Interest, Listeners};
 use crate::types::{Code, Str, code::Body};
 use crate::value::Word;
 use crate::{Obj, Thread};
@@ -122,39 +123,18 @@ pub struct Routine {
     /// What the specializer remembers of each slot. Allocated when it first runs here.
     sites: OnceCell<Box<[Site]>>,
     pub(super) counters: RefCell<Option<Counters>>,
-    pub(crate) is_traced: Cell<bool>,
+    pub(super) interest: Cell<Interest>,
     listeners: OnceCell<Box<Listeners>>,
     /// The line of each instruction, or zero. Decoded when one is first asked for.
     lines: OnceCell<Box<[u32]>>,
-    /// The list that it is in, and its place there.
-    listed: (&'static Routines, Cell<usize>),
-}
-
-/// Every routine of a VM, so that their handlers can be swapped.
-#[derive(Default)]
-pub struct Routines {
-    all: RefCell<Vec<*const Routine>>,
-    pub(super) profiler: RefCell<Option<std::rc::Rc<Profiler>>>,
-    pub(super) are_all_traced: Cell<bool>,
-    pub(super) tools: OnceCell<Box<Tools>>,
-}
-
-impl Routines {
-    /// `action` must free no code.
-    pub(super) fn for_each(&self, mut action: impl FnMut(&Routine)) {
-        // SAFETY: a routine is listed until it is dropped.
-        self.all.borrow().iter().for_each(|&routine| action(unsafe { &*routine }));
-    }
+    list: &'static Routines,
+    /// Where it is in that.
+    pub(super) place: Cell<usize>,
 }
 
 impl Drop for Routine {
     fn drop(&mut self) {
-        let (mut all, place) = (self.listed.0.all.borrow_mut(), self.listed.1.get());
-        all.swap_remove(place);
-        if let Some(&moved) = all.get(place) {
-            // SAFETY: listed routines are alive.
-            unsafe { &*moved }.listed.1.set(place);
-        }
+        self.list.remove(self);
     }
 }
 
@@ -202,8 +182,6 @@ impl Routine {
             start: Ip(NonNull::from(&slots[usize::from(has_heading)..]).cast()),
             constants: body.constants.as_ptr().cast(),
         };
-        let routines = &thread.vm().routines;
-        let listed = (routines, Cell::new(routines.all.borrow().len()));
         let routine = Box::new(Routine {
             generators: crate::types::generator::Mould::new(code.flags, entry.frame_size as usize),
             entry,
@@ -212,14 +190,14 @@ impl Routine {
             slots,
             sites: OnceCell::new(),
             counters: RefCell::new(None),
-            is_traced: Cell::new(false),
+            interest: Cell::new(0),
             listeners: OnceCell::new(),
             lines: OnceCell::new(),
-            listed,
+            list: &thread.vm().routines,
+            place: Cell::new(0),
         });
-        routines.all.borrow_mut().push(&*routine);
+        routine.list.add(thread, &routine);
         super::profile::enroll(thread, &routine);
-        thread.update_tracing_of(&routine);
         routine
     }
 
@@ -247,25 +225,26 @@ impl Routine {
         self.listeners.get().map(|listeners| &**listeners)
     }
 
-    /// The handler that every instruction has while the routine is traced or counted.
-    pub(super) fn observer(&self) -> Option<Handler> {
+    /// The handler that the instruction at `index` has while it is watched or counted.
+    pub(super) fn observer(&self, index: usize) -> Option<Handler> {
         let counting = || self.is_counted().then_some(super::dispatch::COUNTING_HANDLER);
-        self.is_traced.get().then_some(super::dispatch::TRACING_HANDLER).or_else(counting)
+        self.is_watched(index).then_some(super::dispatch::TRACING_HANDLER).or_else(counting)
     }
 
-    /// Gives each instruction the observer, or else its own handler.
+    /// Gives the instruction at `index` its observer, or else its own handler.
+    pub(super) fn reset_handler(&self, thread: &Thread, index: usize) {
+        match self.observer(index) {
+            Some(observer) => self.slots[index].handler.set(observer),
+            None if self.sites.get().is_some_and(|sites| sites[index].is_specialized()) => {
+                super::specialize::install(thread, self, index)
+            }
+            None => self.slots[index].reset_handler(),
+        }
+    }
+
     pub(super) fn reset_handlers(&self, thread: &Thread) {
         self.sites.get().into_iter().flatten().for_each(|site| site.settling.set(0));
-        let observer = self.observer();
-        for (index, slot) in self.slots.iter().enumerate() {
-            match observer {
-                Some(observer) => slot.handler.set(observer),
-                None if self.sites.get().is_some_and(|sites| sites[index].is_specialized()) => {
-                    super::specialize::install(thread, self, index)
-                }
-                None => slot.reset_handler(),
-            }
-        }
+        (0..self.slots.len()).for_each(|index| self.reset_handler(thread, index));
     }
 
     #[inline(always)]
@@ -316,9 +295,8 @@ impl Routine {
 /// What an instruction starts as.
 fn first_op(instruction: &Instruction, code: &Code, body: &Body) -> Op {
     let &Instruction { opcode, a, c, .. } = instruction;
-    let suspends = CodeFlags::GENERATOR | CodeFlags::COROUTINE | CodeFlags::ASYNC_GENERATOR;
     match opcode {
-        Opcode::RETURN_VALUE if code.flags.intersects(suspends) => Op::RETURN_FROM_GENERATOR,
+        Opcode::RETURN_VALUE if code.flags.intersects(CodeFlags::SUSPENDS) => Op::RETURN_FROM_GENERATOR,
         Opcode::RETURN_VALUE
             if instruction.access(Field::A) == Access::Constant && body.constants[usize::from(a)].is_none() =>
         {

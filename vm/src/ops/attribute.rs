@@ -87,7 +87,7 @@ fn fall_back(
 }
 
 /// Fills in an `AttributeError`'s `name` and `obj`, from which suggestions are made.
-fn blame(error: Obj<BaseException>, object: &Value, name: &Obj<Str>) -> Obj<BaseException> {
+pub(crate) fn blame(error: Obj<BaseException>, object: &Value, name: &Obj<Str>) -> Obj<BaseException> {
     if let [missing, holder, ..] = error.as_value().slots()
         && !missing.is_some()
         && !holder.is_some()

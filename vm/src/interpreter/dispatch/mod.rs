@@ -199,7 +199,7 @@ fn tidy_before(ip: Ip, frame: Frame, thread: &mut Thread) {
     }
     // Tracing goes by the instruction that ran last, if one has.
     let has_run = ip != frame.routine().entry.start || frame.ending.get().has(super::frame::Ending::HAS_STEPPED);
-    let last = (frame.routine().is_traced.get() && has_run).then(|| frame.ip.get());
+    let last = (frame.routine().needs_last(frame.routine().index_of(ip)) && has_run).then(|| frame.ip.get());
     frame.ip.set(ip);
     thread.tidy();
     frame.ip.set(last.unwrap_or(ip));
@@ -220,7 +220,7 @@ pub fn run(thread: &mut Thread, at: At) -> PyResult {
 fn run_by_matching(mut at: At, thread: &mut Thread) -> Option<Word> {
     while !is_exit(at) {
         let mut op = Some(at.ip.slot().op.get());
-        if at.frame.routine().is_traced.get() {
+        if at.frame.routine().is_watched(at.frame.routine().index_of(at.ip)) {
             at = super::tracing::before(at.ip, at.frame, thread);
             op = thread.stack.chosen.take();
         } else if at.frame.routine().is_counted() {

@@ -47,10 +47,10 @@ static INDEX: LazyLock<HashMap<u64, SmallVec<[u16; 4]>>> = LazyLock::new(|| {
     index
 });
 
-/// The longest superinstruction that starts at `head`, and has no part that is still settling.
+/// The longest superinstruction that starts at `head`, and has no part that is settling or watched.
 fn longest_from(routine: &Routine, head: usize) -> Option<Handler> {
     let (mut row, mut earlier, mut by_length) = (plan::Row::new(), 1, [&[][..]; MOST_PARTS]);
-    for index in plan::onward(routine, head).take_while(|&index| !is_settling(routine, index)) {
+    for index in plan::onward(routine, head).take_while(|&index| can_fuse(routine, index)) {
         earlier = key(earlier, routine.ip_at(index).slot().op.get());
         let Some(numbers) = INDEX.get(&earlier) else { break };
         by_length[row.len()] = numbers;
@@ -67,10 +67,14 @@ fn is_settling(routine: &Routine, index: usize) -> bool {
     routine.site(index).settling.get() != 0
 }
 
+fn can_fuse(routine: &Routine, index: usize) -> bool {
+    !is_settling(routine, index) && !routine.is_watched(index)
+}
+
 /// The instructions that could start a superinstruction that includes the one at `index`, other than that one.
 fn heads_before(routine: &Routine, index: usize) -> impl Iterator<Item = usize> {
     let before = |&index: &usize| plan::predecessor(&routine.body.instructions, index);
-    std::iter::successors(Some(index), before).skip(1).take(MOST_PARTS - 1).filter(|&head| !is_settling(routine, head))
+    std::iter::successors(Some(index), before).skip(1).take(MOST_PARTS - 1).filter(|&head| can_fuse(routine, head))
 }
 
 /// Takes away the superinstructions that include the instruction at `index`, which has just become another, and
@@ -97,7 +101,8 @@ fn fuse_around(routine: &Routine, index: usize) {
     let instructions = &routine.body.instructions;
     // What follows never settles by itself, up to the next site that is specialized.
     let after = (index + 1..instructions.len()).take_while(|&next| !is_adaptive(instructions[next].opcode));
-    for head in heads_before(routine, index).chain([index]).chain(after.take(2 * MOST_PARTS)) {
+    let after = after.take(2 * MOST_PARTS).filter(|&next| can_fuse(routine, next));
+    for head in heads_before(routine, index).chain([index]).chain(after) {
         let slot = routine.ip_at(head).slot();
         slot.handler.set(longest_from(routine, head).unwrap_or_else(|| slot.own_handler()));
     }

@@ -1,6 +1,5 @@
 //! Why a site is slow, and what to change, in words for whoever wrote the program.
 
-use crate::class::Special;
 use crate::interpreter::Refusal;
 use crate::interpreter::context::Cx;
 use crate::prelude::*;
@@ -25,24 +24,11 @@ pub fn is_explained(opcode: Opcode) -> bool {
 }
 
 /// For an instruction that is about to run slowly, where its operands say more than the specializer does.
-pub fn of_operands(thread: &Thread, cx: Cx, opcode: Opcode) -> Option<Advice> {
-    use Opcode::*;
-    let is_computed = || {
-        let (class, found) = (cx.b.class(), cx.b.class().resolve(thread, cx.name()));
-        class.has_special(thread, Special::GetAttr) && found.value.is_none() && found.key.is_none()
-    };
-    let (reason, change) = match opcode {
-        STORE_ATTR if cx.b.downcast::<Type>().is_some() => (
-            "This changes a class, so every site that uses the class or its instances has to look again.",
-            "Keep changing state in a global, or in a list or an object that the class holds.",
-        ),
-        LOAD_ATTR | LOAD_METHOD if is_computed() => (
-            "The attribute is not stored in the object or its class, so __getattr__ runs each time.",
-            "Store it in __init__, make it a property, or have __getattr__ store what it finds.",
-        ),
-        _ => return None,
-    };
-    Some(Advice { reason, change })
+pub fn of_operands(cx: Cx, opcode: Opcode) -> Option<Advice> {
+    (opcode == Opcode::STORE_ATTR && cx.b.downcast::<Type>().is_some()).then_some(Advice {
+        reason: "This changes a class, so every site that uses the class or its instances has to look again.",
+        change: "Keep changing state in a global, or in a list or an object that the class holds.",
+    })
 }
 
 /// For a site whose slow runs meet very many types.

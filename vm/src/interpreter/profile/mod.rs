@@ -54,10 +54,10 @@ const _: () = assert!(size_of::<Counter>() == SCALE * size_of::<Slot>());
 
 impl Counter {
     /// The instruction at `at` is about to run in its generic form.
-    pub fn note_generic_run(&self, thread: &Thread, at: At) {
+    pub fn note_generic_run(&self, at: At) {
         if at.ip.slot().op.get().is_generic() { &self.generic_runs } else { &self.misses }.update(|runs| runs + 1);
         if let Some(mut seen) = self.seen.take() {
-            seen.note(thread, at);
+            seen.note(at);
             self.seen.set(Some(seen));
         }
     }

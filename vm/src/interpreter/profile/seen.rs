@@ -61,7 +61,7 @@ fn describe(value: &Value) -> String {
 
 impl Seen {
     /// Notes the operands of the instruction that is about to run.
-    pub fn note(&mut self, thread: &Thread, at: At) {
+    pub fn note(&mut self, at: At) {
         use Opcode::*;
         let instruction = &at.frame.routine().body.instructions[at.frame.routine().index_of(at.ip)];
         let mut words = Words::default();
@@ -81,7 +81,7 @@ impl Seen {
             kind.runs += 1;
         } else if self.kinds.len() < MOST_KINDS {
             let names: Vec<_> = std::iter::once(first).chain(second).map(describe).collect();
-            let advice = advice::of_operands(thread, cx, instruction.opcode);
+            let advice = advice::of_operands(cx, instruction.opcode);
             self.kinds.push(Kind { key, name: names.join(", "), runs: 1, advice });
         } else {
             self.others += 1;

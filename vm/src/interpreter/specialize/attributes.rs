@@ -30,6 +30,8 @@ pub enum Plan {
     Property,
     /// The entry's value is the class's `__getattribute__` or `__setattr__`.
     Hook,
+    /// The instance's own attribute, or else what the entry's value returns, which is the class's `__getattr__`.
+    Fallback,
     /// `__class__`.
     Class,
     /// A field of a named tuple, whose position is the entry's offset.
@@ -229,6 +231,10 @@ fn direct_entry(
         Entry { offset: if has_dict { offset_of(&cx.b, class.layout().slot_count as usize)? } else { 0 }, ..entry };
     match found {
         _ if is_store && !has_dict => Err(Refusal::Missing),
+        None if !is_store && let Some(fallback) = fallback_for(cx, thread, entry) => {
+            let is_entered = opcode == Opcode::LOAD_ATTR && fallback.class().is::<Function>();
+            is_entered.then(|| entry.with(Plan::Fallback, &fallback)).ok_or(Refusal::Missing)
+        }
         None if has_dict => Ok(entry),
         None => Err(Refusal::Missing),
         Some(method) if opcode == Opcode::LOAD_METHOD && ops::takes_receiver(method) => {
@@ -237,6 +243,12 @@ fn direct_entry(
         Some(attribute) => wrapped_entry(entry, attribute, opcode, Plan::ClassMethod)
             .map_or_else(|| entry.with_plain(thread, attribute), Ok),
     }
+}
+
+/// The `__getattr__` that answers for an attribute that the object's class does not have, if the object has none either.
+fn fallback_for(cx: Cx, thread: &Thread, entry: Entry) -> Option<Value> {
+    let own = cx.b.attributes().and_then(|attributes| attributes.get(thread, cx.name(), entry.resolution().key));
+    cx.b.class().special(thread, Special::GetAttr).filter(|_| own.is_none() && !cx.b.class().has_payload::<Module>())
 }
 
 /// The entry for a static method, or for calling a class method by `plan`.
@@ -336,7 +348,10 @@ pub(super) fn attribute(cx: Cx, thread: &Thread, site: &Site, opcode: Opcode) ->
         Opcode::STORE_ATTR if entry.plan == Plan::Host || current == Op::STORE_ATTR_HOST => Op::STORE_ATTR_HOST,
         Opcode::LOAD_ATTR if entry.plan == Plan::Computed && current.is_generic() => Op::LOAD_ATTR_COMPUTED,
         Opcode::LOAD_ATTR if entry.plan == Plan::Computed && current == Op::LOAD_ATTR_COMPUTED => current,
-        Opcode::LOAD_ATTR if matches!(entry.plan, Plan::Property | Plan::Hook) || current == Op::LOAD_ATTR_CALLED => {
+        Opcode::LOAD_ATTR
+            if matches!(entry.plan, Plan::Property | Plan::Hook | Plan::Fallback)
+                || current == Op::LOAD_ATTR_CALLED =>
+        {
             Op::LOAD_ATTR_CALLED
         }
         Opcode::LOAD_ATTR => Op::LOAD_ATTR_CACHED,

@@ -120,7 +120,7 @@ pub fn site(thread: &Thread, at: At) {
     let Some(counter) = counters.as_ref().map(|counters| &counters.sites[routine.index_of(at.ip)]) else {
         return rewrite(thread, at);
     };
-    counter.note_generic_run(thread, at);
+    counter.note_generic_run(at);
     match counter.countdown.get() {
         0 => {
             rewrite(thread, at);
@@ -175,7 +175,7 @@ fn rewrite(thread: &Thread, at: At) {
     site.refusal.set(choice.err());
     // A refusal has changed no cache, so what the site was still serves the operands that it was made for.
     let Ok(op) = choice else { return };
-    if (slot.op.replace(op), accesses) == (op, slot.accesses.get()) || routine.observer().is_some() {
+    if (slot.op.replace(op), accesses) == (op, slot.accesses.get()) || routine.observer(index).is_some() {
         return;
     }
     install(thread, routine, index);

@@ -1,11 +1,20 @@
 //! The functions of `sys.settrace` and `sys.setprofile`, which hear of events in their own terms.
 
-use super::Event;
+use super::watch::any_of;
+use super::{Event, Interest};
 use crate::interpreter::frame::Frame;
 use crate::native::{Native, NativeKind};
 use crate::prelude::*;
 use crate::types::{BaseException, BoundMethod};
 use std::cell::Cell;
+
+const CALLS: Interest = {
+    use Event::*;
+    any_of([PY_START, PY_RESUME, PY_THROW, PY_RETURN, PY_YIELD, PY_UNWIND])
+};
+/// What a trace function hears of, and what a profile function does.
+pub(super) const TRACED: Interest = CALLS | any_of([Event::LINE, Event::RAISE, Event::STOP_ITERATION]);
+pub(super) const PROFILED: Interest = CALLS | Event::CALL.bit();
 
 #[derive(Default)]
 pub struct Hooks {
@@ -71,8 +80,15 @@ impl Thread {
     }
 }
 
-fn call(thread: &mut Thread, function: &Value, frame: Frame, event: Event, name: &str, argument: &Value) -> PyResult {
-    let (frame, name) = (frame.object(thread), thread.intern(name));
+fn call(
+    thread: &mut Thread,
+    function: &Value,
+    frame: Frame,
+    event: Event,
+    name: &Obj<Str>,
+    argument: &Value,
+) -> PyResult {
+    let frame = frame.object(thread);
     thread.with_events_held(event, |thread| ops::call(thread, function, [frame.as_value(), name.as_value(), argument]))
 }
 
@@ -84,15 +100,17 @@ pub(super) fn tell_tracer(thread: &mut Thread, frame: Frame, event: Event, detai
         return Ok(());
     };
     let (name, argument) = match (event, details) {
-        _ if starts => ("call", Value::default()),
-        (Event::LINE, _) if own.is_some_and(|own| !own.skips_lines.get()) => ("line", Value::default()),
-        (Event::INSTRUCTION, _) if own.is_some_and(|own| own.traces_opcodes.get()) => ("opcode", Value::default()),
-        (Event::PY_RETURN | Event::PY_YIELD, [value]) => ("return", value.clone()),
-        (Event::PY_UNWIND, _) => ("return", Value::default()),
+        _ if starts => (name!(thread, "call"), Value::default()),
+        (Event::LINE, _) if own.is_some_and(|own| !own.skips_lines.get()) => (name!(thread, "line"), Value::default()),
+        (Event::INSTRUCTION, _) if own.is_some_and(|own| own.traces_opcodes.get()) => {
+            (name!(thread, "opcode"), Value::default())
+        }
+        (Event::PY_RETURN | Event::PY_YIELD, [value]) => (name!(thread, "return"), value.clone()),
+        (Event::PY_UNWIND, _) => (name!(thread, "return"), Value::default()),
         (Event::RAISE | Event::STOP_ITERATION, [exception]) => {
             let traceback = exception.downcast::<BaseException>().and_then(|exception| exception.traceback.get());
             (
-                "exception",
+                name!(thread, "exception"),
                 thread.value((exception.class().to_value(), exception.clone(), traceback.unwrap_or_default())),
             )
         }
@@ -128,12 +146,12 @@ fn as_built_in(thread: &mut Thread, callable: &Value, first: &Value) -> PyResult
 pub(super) fn tell_profiler(thread: &mut Thread, frame: Frame, event: Event, details: &[Value]) -> PyResult<()> {
     let Some(function) = thread.hooks.profile.get() else { return Ok(()) };
     let (name, argument) = match (event, details) {
-        (Event::PY_START | Event::PY_RESUME | Event::PY_THROW, _) => ("call", Some(Value::default())),
-        (Event::PY_RETURN | Event::PY_YIELD, [value]) => ("return", Some(value.clone())),
-        (Event::PY_UNWIND, _) => ("return", Some(Value::default())),
-        (Event::CALL, [callable, first]) => ("c_call", as_built_in(thread, callable, first)?),
-        (Event::C_RETURN, [callable, first]) => ("c_return", as_built_in(thread, callable, first)?),
-        (Event::C_RAISE, [callable, first]) => ("c_exception", as_built_in(thread, callable, first)?),
+        (Event::PY_START | Event::PY_RESUME | Event::PY_THROW, _) => (name!(thread, "call"), Some(Value::default())),
+        (Event::PY_RETURN | Event::PY_YIELD, [value]) => (name!(thread, "return"), Some(value.clone())),
+        (Event::PY_UNWIND, _) => (name!(thread, "return"), Some(Value::default())),
+        (Event::CALL, [callable, first]) => (name!(thread, "c_call"), as_built_in(thread, callable, first)?),
+        (Event::C_RETURN, [callable, first]) => (name!(thread, "c_return"), as_built_in(thread, callable, first)?),
+        (Event::C_RAISE, [callable, first]) => (name!(thread, "c_exception"), as_built_in(thread, callable, first)?),
         _ => return Ok(()),
     };
     let Some(argument) = argument else { return Ok(()) };

@@ -1,7 +1,7 @@
 //! Events for debuggers and profilers: `sys.monitoring`, `sys.settrace` and `sys.setprofile`.
 //!
-//! While something listens to a routine, each of its handlers is swapped for one that first works out which events
-//! are due, so this costs nothing while it is off. The frame's saved `ip` tells which instruction ran before.
+//! While something listens to a routine, its handlers are swapped for one that first works out which events are
+//! due, so this costs nothing while it is off.
 
 mod hooks;
 pub(crate) mod jump;
@@ -9,16 +9,18 @@ mod observer;
 mod origins;
 mod step;
 mod tools;
+mod watch;
 
 pub use hooks::{FrameHooks, Hooks};
 pub use observer::Step;
 pub use origins::Origin;
 pub(super) use step::{before, has_raised, is_resumed, is_stopped, is_suspended};
 pub use tools::{TOOLS, Tools};
+pub(super) use watch::{Interest, STALE};
 
 use super::routine::Routine;
 use crate::prelude::*;
-use pyvm_opcodes::Opcode;
+use pyvm_opcodes::{CodeFlags, Opcode};
 use std::cell::{Cell, OnceCell};
 
 macro_rules! events {
@@ -54,15 +56,26 @@ pub struct Listeners {
     local: [Cell<u32>; TOOLS],
     /// For each instruction and local event, a bit for each tool that has disabled it.
     disabled: OnceCell<Box<[[Cell<u8>; Event::LOCAL]]>>,
+    /// Whether one of its frames has asked for `opcode` events.
+    has_stepper: Cell<bool>,
     lines: OnceCell<Box<[Line]>>,
+    /// How each instruction is watched.
+    marks: OnceCell<Box<[Cell<u8>]>>,
+    /// After this many more steps, if any, fewer instructions are watched.
+    patience: Cell<u32>,
 }
 
 #[derive(Clone, Copy)]
 struct Line {
     /// Zero if the instruction has none.
     number: u32,
-    /// Whether it can be reached from another line.
+    /// Whether it is the first of a run on one line, or is jumped to.
     can_start: bool,
+    /// Whether what runs before it can be on another line, and whether on its own.
+    follows_another: bool,
+    follows_itself: bool,
+    /// Whether it runs before the function is said to start.
+    is_before_start: bool,
 }
 
 fn lines(routine: &Routine) -> &[Line] {
@@ -72,23 +85,39 @@ fn lines(routine: &Routine) -> &[Line] {
         let numbers = std::iter::repeat_n(0, start)
             .chain(body.positions().skip(start).map(|position| position.line))
             .chain(std::iter::repeat(0));
-        let mut has_started = false;
-        let line = |(instruction, number): (&pyvm_opcodes::Instruction, u32)| {
+        let (mut has_started, mut is_before_start) = (false, true);
+        let line = |(index, (instruction, number)): (usize, (&pyvm_opcodes::Instruction, u32))| {
+            is_before_start &= index < start || is_prologue(instruction.opcode);
             has_started |= number != 0 && !is_prologue(instruction.opcode);
             let number = if has_started { number } else { 0 };
             let can_start = number != 0 && std::mem::replace(&mut current, number) != number;
             if !instruction.opcode.falls_through() {
                 current = 0;
             }
-            Line { number, can_start }
+            Line { number, can_start, follows_another: false, follows_itself: false, is_before_start }
         };
-        let mut lines: Box<[Line]> = body.instructions.iter().zip(numbers).map(line).collect();
+        let mut lines: Box<[Line]> = body.instructions.iter().zip(numbers).enumerate().map(line).collect();
         let targets = body.instructions.iter().filter(|jump| jump.opcode.jumps()).map(|jump| jump.c);
         for target in targets.chain(body.handlers.iter().map(|handler| handler.target)) {
             lines[target as usize].can_start = lines[target as usize].number != 0;
         }
+        for index in 0..lines.len() {
+            for next in watch::successors(&body.instructions, index) {
+                let is_same = lines[index].number == lines[next].number;
+                lines[next].follows_itself |= is_same;
+                lines[next].follows_another |= !is_same;
+            }
+        }
+        for entrance in body.handlers.iter().map(|handler| handler.target as usize).chain([start]) {
+            lines[entrance].follows_another = true;
+        }
         lines
     })
+}
+
+/// The instruction that has the first line of a function whose code proper starts at `first`.
+fn heading(routine: &Routine, first: usize) -> usize {
+    if routine.code().flags.intersects(CodeFlags::SUSPENDS) { first.saturating_sub(1) } else { 0 }
 }
 
 /// Whether the opcode is one of those that can run before a function is said to start.
@@ -97,23 +126,27 @@ fn is_prologue(opcode: Opcode) -> bool {
 }
 
 impl Thread {
-    /// Swaps the handlers of `routine` if it has gained its first listener, or lost its last.
-    pub(super) fn update_tracing_of(&self, routine: &Routine) {
-        let has_own = routine.existing_listeners().is_some_and(|own| own.local.iter().any(|events| events.get() != 0));
-        let is_heard = has_own || self.vm().routines.are_all_traced.get();
-        if routine.is_traced.replace(is_heard) != is_heard {
-            routine.reset_handlers(self);
+    /// Has `opcode` events sent from the frames of `routine` that ask for them.
+    pub(crate) fn allow_stepping(&self, routine: &Routine) {
+        if !routine.listeners().has_stepper.replace(true) {
+            self.vm().routines.make_stale(self, routine);
         }
     }
 
+    /// Gathers what is asked of all code.
     fn update_tracing(&self) {
-        let is_hooked = |thread: &Thread| thread.hooks.trace.is_some() || thread.hooks.profile.is_some();
-        let is_heard =
-            is_hooked(self) || self.any_other(is_hooked) || self.tools().has_events() || self.heap().is_recording();
-        self.vm().imports.has_audience.set(is_heard);
-        let is_heard = is_heard || self.vm().imports.is_observing.get();
-        if self.vm().routines.are_all_traced.replace(is_heard) != is_heard {
-            self.vm().routines.for_each(|routine| self.update_tracing_of(routine));
+        let (routines, imports) = (&self.vm().routines, &self.vm().imports);
+        let asked = |is_set: fn(&Hooks) -> bool, events| {
+            let is_hooked = |thread: &Thread| is_set(&thread.hooks);
+            if is_hooked(self) || self.any_other(is_hooked) { events } else { 0 }
+        };
+        let hooked = asked(|hooks| hooks.trace.is_some(), hooks::TRACED)
+            | asked(|hooks| hooks.profile.is_some(), hooks::PROFILED);
+        let events = hooked | self.tools().all_events();
+        imports.has_audience.set(events != 0 || self.heap().is_recording());
+        let steps = if self.heap().is_recording() || imports.is_observing.get() { watch::EVERY_STEP } else { 0 };
+        if (routines.hooked.replace(hooked), routines.interest.replace(events | steps)) != (hooked, events | steps) {
+            routines.make_all_stale(self);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Working out which events are due: before an instruction, and where a frame raises, resumes or suspends without one.
 
-use super::{Event, hooks, is_prologue, lines, tools};
+use super::watch::{self, EVENTS, KNOWS_LAST, RUNS_GENERIC};
+use super::{Event, heading, hooks, lines, tools};
 use crate::interpreter::context::{Cx, Words};
 use crate::interpreter::flow::At;
 use crate::interpreter::frame::{Ending, Frame};
@@ -13,11 +14,16 @@ use pyvm_opcodes::{Field, Instruction, Opcode};
 
 #[inline(always)]
 fn is_heard(thread: &Thread, frame: Frame) -> bool {
-    frame.routine().is_traced.get() && thread.hooks.telling.get().is_none()
+    frame.routine().interest.get() & EVENTS != 0 && thread.hooks.telling.get().is_none()
 }
 
 /// Tells every listener of an event at the frame's saved instruction.
+#[inline(always)]
 fn tell(thread: &mut Thread, frame: Frame, event: Event, details: &[Value]) -> PyResult<()> {
+    if frame.routine().interest.get() & event.bit() == 0 { Ok(()) } else { tell_each(thread, frame, event, details) }
+}
+
+fn tell_each(thread: &mut Thread, frame: Frame, event: Event, details: &[Value]) -> PyResult<()> {
     let index = frame.routine().index_of(frame.ip.get());
     hooks::tell_tracer(thread, frame, event, details)?;
     hooks::tell_profiler(thread, frame, event, details)?;
@@ -76,6 +82,9 @@ fn conclude(thread: &mut Thread, frame: Frame, last: usize, index: usize) -> PyR
         _ if opcode.jumps() => Event::BRANCH_RIGHT,
         _ => return Ok(()),
     };
+    if frame.routine().interest.get() & event.bit() == 0 {
+        return Ok(());
+    }
     tools::notify(thread, frame.routine(), last, event, &[thread.value(index * Instruction::SIZE)])
 }
 
@@ -92,34 +101,27 @@ fn tell_before(thread: &mut Thread, at: At) -> PyResult<()> {
     let (index, instructions, lines) = (routine.index_of(at.ip), &*routine.body.instructions, lines(routine));
     let ending =
         frame.ending.replace(frame.ending.get().with(Ending::HAS_STEPPED, true).with(Ending::HAS_CAUGHT, false));
-    let last =
-        (at.ip != routine.entry.start || ending.has(Ending::HAS_STEPPED)).then(|| routine.index_of(frame.ip.get()));
-    let is_before_start = |index: usize| {
-        lines[index].number == 0
-            && instructions[..=index]
-                .iter()
-                .skip(routine.index_of(routine.entry.start))
-                .all(|before| is_prologue(before.opcode))
-    };
-    let last = last.filter(|&last| ending.has(Ending::HAS_CAUGHT) || !is_before_start(last));
-    if let Some(last) =
-        last.filter(|&last| !ending.has(Ending::HAS_CAUGHT) && (last != index || instructions[last].opcode.jumps()))
-    {
+    let (line, has_caught) = (lines[index], ending.has(Ending::HAS_CAUGHT));
+    let knows_last = has_caught || routine.marks(index) & KNOWS_LAST != 0;
+    let has_run = at.ip != routine.entry.start || ending.has(Ending::HAS_STEPPED);
+    let last = (knows_last && has_run).then(|| routine.index_of(frame.ip.get()));
+    let last = last.filter(|&last| has_caught || !lines[last].is_before_start);
+    if let Some(last) = last.filter(|&last| !has_caught && (last != index || instructions[last].opcode.jumps())) {
         conclude(thread, frame, last, index)?;
     }
-    if last.is_none() && !is_before_start(index) {
-        // The instruction that has the function's first line.
-        frame.ip.set(routine.ip_at(if frame.then().is_generators() { index - 1 } else { 0 }));
+    if knows_last && last.is_none() && !line.is_before_start {
+        frame.ip.set(routine.ip_at(heading(routine, index)));
         tell(thread, frame, Event::PY_START, &[])?;
     }
     frame.ip.set(at.ip);
-    if is_before_start(index) {
+    if line.is_before_start {
         return Ok(());
     }
-    let line = lines[index];
     let outer = thread.hooks.stepping.replace(Some(frame));
     let outcome = match last.filter(|&last| lines[last].number == line.number) {
-        None if line.can_start => tell(thread, frame, Event::LINE, &[thread.value(line.number)]),
+        None if line.can_start && (knows_last || line.follows_another) => {
+            tell(thread, frame, Event::LINE, &[thread.value(line.number)])
+        }
         Some(last) if line.number != 0 && goes_round(instructions, last, index) => {
             hooks::tell_tracer(thread, frame, Event::LINE, &[])
         }
@@ -144,7 +146,7 @@ fn tell_before(thread: &mut Thread, at: At) -> PyResult<()> {
             Event::PY_YIELD,
             &[Value::clone(&Cx::of(&mut Words::default(), at, Opcode::YIELD_VALUE).b)],
         ),
-        Opcode::CALL | Opcode::CALL_KW | Opcode::CALL_METHOD | Opcode::CALL_METHOD_KW | Opcode::CALL_FUNCTION_EX => {
+        opcode if watch::is_call(opcode) && routine.interest.get() & Event::CALL.bit() != 0 => {
             start_call(thread, at, &instructions[index], index)
         }
         _ => Ok(()),
@@ -159,10 +161,11 @@ pub fn before(ip: Ip, frame: Frame, thread: &mut Thread) -> At {
     if frame.routine().is_counted() {
         profile::count(at, thread);
     }
-    let imports = &thread.vm().imports;
-    let is_only_observed =
-        imports.is_observing.get() && !imports.has_audience.get() && frame.routine().existing_listeners().is_none();
-    if is_heard(thread, frame) && !is_only_observed {
+    let (routine, imports) = (frame.routine(), &thread.vm().imports);
+    routine.freshen(thread);
+    let is_heard = is_heard(thread, frame);
+    if is_heard {
+        routine.narrow_if_due(thread);
         let outcome = tell_before(thread, at);
         at = At::saved_in(frame);
         if let Err(raised) = outcome {
@@ -178,11 +181,12 @@ pub fn before(ip: Ip, frame: Frame, thread: &mut Thread) -> At {
         super::origins::follow(thread, frame);
     }
     use Opcode::*;
-    let op = at.ip.slot().op.get();
+    let (op, index) = (at.ip.slot().op.get(), routine.index_of(at.ip));
     // The typed forms of these do the work of other instructions too, or of other frames.
     let may_skip = matches!(op.family(), CALL | FOR_ITER | BUILD_SLICE | CALL_INTRINSIC | RETURN_VALUE | YIELD_VALUE);
-    let opcode = || frame.routine().body.instructions[frame.routine().index_of(at.ip)].opcode;
-    thread.stack.chosen = Some(if may_skip && is_heard(thread, frame) { Op::generic(opcode()) } else { op });
+    let must_not = is_heard && routine.marks(index) & RUNS_GENERIC != 0;
+    thread.stack.chosen =
+        Some(if may_skip && must_not { Op::generic(routine.body.instructions[index].opcode) } else { op });
     at
 }
 

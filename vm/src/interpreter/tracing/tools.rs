@@ -19,8 +19,8 @@ pub struct Tools {
 }
 
 impl Tools {
-    pub(super) fn has_events(&self) -> bool {
-        self.events.iter().any(|events| events.get() != 0)
+    pub(super) fn all_events(&self) -> u32 {
+        self.events.iter().fold(0, |all, events| all | events.get())
     }
 
     pub fn events(&self, tool: usize) -> u32 {
@@ -50,8 +50,11 @@ impl Thread {
     }
 
     pub fn set_events(&self, tool: usize, events: u32) {
-        self.tools().events[tool].set(events);
-        self.update_tracing();
+        if self.tools().events[tool].replace(events) != events {
+            self.update_tracing();
+            // Another tool may have asked for the same events, and disabled them.
+            self.vm().routines.make_all_stale(self);
+        }
     }
 
     pub fn local_events(&mut self, tool: usize, code: &Code) -> PyResult<u32> {
@@ -60,8 +63,9 @@ impl Thread {
 
     pub fn set_local_events(&mut self, tool: usize, code: &Code, events: u32) -> PyResult<()> {
         let routine = code.routine(self)?;
-        routine.listeners().local[tool].set(events);
-        self.update_tracing_of(routine);
+        if routine.listeners().local[tool].replace(events) != events {
+            self.vm().routines.make_stale(self, routine);
+        }
         Ok(())
     }
 
@@ -71,6 +75,7 @@ impl Thread {
             let disabled = routine.existing_listeners().and_then(|listeners| listeners.disabled.get());
             disabled.into_iter().flatten().flatten().for_each(|bits| bits.update(|bits| bits & !tools));
         });
+        self.vm().routines.make_all_stale(self);
     }
 
     /// Forgets a tool's callbacks, and all that it asked for.
@@ -78,7 +83,6 @@ impl Thread {
         self.restart_events(1 << tool);
         self.vm().routines.for_each(|routine| {
             routine.existing_listeners().into_iter().for_each(|listeners| listeners.local[tool].set(0));
-            self.update_tracing_of(routine);
         });
         self.set_events(tool, 0);
         self.tools().callbacks[tool].iter().for_each(|callback| callback.set(None));
@@ -119,6 +123,7 @@ pub(super) fn notify(
         for &event in if for_both.is_some() { &both } else { std::slice::from_ref(&event) } {
             disabled[index][event as usize].update(|bits| bits | 1 << tool);
         }
+        routine.narrow_soon();
     }
     Ok(())
 }

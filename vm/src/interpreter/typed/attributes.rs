@@ -198,11 +198,15 @@ pub fn load_cached(cx: Cx, thread: &mut Thread) -> Option<Flow> {
     load_by(cx, thread, entry_for(cx)?)
 }
 
-/// As [`load_cached`], for properties and `__getattribute__` too.
+/// As [`load_cached`], for properties, `__getattribute__` and `__getattr__` too.
 #[inline(always)]
 pub fn load_or_call(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
     let entry = entry_for(cx)?;
-    if entry.plan != Plan::Property && entry.plan != Plan::Hook {
+    if entry.plan == Plan::Fallback {
+        if let Some(own) = own_attribute(cx, thread, entry)? {
+            return Some(cx.store_copy(own.as_value()));
+        }
+    } else if entry.plan != Plan::Property && entry.plan != Plan::Hook {
         return load_by(cx, thread, entry);
     }
     let (start, _) = push_accessor(cx, thread, entry, 0, Then::Store)?;
@@ -214,7 +218,7 @@ pub fn load_or_call(mut cx: Cx, thread: &mut Thread) -> Option<Flow> {
 /// says where those start.
 #[inline(always)]
 fn push_accessor(cx: Cx, thread: &mut Thread, entry: &Entry, more: usize, then: Then) -> Option<(At, usize)> {
-    let is_hook = entry.plan == Plan::Hook;
+    let is_hook = entry.plan != Plan::Property;
     let next = 1 + usize::from(is_hook);
     let start = calls::push_borrowed(thread, function_of(entry)?, next + more, then)?;
     if is_hook {

@@ -273,7 +273,11 @@ impl FrameObject {
         if flag.is_none() {
             bail!(thread, AttributeError, "attribute 'f_trace_opcodes' of 'frame' objects cannot be deleted");
         }
-        as_flag(thread, flag).map(|flag| self.hooks.traces_opcodes.set(flag))
+        self.hooks.traces_opcodes.set(as_flag(thread, flag)?);
+        if self.hooks.traces_opcodes.get() {
+            thread.allow_stepping(self.frame.get().routine());
+        }
+        Ok(())
     }
 }
 

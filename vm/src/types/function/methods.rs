@@ -119,9 +119,7 @@ impl Function {
                 code.captures.len()
             );
         }
-        let kinds = pyvm_opcodes::CodeFlags::GENERATOR
-            | pyvm_opcodes::CodeFlags::COROUTINE
-            | pyvm_opcodes::CodeFlags::ASYNC_GENERATOR;
+        let kinds = pyvm_opcodes::CodeFlags::SUSPENDS;
         if code.flags & kinds != self.code().flags & kinds {
             thread.warn::<exc::DeprecationWarning>(
                 1,

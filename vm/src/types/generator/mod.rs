@@ -237,7 +237,7 @@ impl Generator {
         match self.state.get() {
             State::Yielded => {
                 let routine = self.frame().routine();
-                routine.is_traced.get() || routine.handler_for(self.frame().ip.get()).is_some()
+                routine.is_traced() || routine.handler_for(self.frame().ip.get()).is_some()
             }
             state => state == State::Delegating,
         }
