@@ -13,7 +13,7 @@ use std::path::{self, Path, PathBuf};
 const FOOTER: &str = "\
 Options for -X:
   specialize=off|eager   Never specialize instructions, or do so on their first run
-  superinstructions=off  Never fuse instructions
+  superinstructions=off  Never fuse instructions; or eager, to fuse them sooner
   dev                    Show every warning, and the stacks after a crash
   faulthandler           Show the stacks after a crash
   importtime[=2]         Show how long each import takes; with 2, also those that find a loaded module
@@ -264,10 +264,11 @@ fn configure(arguments: Arguments) -> Config {
             Some("eager") => Some(0),
             Some(_) => refuse("-X specialize must be off or eager"),
         },
-        fuses: match setting("superinstructions", "PYVM_SUPERINSTRUCTIONS").as_deref() {
-            None | Some("on") => true,
-            Some("off") => false,
-            Some(_) => refuse("-X superinstructions must be on or off"),
+        fuses_after: match setting("superinstructions", "PYVM_SUPERINSTRUCTIONS").as_deref() {
+            None | Some("on") => defaults.fuses_after,
+            Some("off") => None,
+            Some("eager") => Some(20),
+            Some(_) => refuse("-X superinstructions must be on, off or eager"),
         },
         hash_seed: text("PYTHONHASHSEED").filter(|seed| seed != "random" && !arguments.random_hashes).map(|seed| {
             seed.parse()

@@ -16,8 +16,8 @@ pub struct Config {
     pub cache_folder: Option<String>,
     /// How often an instruction runs before it is specialized. `None` means never.
     pub warm_up: Option<u8>,
-    /// Whether quickened instructions are fused into superinstructions.
-    pub fuses: bool,
+    /// After how many calls and turns of its loops a function gets superinstructions, if it ever does.
+    pub fuses_after: Option<u16>,
     /// Where to write the counts of the instructions that the program runs.
     pub opcode_profile: Option<PathBuf>,
     /// Where to write a page that shows what was specialized.
@@ -69,10 +69,10 @@ pub struct Config {
 
 impl Config {
     pub(crate) fn vm_options(&self) -> pyvm_vm::Options {
-        let Config { warm_up, fuses, optimize, bytes_warning, import_time, cpu_count, .. } = *self;
+        let Config { warm_up, fuses_after, optimize, bytes_warning, import_time, cpu_count, .. } = *self;
         pyvm_vm::Options {
             warm_up,
-            fuses,
+            fuses_after,
             optimize,
             bytes_warning,
             import_time,
@@ -92,7 +92,7 @@ impl Default for Config {
             search_path: Vec::new(),
             cache_folder: None,
             warm_up: pyvm_vm::Options::default().warm_up,
-            fuses: true,
+            fuses_after: pyvm_vm::Options::default().fuses_after,
             opcode_profile: None,
             specialization_report: None,
             report_files: Vec::new(),

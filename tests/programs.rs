@@ -39,5 +39,5 @@ fn without_specialization() {
 
 #[test]
 fn with_every_site_specialized_on_its_first_run() {
-    check_all(&["-X", "specialize=eager"]);
+    check_all(&["-X", "specialize=eager", "-X", "superinstructions=eager"]);
 }

@@ -32,6 +32,8 @@ enum Shape {
 struct Set {
     /// The Latin-1 members before folding and negation. A wide character can fold to one: the Kelvin sign does.
     narrow_members: CharSet,
+    /// Sorted, and apart from each other.
+    wide_ranges: Vec<(u32, u32)>,
     wide_members: Vec<Member>,
     negated: bool,
     folds_wide: bool,
@@ -39,7 +41,6 @@ struct Set {
 
 #[derive(Debug)]
 enum Member {
-    Range(u32, u32),
     /// A range that also has every character whose upper case is in it.
     CasedRange(u32, u32),
     Category(Category),
@@ -87,9 +88,11 @@ impl Class {
     }
 
     /// `folded` has the Latin-1 characters that fold to members of `set`.
-    fn of_set(folded: CharSet, set: Set) -> Self {
+    fn of_set(folded: CharSet, mut set: Set) -> Self {
+        join_ranges(&mut set.wide_ranges);
         let mut chars = if set.negated { folded.complement() } else { folded };
-        chars.assign(WIDE, set.negated || set.folds_wide || !set.wide_members.is_empty());
+        chars
+            .assign(WIDE, set.negated || set.folds_wide || !set.wide_ranges.is_empty() || !set.wide_members.is_empty());
         Self { chars, shape: Shape::Set(set) }
     }
 
@@ -117,6 +120,18 @@ impl Class {
         };
         stop.unwrap_or(units.len())
     }
+}
+
+/// Sorts ranges, which include both their ends, and joins those that touch.
+pub(crate) fn join_ranges(ranges: &mut Vec<(u32, u32)>) {
+    ranges.sort_unstable();
+    ranges.dedup_by(|next, last| {
+        let touches = next.0 <= last.1.saturating_add(1);
+        if touches {
+            last.1 = last.1.max(next.1);
+        }
+        touches
+    });
 }
 
 pub(crate) fn find_char<U: Unit>(units: &[U], code: u32) -> Option<usize> {
@@ -147,7 +162,13 @@ fn fold_latin1(mut chars: CharSet, fold: Fold, locale: &mut LazyLocale) -> CharS
 impl Set {
     fn new(fold: Fold) -> Self {
         let folds_wide = fold == Fold::Unicode;
-        Self { narrow_members: CharSet::EMPTY, wide_members: Vec::new(), negated: false, folds_wide }
+        Self {
+            narrow_members: CharSet::EMPTY,
+            wide_ranges: Vec::new(),
+            wide_members: Vec::new(),
+            negated: false,
+            folds_wide,
+        }
     }
 
     fn read_members(&mut self, mut code: Reader, locale: &mut LazyLocale) -> Checked<()> {
@@ -182,8 +203,8 @@ impl Set {
 
     fn add_range(&mut self, first: u32, last: u32) {
         self.add_narrow(CharSet::of_range(first, last));
-        if last >= WIDE {
-            self.wide_members.push(Member::Range(first, last));
+        if last >= WIDE && first <= last {
+            self.wide_ranges.push((first, last));
         }
     }
 
@@ -200,14 +221,18 @@ impl Set {
     }
 
     fn has(&self, code: u32) -> bool {
-        if code < WIDE { self.narrow_members.has(code) } else { self.wide_members.iter().any(|item| item.has(code)) }
+        if code < WIDE {
+            return self.narrow_members.has(code);
+        }
+        let next = self.wide_ranges.partition_point(|&(_, last)| last < code);
+        self.wide_ranges.get(next).is_some_and(|&(first, _)| first <= code)
+            || self.wide_members.iter().any(|item| item.has(code))
     }
 }
 
 impl Member {
     fn has(&self, code: u32) -> bool {
         match *self {
-            Self::Range(first, last) => (first..=last).contains(&code),
             Self::CasedRange(first, last) => [code, simple_upper(code)].iter().any(|c| (first..=last).contains(c)),
             Self::Category(category) => category.has_wide(code),
             Self::Blocks(ref words) => {

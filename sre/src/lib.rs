@@ -1,6 +1,6 @@
 //! The matcher behind Python's `_sre` module.
 //!
-//! Python's `re._compiler` turns a pattern into a list of integers. [`Program::new`] checks that list and lowers
+//! [`translate`], or else Python's `re._compiler`, turns a pattern into a list of integers. [`Program::new`] checks that list and lowers
 //! it to instructions of our own, and a [`Matcher`] runs them over text of any width. Bytes are matched as
 //! [`pyvm_text::Text::Latin1`].
 //!
@@ -32,9 +32,11 @@ mod matcher;
 mod prefilter;
 mod program;
 mod state;
+mod translate;
 
 pub use case::{ascii_is_cased, ascii_lower, unicode_is_cased, unicode_lower};
 pub use code::{CODE_SIZE, InvalidProgram, MAGIC, MAX_GROUPS, MAX_REPEAT};
 pub use locale::Locale;
 pub use matcher::{Captures, MatchError, Matcher, Mode, Request};
 pub use program::Program;
+pub use translate::{Source, Translation, translate};

@@ -80,10 +80,11 @@ with resources.as_file(resources.files('venv') / 'scripts') as path: self.instal
     ),
 ];
 
-/// The entries of `fixes.txt`, in the form of [`PATCHES`].
+/// The entries of `fixes.txt` and `shortcuts.txt`, in the form of [`PATCHES`].
 fn fixes() -> Vec<(&'static str, String, String)> {
     let mut file = "";
-    let entries = include_str!("fixes.txt").split("\n\n").filter_map(|entry| {
+    let files = [include_str!("fixes.txt"), include_str!("shortcuts.txt")];
+    let entries = files.into_iter().flat_map(|entries| entries.split("\n\n")).filter_map(|entry| {
         file = entry.lines().find_map(|line| line.strip_prefix("@ ")).unwrap_or(file);
         let side = |mark| Vec::from_iter(entry.lines().filter_map(|line| line.strip_prefix([mark, '=']))).join("\n");
         Some((file, side('-'), side('+'))).filter(|fix| !fix.1.is_empty())

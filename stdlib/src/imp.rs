@@ -26,8 +26,13 @@ pub static MODULE: NativeModule = NativeModule {
 pub const MAGIC: [u8; 4] = *include_bytes!(concat!(env!("OUT_DIR"), "/magic.bin"));
 
 /// The modules that are found before `sys.path` is searched.
-const FROZEN: &str = "_bundle _collections_abc _frozen_importlib _frozen_importlib_external _library_importer _site_os _sitebuiltins \
-    __hello__ __phello__ __phello__.ham __phello__.ham.eggs __phello__.spam abc codecs genericpath importlib.machinery importlib.util io ntpath os os.path posixpath runpy site stat zipimport";
+#[rustfmt::skip]
+const FROZEN: [&str; 26] = [
+    "_bundle", "_collections_abc", "_frozen_importlib", "_frozen_importlib_external", "_library_importer", "_site_os",
+    "_sitebuiltins", "__hello__", "__phello__", "__phello__.ham", "__phello__.ham.eggs", "__phello__.spam", "abc",
+    "codecs", "genericpath", "importlib.machinery", "importlib.util", "io", "ntpath", "os", "os.path", "posixpath",
+    "runpy", "site", "stat", "zipimport",
+];
 
 /// The name that a frozen module has in the library.
 fn original_name(thread: &Thread, name: &str) -> Option<&'static str> {
@@ -37,7 +42,7 @@ fn original_name(thread: &Thread, name: &str) -> Option<&'static str> {
     {
         return None;
     }
-    FROZEN.split(' ').find(|frozen| *frozen == name).map(|name| match name {
+    FROZEN.into_iter().find(|frozen| *frozen == name).map(|name| match name {
         "_frozen_importlib" => "importlib._bootstrap",
         "_frozen_importlib_external" => "importlib._bootstrap_external",
         "os.path" => "posixpath",
@@ -184,7 +189,7 @@ impl Imp {
     }
 
     fn _frozen_module_names(thread: &mut Thread) -> Vec<Value> {
-        FROZEN.split(' ').map(|name| thread.value(name)).collect()
+        FROZEN.into_iter().map(|name| thread.value(name)).collect()
     }
 
     /// Return the suffixes of binary extensions, which pyvm does not load.

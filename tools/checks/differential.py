@@ -131,7 +131,7 @@ def judge(cpython: Outcome, generic: Outcome, specialized: Outcome) -> str | Non
 
 def main() -> None:
     options = parse_options(__doc__, count=3000)
-    interpreters = CPYTHON, [options.pyvm, "-X", "specialize=off"], [options.pyvm]
+    interpreters = CPYTHON, [options.pyvm, "-X", "specialize=off"], [options.pyvm, "-X", "superinstructions=eager"]
     failures = 0
     for numbers in batches(options):
         programs = [Writer(number).program() for number in numbers]

@@ -16,8 +16,8 @@ use std::cell::{Cell, OnceCell, RefCell};
 pub struct Options {
     /// How often a site runs before it is quickened. `None` turns quickening off.
     pub warm_up: Option<u8>,
-    /// Whether quickened instructions are fused into superinstructions.
-    pub fuses: bool,
+    /// After how many calls and turns of its loops a function gets superinstructions, if it ever does.
+    pub fuses_after: Option<u16>,
     /// What `compile` and `exec` optimize by default: the number of `-O` flags.
     pub optimize: u8,
     /// The number of `-b` flags: whether mixing `bytes` and `str` warns, or is an error.
@@ -38,7 +38,7 @@ impl Default for Options {
     fn default() -> Self {
         Options {
             warm_up: Some(2),
-            fuses: true,
+            fuses_after: Some(1000),
             optimize: 0,
             bytes_warning: 0,
             checks_codecs: false,

@@ -76,7 +76,7 @@ fn instructions_run(thread: &mut Thread) -> PyResult<HashSet<Op>> {
 
 fn on_small_stack(warm_up: Option<u8>) -> HashSet<Op> {
     let run = move || {
-        let thread = &mut *Vm::start(Options { warm_up, ..Options::default() });
+        let thread = &mut *Vm::start(Options { warm_up, fuses_after: Some(20), ..Options::default() });
         instructions_run(thread).unwrap_or_else(|raised| {
             let error = thread.take_exception(raised);
             panic!("{}", ops::repr(thread, error.as_value()).unwrap())

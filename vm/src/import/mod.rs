@@ -80,7 +80,9 @@ fn load(thread: &mut Thread, name: &Obj<Str>) -> PyResult {
         if thread.vm().options.import_time > 1 {
             timing::report_cached(thread, name);
         }
-        if !module.downcast::<Module>().is_some_and(|module| module.is_initializing(thread)) {
+        if !module.downcast::<Module>().is_some_and(|module| module.is_initializing(thread))
+            || !thread.any_other(|_| true)
+        {
             return Ok(module);
         }
         // Another thread may be running its body, and that may fail.
@@ -100,13 +102,31 @@ fn load(thread: &mut Thread, name: &Obj<Str>) -> PyResult {
     if thread.vm().options.import_time > 0 { timing::timed(thread, name, &find) } else { find(thread) }
 }
 
+/// The `__package__` of a module, if that is plainly what its spec says too.
+fn plain_package(thread: &Thread, globals: &Value) -> Option<Value> {
+    let globals = globals.exact::<Dict>()?;
+    let (package, spec) =
+        (globals.get_name(thread, name!(thread, "__package__"))?, globals.get_name(thread, name!(thread, "__spec__"))?);
+    let importlib = thread.state::<Importlib>().0.get()?;
+    let standard = importlib.downcast::<Module>()?.dict.get_name(thread, name!(thread, "ModuleSpec"))?;
+    let attribute = |name| spec.attributes()?.get(thread, name, spec.class().resolve(thread, name).key);
+    let (name, folders) = (attribute(name!(thread, "name"))?, attribute(name!(thread, "submodule_search_locations"))?);
+    let name = name.exact::<Str>()?.as_ascii()?;
+    let parent = if folders.is_none() { name.rsplit_once('.')?.0 } else { name };
+    (standard.is(&spec.class().to_value()) && package.exact::<Str>()?.as_ascii() == Some(parent))
+        .then(|| package.clone())
+}
+
 /// The absolute name of a module that is imported from `level` packages up.
 fn resolve(thread: &mut Thread, name: &Str, globals: Option<&Value>, level: usize) -> PyResult<Obj<Str>> {
     let Some(globals) = globals else { bail!(thread, KeyError, "'__name__' not in globals") };
     if !globals.is_instance::<Dict>() {
         bail!(thread, TypeError, "globals must be a dict");
     }
-    let package = call_importlib(thread, name!(thread, "_calc___package__"), [globals])?;
+    let package = match plain_package(thread, globals) {
+        Some(package) => package,
+        None => call_importlib(thread, name!(thread, "_calc___package__"), [globals])?,
+    };
     let Some(package) = package.downcast::<Str>().map(Obj::to_string) else {
         bail!(thread, TypeError, "package must be a string")
     };

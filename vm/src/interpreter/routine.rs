@@ -2,6 +2,7 @@
 
 use super::dispatch::Handler;
 use super::frame::Frame;
+use super::fusion::Heat;
 use super::profile::Counters;
 use super::roll::Routines;
 use super::specialize::Site;
@@ -123,6 +124,7 @@ pub struct Routine {
     /// What the specializer remembers of each slot. Allocated when it first runs here.
     sites: OnceCell<Box<[Site]>>,
     pub(super) counters: RefCell<Option<Counters>>,
+    pub(super) heat: Cell<Heat>,
     pub(super) interest: Cell<Interest>,
     listeners: OnceCell<Box<Listeners>>,
     /// The line of each instruction, or zero. Decoded when one is first asked for.
@@ -190,6 +192,7 @@ impl Routine {
             slots,
             sites: OnceCell::new(),
             counters: RefCell::new(None),
+            heat: Cell::new(Heat::Cold),
             interest: Cell::new(0),
             listeners: OnceCell::new(),
             lines: OnceCell::new(),
@@ -207,6 +210,12 @@ impl Routine {
 
     pub(super) fn site(&self, index: usize) -> &Site {
         &self.sites.get_or_init(|| self.slots.iter().map(|_| Site::default()).collect())[index]
+    }
+
+    /// Whether the specializer has run here.
+    #[cfg(threaded)]
+    pub(super) fn is_specialized(&self) -> bool {
+        self.sites.get().is_some()
     }
 
     pub(super) fn refusal(&self, index: usize) -> Option<super::Refusal> {
@@ -235,15 +244,12 @@ impl Routine {
     pub(super) fn reset_handler(&self, thread: &Thread, index: usize) {
         match self.observer(index) {
             Some(observer) => self.slots[index].handler.set(observer),
-            None if self.sites.get().is_some_and(|sites| sites[index].is_specialized()) => {
-                super::specialize::install(thread, self, index)
-            }
-            None => self.slots[index].reset_handler(),
+            None => super::specialize::install(thread, self, index),
         }
     }
 
     pub(super) fn reset_handlers(&self, thread: &Thread) {
-        self.sites.get().into_iter().flatten().for_each(|site| site.settling.set(0));
+        self.heat.set(Heat::Cold);
         (0..self.slots.len()).for_each(|index| self.reset_handler(thread, index));
     }
 

@@ -6,6 +6,7 @@ mod replace;
 mod search;
 
 use pattern::Pattern;
+use pyvm_sre::{Source, Translation};
 use pyvm_vm::prelude::*;
 use replace::Template;
 
@@ -44,13 +45,32 @@ impl Sre {
                 None => bail!(thread, TypeError, "an integer is required"),
             });
         let code = words.collect::<PyResult<Vec<u32>>>()?;
-        let is_bytes = (!pattern.is_none()).then(|| search::Subject::of(thread, &pattern)).transpose()?;
-        let is_bytes = is_bytes.map(|source| source.is_bytes());
-        let Ok(program) = pyvm_sre::Program::new(&code, groups) else {
-            bail!(thread, RuntimeError, "invalid SRE code")
+        Pattern::new(thread, pattern, flags, code, groups, groupindex, indexgroup)
+    }
+
+    /// A pattern object for an everyday pattern's text, or else None. `twins` is `re._casefix._EXTRA_CASES`.
+    fn translate(thread: &mut Thread, pattern: Value, flags: &Value, twins: &Dict) -> PyResult<Option<Obj<Pattern>>> {
+        let code_of = |value: &Value| u32::try_from(value.as_int()?.saturate()).ok();
+        let twins = twins.table.get(thread).iter().flat_map(|(code, others)| {
+            let others = others.exact::<Tuple>().map_or(&[][..], |others| others.items());
+            others.iter().filter_map(move |other| code_of(code).zip(code_of(other)))
+        });
+        let text = match (pattern.exact::<Str>(), pattern.exact::<Bytes>()) {
+            (Some(text), _) => text.text(),
+            (_, Some(bytes)) => pyvm_text::Text::Latin1(bytes),
+            _ => return Ok(None),
         };
-        let (numbers, names, matcher) = (groupindex, indexgroup, Default::default());
-        Ok(thread.make(Pattern { source: pattern, flags, is_bytes, numbers, names, code, program, matcher }))
+        let (is_bytes, twins) = (pattern.class().is::<Bytes>(), &twins.collect::<Vec<_>>());
+        let translation =
+            code_of(flags).and_then(|flags| pyvm_sre::translate(&Source { pattern: text, is_bytes, flags, twins }));
+        let Some(Translation { code, flags, names }) = translation else { return Ok(None) };
+        let (numbers, mut labels) = (Dict::new(thread), vec![Value::default()]);
+        for name in &names {
+            name.iter().for_each(|name| numbers.define(thread, name, labels.len()));
+            labels.push(thread.value(name.as_deref()));
+        }
+        let labels = Tuple::from_vec(thread, labels);
+        Pattern::new(thread, pattern, flags as i32, code, names.len(), numbers, labels).map(Some)
     }
 
     /// A replacement, from a list of literals with a group's number between each two.

@@ -2,7 +2,7 @@
 
 use super::found::Match;
 use super::replace::substitute;
-use super::search::{Scanner, Search};
+use super::search::{Scanner, Search, Subject};
 use pyvm_sre::{Matcher, Mode, Program};
 use pyvm_vm::prelude::*;
 use pyvm_vm::types::MappingProxy;
@@ -25,6 +25,23 @@ pub struct Pattern {
     /// Working memory, which a search takes while it runs.
     #[untraced]
     pub matcher: Cell<Option<Box<Matcher>>>,
+}
+
+impl Pattern {
+    pub fn new(
+        thread: &mut Thread,
+        source: Value,
+        flags: i32,
+        code: Vec<u32>,
+        groups: usize,
+        numbers: Obj<Dict>,
+        names: Obj<Tuple>,
+    ) -> PyResult<Obj<Pattern>> {
+        let is_bytes = (!source.is_none()).then(|| Subject::of(thread, &source)).transpose()?;
+        let is_bytes = is_bytes.map(|source| source.is_bytes());
+        let Ok(program) = Program::new(&code, groups) else { bail!(thread, RuntimeError, "invalid SRE code") };
+        Ok(thread.make(Pattern { source, flags, is_bytes, numbers, names, code, program, matcher: Cell::default() }))
+    }
 }
 
 type This<'a> = &'a Obj<Pattern>;

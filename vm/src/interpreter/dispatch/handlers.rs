@@ -141,7 +141,7 @@ handler! {
 }
 
 handler! {
-    fn settling(ip, frame, thread) {
+    fn warming(ip, frame, thread) {
         fusion::install::count_run(ip, frame)(ip, frame, thread)
     }
 }

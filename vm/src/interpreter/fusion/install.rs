@@ -1,17 +1,17 @@
 //! When superinstructions are put in place, and taken away.
 //!
-//! A site that has been specialized first *settles*: it counts its runs, and at the end of the count the instructions
-//! around it are matched. Code that runs a few times thus pays nothing for fusion.
+//! Matching takes about as long as a thousand runs of a superinstruction save. So a routine that has been specialized
+//! first counts its calls and the turns of its loops, at its *gates*, and is fused only when it has become hot.
 
-use super::MOST_PARTS;
 use super::compose::{End, Part, Shaped};
 use super::plan::{self, Form};
+use super::{Heat, MOST_PARTS};
 use crate::interpreter::dispatch::{Handler, Is, handlers};
 use crate::interpreter::frame::Frame;
 use crate::interpreter::routine::{Ip, Routine};
-use crate::interpreter::specialize::is_adaptive;
 use crate::interpreter::table::{Op, definitions};
 use hashbrown::HashMap;
+use pyvm_opcodes::Opcode;
 use smallvec::SmallVec;
 use std::sync::LazyLock;
 
@@ -47,10 +47,10 @@ static INDEX: LazyLock<HashMap<u64, SmallVec<[u16; 4]>>> = LazyLock::new(|| {
     index
 });
 
-/// The longest superinstruction that starts at `head`, and has no part that is settling or watched.
+/// The longest superinstruction that starts at `head`, and has no part that is watched.
 fn longest_from(routine: &Routine, head: usize) -> Option<Handler> {
     let (mut row, mut earlier, mut by_length) = (plan::Row::new(), 1, [&[][..]; MOST_PARTS]);
-    for index in plan::onward(routine, head).take_while(|&index| can_fuse(routine, index)) {
+    for index in plan::onward(routine, head).take_while(|&index| !routine.is_watched(index)) {
         earlier = key(earlier, routine.ip_at(index).slot().op.get());
         let Some(numbers) = INDEX.get(&earlier) else { break };
         by_length[row.len()] = numbers;
@@ -63,47 +63,54 @@ fn longest_from(routine: &Routine, head: usize) -> Option<Handler> {
     })
 }
 
-fn is_settling(routine: &Routine, index: usize) -> bool {
-    routine.site(index).settling.get() != 0
+fn fuse(routine: &Routine, head: usize) {
+    if !routine.is_watched(head) {
+        let slot = routine.ip_at(head).slot();
+        slot.handler.set(longest_from(routine, head).unwrap_or_else(|| slot.own_handler()));
+    }
 }
 
-fn can_fuse(routine: &Routine, index: usize) -> bool {
-    !is_settling(routine, index) && !routine.is_watched(index)
+/// Whether every call, or every turn of some loop, runs the instruction at `index`.
+fn is_gate(routine: &Routine, index: usize) -> bool {
+    let instructions = &routine.body.instructions;
+    let starts_generator = index > 0 && instructions[index - 1].opcode == Opcode::RETURN_GENERATOR;
+    let loops = instructions[index].opcode.jumps() && instructions[index].c as usize <= index;
+    loops || starts_generator || routine.ip_at(index) == routine.entry.start
 }
 
-/// The instructions that could start a superinstruction that includes the one at `index`, other than that one.
-fn heads_before(routine: &Routine, index: usize) -> impl Iterator<Item = usize> {
-    let before = |&index: &usize| plan::predecessor(&routine.body.instructions, index);
-    std::iter::successors(Some(index), before).skip(1).take(MOST_PARTS - 1).filter(|&head| can_fuse(routine, head))
+/// Gives the instruction at `index`, which is not watched, the handler for what it has become.
+pub fn refresh(routine: &Routine, index: usize) {
+    let slot = routine.ip_at(index).slot();
+    match routine.heat.get() {
+        Heat::Hot => {
+            let before = |&index: &usize| plan::predecessor(&routine.body.instructions, index);
+            std::iter::successors(Some(index), before).take(MOST_PARTS).for_each(|head| fuse(routine, head));
+        }
+        Heat::Warming(_) if is_gate(routine, index) => slot.handler.set(handlers::warming),
+        _ => slot.reset_handler(),
+    }
 }
 
-/// Takes away the superinstructions that include the instruction at `index`, which has just become another, and
-/// has it settle for `runs` runs.
-pub fn unsettle(routine: &Routine, index: usize, runs: u8) {
-    heads_before(routine, index).for_each(|head| routine.ip_at(head).slot().reset_handler());
-    routine.site(index).settling.set(runs);
-    routine.ip_at(index).slot().handler.set(handlers::settling);
+/// Has a cold routine fused after so many `runs`.
+pub fn start_warming(routine: &Routine, runs: u16) {
+    routine.heat.set(Heat::Warming(runs));
+    let gates = (0..routine.slots().len()).filter(|&index| is_gate(routine, index) && !routine.is_watched(index));
+    gates.for_each(|index| refresh(routine, index));
 }
 
-/// Counts a run of an instruction that is settling, and returns its own handler.
+/// Counts a run of a gate, and returns its own handler.
 #[inline(never)]
 pub fn count_run(ip: Ip, frame: Frame) -> Handler {
-    let (routine, index) = (frame.routine(), frame.routine().index_of(ip));
-    routine.site(index).settling.update(|runs| runs.saturating_sub(1));
-    if !is_settling(routine, index) {
-        fuse_around(routine, index);
+    let routine = frame.routine();
+    match routine.heat.get() {
+        Heat::Warming(runs @ 2..) => routine.heat.set(Heat::Warming(runs - 1)),
+        _ => fuse_all(routine),
     }
     ip.slot().own_handler()
 }
 
 #[cold]
-fn fuse_around(routine: &Routine, index: usize) {
-    let instructions = &routine.body.instructions;
-    // What follows never settles by itself, up to the next site that is specialized.
-    let after = (index + 1..instructions.len()).take_while(|&next| !is_adaptive(instructions[next].opcode));
-    let after = after.take(2 * MOST_PARTS).filter(|&next| can_fuse(routine, next));
-    for head in heads_before(routine, index).chain([index]).chain(after) {
-        let slot = routine.ip_at(head).slot();
-        slot.handler.set(longest_from(routine, head).unwrap_or_else(|| slot.own_handler()));
-    }
+fn fuse_all(routine: &Routine) {
+    routine.heat.set(Heat::Hot);
+    (0..routine.slots().len()).for_each(|head| fuse(routine, head));
 }

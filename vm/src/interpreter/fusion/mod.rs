@@ -19,6 +19,16 @@ pub const MOST_PARTS: usize = 6;
 /// The three fields, or the items of a run.
 pub const MOST_OPERANDS: usize = 6;
 
+/// How near a routine is to being fused.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(threaded), allow(dead_code))]
+pub enum Heat {
+    Cold,
+    /// It has so many calls and turns to go.
+    Warming(u16),
+    Hot,
+}
+
 /// A result on its way from one part to another. It owns nothing.
 #[derive(Clone, Copy)]
 pub enum Loan {

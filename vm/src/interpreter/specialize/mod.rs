@@ -45,8 +45,6 @@ type Choice = Result<Op, Refusal>;
 #[derive(Default)]
 pub struct Site {
     attempts: Cell<u8>,
-    /// How many more times it runs before it may be fused.
-    pub settling: Cell<u8>,
     pub refusal: Cell<Option<Refusal>>,
     table: OnceCell<Box<attributes::Table>>,
 
@@ -57,15 +55,8 @@ pub struct Site {
 /// The version of no class.
 const NO_CLASS: u32 = u32::MAX;
 const SEVERAL: u32 = 1;
-/// A site settles for this many runs for each that it warmed up for.
-#[cfg(threaded)]
-const SETTLING: u8 = 32;
 
 impl Site {
-    pub fn is_specialized(&self) -> bool {
-        self.attempts.get() != 0
-    }
-
     /// Notes that the site has met `class`, and says whether it has met others. A class with a new version is not another.
     fn meets_several(&self, class: &Type) -> bool {
         let address = std::ptr::from_ref(class).addr() as u32;
@@ -185,9 +176,16 @@ fn rewrite(thread: &Thread, at: At) {
 #[cfg_attr(not(threaded), expect(unused_variables))]
 pub fn install(thread: &Thread, routine: &super::Routine, index: usize) {
     #[cfg(threaded)]
-    if let crate::Options { fuses: true, warm_up: Some(warm_up), .. } = thread.vm().options {
-        return super::fusion::install::unsettle(routine, index, warm_up.saturating_mul(SETTLING).max(1));
+    {
+        use super::fusion::{Heat, install};
+        if let Some(runs) =
+            thread.vm().options.fuses_after.filter(|_| routine.heat.get() == Heat::Cold && routine.is_specialized())
+        {
+            install::start_warming(routine, runs);
+        }
+        install::refresh(routine, index);
     }
+    #[cfg(not(threaded))]
     routine.ip_at(index).slot().reset_handler();
 }
 
