@@ -21,7 +21,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     template::Parser::new(text).map_while(Result::ok).count();
     _ = template::split_field_name(text).map(|(_, accessors)| accessors.map_while(Result::ok).count());
     for flavor in [Flavor::Str, Flavor::Bytes] {
-        printf::Parser::new(text, flavor).map_while(Result::ok).count();
+        let mut parser = printf::Parser::new(text, flavor);
+        while !parser.is_at_end() && (!parser.literal().1 || parser.directive(&mut Default::default()).is_ok()) {}
         _ = (number::parse_int(text, flavor, 0, 4300), number::parse_float(text, flavor));
     }
     _ = (number::parse_complex(text), number::float_from_hex(text));

@@ -45,6 +45,16 @@ impl TextBuf {
         Self(Storage::Latin1(Vec::with_capacity(capacity)))
     }
 
+    /// Empty, and as wide as `text`, with room for as much.
+    #[inline]
+    pub(crate) fn with_room_for(text: Text<'_>) -> Self {
+        Self(match text {
+            Text::Latin1(units) => Storage::Latin1(Vec::with_capacity(units.len())),
+            Text::Ucs2(units) => Storage::Ucs2(Vec::with_capacity(units.len())),
+            Text::Ucs4(units) => Storage::Ucs4(Vec::with_capacity(units.len())),
+        })
+    }
+
     /// Takes each byte as a code point.
     #[inline]
     pub fn from_latin1(bytes: Vec<u8>) -> Self {

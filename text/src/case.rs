@@ -18,16 +18,21 @@ pub enum Conversion {
 }
 
 impl Conversion {
+    #[inline]
     pub fn apply(self, text: Text<'_>) -> TextBuf {
         if let Some(ascii) = text.as_ascii() {
             let mut bytes = ascii.to_vec();
             self.apply_ascii(&mut bytes);
             return TextBuf::from_latin1(bytes);
         }
-        let mut out = TextBuf::with_capacity(text.len());
+        let mut out = TextBuf::with_room_for(text);
         for (index, code) in text.chars().enumerate() {
             match self.mapping_at(text, index, code) {
                 Some(Mapping::Lower) if code == CAPITAL_SIGMA && ends_word(text, index) => out.push(FINAL_SIGMA),
+                Some(Mapping::Lower | Mapping::Fold) if code < 0x80 => {
+                    out.push((code as u8).to_ascii_lowercase().into())
+                }
+                Some(_) if code < 0x80 => out.push((code as u8).to_ascii_uppercase().into()),
                 Some(mapping) => mapping.full(code, |mapped| out.push(mapped)),
                 None => out.push(code),
             }

@@ -94,8 +94,36 @@ pub fn replace(text: Text<'_>, old: Text<'_>, new: Text<'_>, limit: usize) -> Re
     match (text, old) {
         // Escaping asks this of many short strings, and most have nothing to escape.
         (Text::Latin1(bytes), Text::Latin1(&[first, ..])) if find_byte(bytes, first).is_none() => Ok(None),
+        (Text::Latin1(bytes), Text::Latin1(old @ [_, ..]))
+            if let Text::Latin1(new) = new
+                && bytes.len().max(new.len()) <= SHORT_HAYSTACK
+                && old.len().max(new.len()) > 1 =>
+        {
+            let mut out = Vec::new();
+            Ok(replace_short(bytes, old, new, limit, &mut out).then(|| TextBuf::from_latin1(out)))
+        }
         _ => replace_found(text, old, new, limit),
     }
+}
+
+/// Says whether anything matched.
+#[inline(always)]
+fn replace_short(mut bytes: &[u8], old: &[u8], new: &[u8], limit: usize, out: &mut Vec<u8>) -> bool {
+    let mut count = 0;
+    while count < limit
+        && let Some(start) = find_short(bytes, old)
+    {
+        if count == 0 {
+            *out = Vec::with_capacity(bytes.len() + 4 * new.len());
+        }
+        out.extend_from_slice(&bytes[..start]);
+        out.extend_from_slice(new);
+        (bytes, count) = (&bytes[start + old.len()..], count + 1);
+    }
+    if count > 0 {
+        out.extend_from_slice(bytes);
+    }
+    count > 0
 }
 
 fn replace_found(

@@ -185,6 +185,8 @@ impl Ord for Text<'_> {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         match (*self, *other) {
+            // Most differ at once, which takes no call to tell.
+            (Text::Latin1([left, ..]), Text::Latin1([right, ..])) if left != right => left.cmp(right),
             (Text::Latin1(left), Text::Latin1(right)) => left.cmp(right),
             _ => compare_wide(*self, *other),
         }

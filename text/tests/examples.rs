@@ -103,7 +103,8 @@ fn format_specs() {
 fn templates_and_directives() {
     let field = template::Parser::new(text("{a[}]!r:{w}}")).next().unwrap().unwrap().field.unwrap();
     assert_eq!((field.name, field.conversion, field.spec), (text("a[}]"), Some('r'.into()), text("{w}")));
-    let directive = printf::Parser::new(text("%#8.3x"), Flavor::Str).next().unwrap().unwrap().directive.unwrap();
+    let (mut parser, mut directive) = (printf::Parser::new(text("a%#8.3x"), Flavor::Str), Default::default());
+    assert_eq!((parser.literal(), parser.directive(&mut directive)), ((text("a"), true), Ok(())));
     assert_eq!(written(|out| directive.write_int(Int::Small(-10), 0, out)), "  -0x00a");
 }
 

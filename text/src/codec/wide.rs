@@ -51,7 +51,23 @@ pub(super) fn encode_utf32(text: Text<'_>, order: ByteOrder, out: &mut Vec<u8>) 
 }
 
 pub(super) fn decode_utf16(input: &mut &[u8], order: ByteOrder, out: &mut TextBuf) -> Result<(), Halt> {
+    const BLOCK: usize = 64;
+    // The length of the input at which a block is next tried whole.
+    let mut next_try = usize::MAX;
     while !input.is_empty() {
+        if let (pairs @ [_, ..], _) = input[..input.len().min(2 * BLOCK)].as_chunks::<2>()
+            && input.len() <= next_try
+        {
+            let (mut block, rest) = ([0; BLOCK], &input[2 * pairs.len()..]);
+            let read = |pair| if order == ByteOrder::Big { u16::from_be_bytes(pair) } else { u16::from_le_bytes(pair) };
+            block.iter_mut().zip(pairs).for_each(|(unit, &pair)| *unit = read(pair));
+            next_try = rest.len();
+            if !crate::view::has_surrogates(&block) {
+                out.push_text(Text::Ucs2(&block[..pairs.len()]));
+                *input = rest;
+                continue;
+            }
+        }
         let unit = order.read::<2>(input).ok_or(Halt::Incomplete("truncated data"))?;
         if !unicode::is_surrogate(unit) {
             out.push(unit);

@@ -6,15 +6,8 @@ use crate::number::Int;
 use crate::split::Flavor;
 use crate::{Error, Text, TextBuf};
 
-/// Literal text, and the directive that follows it. `%%` ends a literal with one `%`.
-#[derive(Clone, Copy, Debug)]
-pub struct Piece<'a> {
-    pub literal: Text<'a>,
-    pub directive: Option<Directive<'a>>,
-}
-
 /// `%(key)flags width.precision conversion`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Directive<'a> {
     pub key: Option<Text<'a>>,
     /// The width is `*`: pass the next argument to [`set_width`](Self::set_width).
@@ -37,26 +30,29 @@ impl<'a> Parser<'a> {
         Self { cursor: Cursor::new(template), flavor }
     }
 
+    #[inline]
+    pub fn is_at_end(&self) -> bool {
+        self.cursor.is_at_end()
+    }
+
+    /// Reads literal text, and says whether a directive follows it. `%%` ends a literal with one `%`.
     #[inline(always)]
-    fn piece(&mut self) -> Result<Piece<'a>, Error> {
+    pub fn literal(&mut self) -> (Text<'a>, bool) {
         let start = self.cursor.position;
         let literal = self.cursor.take_until(b"%");
         if !self.cursor.eat(b'%') {
-            return Ok(Piece { literal, directive: None });
+            return (literal, false);
         }
         let with_percent = self.cursor.since(start);
-        if self.cursor.eat(b'%') {
-            return Ok(Piece { literal: with_percent, directive: None });
-        }
-        Ok(Piece { literal, directive: Some(self.directive().map_err(Error::value)?) })
+        if self.cursor.eat(b'%') { (with_percent, false) } else { (literal, true) }
     }
 
+    /// Reads that directive into a default one. The error is a `ValueError`'s message.
     #[inline(always)]
-    fn directive(&mut self) -> Result<Directive<'a>, &'static str> {
+    pub fn directive(&mut self, directive: &mut Directive<'a>) -> Result<(), &'static str> {
+        let Directive { key, takes_width, takes_precision, spec, conversion_index } = directive;
         let cursor = &mut self.cursor;
-        let key =
-            cursor.eat(b'(').then(|| cursor.take_balanced(b'(', b')').ok_or("incomplete format key")).transpose()?;
-        let mut spec = Spec::default();
+        *key = cursor.eat(b'(').then(|| cursor.take_balanced(b'(', b')').ok_or("incomplete format key")).transpose()?;
         while let Some(flag) = cursor.eat_any(b"-+ #0") {
             match flag {
                 b'-' => spec.align = Some(Align::Left),
@@ -66,14 +62,13 @@ impl<'a> Parser<'a> {
                 _ => spec.sign = spec.sign.max(Some(flag)),
             }
         }
-        let takes_width = cursor.eat(b'*');
-        if !takes_width {
+        *takes_width = cursor.eat(b'*');
+        if !*takes_width {
             spec.width = cursor.ascii_number().map_err(|_| "width too big")?.unwrap_or(0);
         }
-        let mut takes_precision = false;
         if cursor.eat(b'.') {
-            takes_precision = cursor.eat(b'*');
-            if !takes_precision {
+            *takes_precision = cursor.eat(b'*');
+            if !*takes_precision {
                 let precision = cursor.ascii_number().map_or(usize::MAX, Option::unwrap_or_default);
                 if precision > i32::MAX as usize {
                     return Err(if self.flavor == Flavor::Str { "precision too big" } else { "prec too big" });
@@ -84,16 +79,8 @@ impl<'a> Parser<'a> {
         cursor.eat_any(b"hlL");
         spec.kind = Some(cursor.next_code().ok_or("incomplete format")?);
         spec.zero_pad &= spec.align.is_none();
-        Ok(Directive { key, takes_width, takes_precision, spec, conversion_index: cursor.position - 1 })
-    }
-}
-
-impl<'a> Iterator for Parser<'a> {
-    type Item = Result<Piece<'a>, Error>;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        (!self.cursor.is_at_end()).then(|| self.piece())
+        *conversion_index = cursor.position - 1;
+        Ok(())
     }
 }
 

@@ -29,12 +29,23 @@ def long_run(size: int) -> list[int]:
     return ints(size) * 100
 
 
-@on(long_run, large=1_000)
-def under_coverage(numbers: list[int]) -> object:
+def covered(numbers: list[int], core: str | None) -> object:
     watcher = coverage.Coverage(data_file=None, config_file=False, include=[__file__])
+    watcher.set_option("run:core", core)
     with watcher.collect():
         total = workload(numbers)
     return total, sorted(watcher.get_data().lines(__file__))
+
+
+@on(long_run, large=1_000)
+def under_coverage(numbers: list[int]) -> object:
+    """Coverage chooses `sys.monitoring` only for an interpreter named CPython, and otherwise traces in Python."""
+    return covered(numbers, None)
+
+
+@on(long_run, large=1_000)
+def under_coverage_by_monitoring(numbers: list[int]) -> object:
+    return covered(numbers, "sysmon")
 
 
 @on(ints, large=3_000)

@@ -1,8 +1,8 @@
 //! Calling from native code.
 
 use crate::class::TypeFlags;
-use crate::native::Native;
 use crate::native::host::HostMethod;
+use crate::native::{Native, NativeFn};
 use crate::prelude::*;
 use crate::types::native::WrapperDescriptor;
 use crate::types::{BoundMethod, Function};
@@ -125,6 +125,12 @@ pub fn call_special<const N: usize>(
     this.class().special(thread, which).map(|method| call_bound(thread, &method, this, args)).transpose()
 }
 
+#[inline(always)]
+pub(crate) fn builtin_operator(thread: &Thread, which: Special, class: &Type) -> Option<NativeFn> {
+    let method = Some(class).filter(|class| !class.has(TypeFlags::HEAP))?.special(thread, which)?;
+    Some(method.downcast::<Native>().filter(|_| method.class().is::<WrapperDescriptor>())?.function)
+}
+
 /// Calls an operator's method of a built-in class. `None` if that takes a lookup of the general kind.
 #[inline(always)]
 pub(crate) fn call_builtin_operator(
@@ -133,9 +139,7 @@ pub(crate) fn call_builtin_operator(
     this: &Value,
     other: &Value,
 ) -> Option<PyResult> {
-    let class = Some(this.class()).filter(|class| !class.has(TypeFlags::HEAP))?;
-    let method = class.special(thread, which)?;
-    let function = method.downcast::<Native>().filter(|_| method.class().is::<WrapperDescriptor>())?.function;
+    let function = builtin_operator(thread, which, this.class())?;
     Some(thread.check_stack().and_then(|()| Value::with_slice([this, other], |args| function(thread, args, None))))
 }
 

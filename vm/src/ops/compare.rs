@@ -106,7 +106,7 @@ fn plain_compare(op: CompareOp, lhs: &Value, rhs: &Value) -> Option<bool> {
     })
 }
 
-/// As [`plain_compare`], and also for the equality of tuples, and of `None` with built-in values.
+/// As [`plain_compare`], and also for tuples, and for the equality of `None` with built-in values.
 #[inline(always)]
 fn quick_compare(op: CompareOp, lhs: &Value, rhs: &Value) -> Option<bool> {
     plain_compare(op, lhs, rhs).or_else(|| {
@@ -117,10 +117,18 @@ fn quick_compare(op: CompareOp, lhs: &Value, rhs: &Value) -> Option<bool> {
         let equal = match op {
             CompareOp::Eq | CompareOp::Ne if is_tuple(lhs) && is_tuple(rhs) => plain_equal_others(lhs, rhs, NESTING)?,
             CompareOp::Eq | CompareOp::Ne if are_plainly_unlike(lhs, rhs) => false,
+            CompareOp::Eq | CompareOp::Ne => return None,
+            _ if is_tuple(lhs) && is_tuple(rhs) => return order_tuples(op, lhs, rhs),
             _ => return None,
         };
         Some(equal == (op == CompareOp::Eq))
     })
+}
+
+#[inline(never)]
+fn order_tuples(op: CompareOp, lhs: &Value, rhs: &Value) -> Option<bool> {
+    let (first, second) = if matches!(op, CompareOp::Lt | CompareOp::Ge) { (lhs, rhs) } else { (rhs, lhs) };
+    Some(crate::types::list::sort::plain_less(first, second)? == matches!(op, CompareOp::Lt | CompareOp::Gt))
 }
 
 /// `lhs op rhs`
@@ -261,6 +269,7 @@ fn plain_equal_others(lhs: &Value, rhs: &Value, depth: u8) -> Option<bool> {
 fn plain_equal_scalars(lhs: &Value, rhs: &Value) -> Option<bool> {
     let by_identity = |value: &Value| value.class().is_known_to_inherit(Special::Eq, Object::class());
     plain_compare(CompareOp::Eq, lhs, rhs)
+        .or_else(|| Some(lhs.exact::<Bytes>()?.as_slice() == rhs.exact::<Bytes>()?.as_slice()))
         .or_else(|| (are_plainly_unlike(lhs, rhs) || by_identity(lhs) && by_identity(rhs)).then(|| lhs.is(rhs)))
 }
 

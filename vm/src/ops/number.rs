@@ -65,13 +65,14 @@ pub fn unsupported_operands(thread: &Thread, operator: &str, lhs: &Value, rhs: &
     raise!(thread, TypeError, "unsupported operand type(s) for {operator}: '{}' and '{}'", lhs.class(), rhs.class())
 }
 
-/// `lhs op rhs`, if both are exact ints or floats and the operator applies to them.
+/// `lhs op rhs`, if both are exact ints or floats, or one is a bool beside an int, and the operator applies to them.
 #[inline]
 pub fn numeric_binary(thread: &mut Thread, op: BinaryOp, lhs: &Value, rhs: &Value) -> Option<PyResult> {
     let (lhs_class, rhs_class) = (lhs.class(), rhs.class());
+    let is_int = |value: &Value| value.class().is::<Int>() || value.as_bool().is_some();
     if op == BinaryOp::MatrixMultiply {
         return None;
-    } else if lhs_class.is::<Int>() && rhs_class.is::<Int>() {
+    } else if lhs_class.is::<Int>() && is_int(rhs) || is_int(lhs) && rhs_class.is::<Int>() {
         return Some(crate::types::int::binary(thread, op, lhs.as_int()?, rhs.as_int()?));
     }
     let exact = |value: &Value| {
@@ -115,7 +116,18 @@ pub(crate) fn operate(
         return result;
     }
     let class = lhs.class();
-    if tried.is_none() && (class == rhs.class() || !rhs.word().is_pointer()) && !class.has(TypeFlags::CONCATENATES) {
+    // A sequence's `+` and `*` yield to the other operand's method, unless that is known to have no answer.
+    let yields = || match op {
+        BinaryOp::Add => rhs.class().has(TypeFlags::HEAP) || !rhs.class().has(TypeFlags::CONCATENATES),
+        BinaryOp::Multiply => rhs.as_small_int().is_none(),
+        _ => false,
+    };
+    let goes_first = || class == rhs.class() || !rhs.word().is_pointer() || !rhs.class().is_subtype(class);
+    if tried.is_none()
+        && !class.has(TypeFlags::HEAP)
+        && goes_first()
+        && !(class.has(TypeFlags::CONCATENATES) && yields())
+    {
         let own = Some(Special::in_place(op)).filter(|&own| in_place && class.has_special(thread, own));
         let first = own.unwrap_or(Special::binary(op));
         match ops::call_builtin_operator(thread, first, lhs, rhs).transpose()? {

@@ -56,6 +56,7 @@ pub(super) fn binary(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
         }
     };
     let is_number = |value: &Value| value.class().is::<Int>() || value.class().is::<Float>();
+    let counts = |total: &Value, truth: &Value| total.class().is::<Int>() && truth.as_bool().is_some();
     // The outlined form never misses on a number, so a site that has an inline one keeps it, and takes its misses.
     let current = cx.slot().op.get();
     match unboxed(&cx.b, &cx.c) {
@@ -64,7 +65,7 @@ pub(super) fn binary(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
         Some(_) if op == BinaryOp::Power && attempts < RESTLESS => Ok(Op::POWER_FLOAT),
         Some(Numbers::Floats) => Ok(floats),
         Some(Numbers::Mixed) => Ok(mixed),
-        None if is_number(&cx.b) && is_number(&cx.c) => {
+        None if is_number(&cx.b) && is_number(&cx.c) || counts(&cx.b, &cx.c) || counts(&cx.c, &cx.b) => {
             Ok(if [ints, floats, mixed].contains(&current) { current } else { Op::BINARY_OP_NUMERIC })
         }
         None if op == BinaryOp::Add && cx.b.class().is::<Str>() && cx.c.class().is::<Str>() => Ok(Op::APPEND_STR),

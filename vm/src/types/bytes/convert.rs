@@ -3,6 +3,7 @@
 use crate::buffer::Buffer;
 use crate::codecs::{self, Label};
 use crate::prelude::*;
+use pyvm_text::Unit;
 use pyvm_text::{Text, TextBuf};
 
 /// An argument that is a number from 0 to 255.
@@ -145,18 +146,32 @@ pub fn from_hex(thread: &mut Thread, source: &Value) -> PyResult<Vec<u8>> {
             Text::Latin1(buffer.bytes(thread))
         }
     };
-    let digit = |position| match text.get(position).map(|code| char::from_u32(code)?.to_digit(16)) {
-        Some(Some(digit)) => Ok(digit as u8),
-        Some(None) => bail!(thread, ValueError, "non-hexadecimal number found in fromhex() arg at position {position}"),
-        None => bail!(thread, ValueError, "fromhex() arg must contain an even number of hexadecimal digits"),
-    };
-    let (mut bytes, mut position) = (Vec::with_capacity(text.len() / 2), 0);
-    while let Some(code) = text.get(position) {
-        if !matches!(code, 0x09..=0x0d | 0x20) {
-            bytes.push(digit(position)? << 4 | digit(position + 1)?);
-            position += 1;
+    /// What each byte is worth as a digit, or a number above 15.
+    const DIGITS: [u8; 256] = {
+        let (mut table, mut byte) = ([u8::MAX; 256], 0);
+        while byte < 256 {
+            if let Some(digit) = (byte as u8 as char).to_digit(16) {
+                table[byte] = digit as u8;
+            }
+            byte += 1;
         }
-        position += 1;
-    }
+        table
+    };
+    let value_of = |code: u32| DIGITS[code.min(0xff) as usize];
+    let (mut bytes, mut position) = (Vec::with_capacity(text.len() / 2), 0);
+    pyvm_text::with_units!(text, units => while let Some(first) = units.get(position).map(|unit| unit.code()) {
+        match (value_of(first), units.get(position + 1).map(|unit| value_of(unit.code()))) {
+            (high @ ..16, Some(low @ ..16)) => {
+                bytes.push(high << 4 | low);
+                position += 2;
+            }
+            _ if matches!(first, 0x09..=0x0d | 0x20) => position += 1,
+            (..16, None) => bail!(thread, ValueError, "fromhex() arg must contain an even number of hexadecimal digits"),
+            (high, _) => {
+                let position = position + usize::from(high < 16);
+                bail!(thread, ValueError, "non-hexadecimal number found in fromhex() arg at position {position}")
+            }
+        }
+    });
     Ok(bytes)
 }

@@ -91,7 +91,14 @@ impl Dict {
         if self.len(thread) != other.len(thread) {
             return Ok(false);
         }
-        let mut position = 0;
+        // Dicts that are equal mostly have the same keys in the same order.
+        let mut entries = self.table.get(thread).entries().iter().zip(other.table.get(thread).entries());
+        let shared = entries.len();
+        let are_alike = |ours: &Entry, theirs: &Entry| {
+            ours.key.as_ref().zip(theirs.key.as_ref()).is_some_and(|(ours, theirs)| ours.is(theirs))
+                && ops::plain_equal(&ours.value, &theirs.value) == Some(true)
+        };
+        let mut position = entries.position(|(ours, theirs)| !are_alike(ours, theirs)).unwrap_or(shared);
         while let Some((hash, key, value)) = self.next_hashed(thread, &mut position) {
             match other.get_hashed(thread, &key, hash)? {
                 Some(found) if ops::equal(thread, &value, &found)? => {}

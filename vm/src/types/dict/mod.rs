@@ -19,6 +19,13 @@ pub struct Dict {
     pub table: Guarded<Table>,
 }
 
+/// As [`ops::plain_equal`], with no call for short strings.
+#[inline(always)]
+pub(crate) fn plain_keys_equal(key: &Value, other: &Value) -> Option<bool> {
+    let of_strings = || key.exact::<Str>()?.plainly_equals(other.exact::<Str>()?);
+    if key.is(other) { Some(true) } else { of_strings().or_else(|| ops::plain_equal(key, other)) }
+}
+
 impl Dict {
     #[inline]
     pub fn new(thread: &Thread) -> Obj<Dict> {
@@ -78,7 +85,7 @@ impl Dict {
         let found = self.table.get(thread).probe(
             hash,
             #[inline(always)]
-            |position, other, _| match ops::plain_equal(key, other) {
+            |position, other, _| match plain_keys_equal(key, other) {
                 Some(true) => Break(Some(position)),
                 Some(false) => Continue(()),
                 None => Break(None),

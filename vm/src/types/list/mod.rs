@@ -3,7 +3,7 @@
 mod iterator;
 mod merge;
 mod methods;
-mod sort;
+pub(crate) mod sort;
 mod storage;
 
 pub use iterator::{ListIterator, ListReverseIterator};

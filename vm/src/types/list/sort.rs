@@ -50,7 +50,16 @@ fn sorted_order(thread: &mut Thread, keys: &[Value], reverse: bool) -> PyResult<
     }
     order.sort_by_key(|&(rank, _)| rank);
     if are_tuples || !are_numbers {
-        let mut less = |(_, lhs): (u64, usize), (_, rhs): (u64, usize)| is_less(thread, &keys[lhs], &keys[rhs]);
+        let shared = shared_order(thread, keys);
+        let mut less = |(_, lhs): (u64, usize), (_, rhs): (u64, usize)| {
+            let (lhs, rhs) = (&keys[lhs], &keys[rhs]);
+            let answer =
+                shared.map(|less| Value::with_slice([lhs, rhs], |pair| less(thread, pair, None))).transpose()?;
+            match answer.filter(|answer| !answer.is_not_implemented()) {
+                Some(answer) => ops::is_true(thread, &answer),
+                None => is_less(thread, lhs, rhs),
+            }
+        };
         for tied in order.chunk_by_mut(|lhs, rhs| lhs.0 == rhs.0).filter(|tied| tied.len() > 1) {
             merge_sort(tied, &mut less)?;
         }
@@ -59,6 +68,14 @@ fn sorted_order(thread: &mut Thread, keys: &[Value], reverse: bool) -> PyResult<
         order.reverse();
     }
     Ok(order)
+}
+
+/// The `__lt__` of the one built-in class that all the keys have, unless [`is_less`] is quicker.
+fn shared_order(thread: &Thread, keys: &[Value]) -> Option<crate::native::NativeFn> {
+    let class = keys.first()?.class();
+    let is_plain = class.is::<Str>() || class.is::<Tuple>() || class.is::<List>();
+    ops::builtin_operator(thread, Special::Lt, class)
+        .filter(|_| !is_plain && keys.iter().all(|key| key.class() == class))
 }
 
 /// `lhs < rhs`, with no method call for plain values, and tuples and lists of them.

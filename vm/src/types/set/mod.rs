@@ -11,6 +11,7 @@ pub use iterator::SetIterator;
 use crate::interpreter::ReadAhead;
 use crate::prelude::*;
 use crate::types::Generator;
+use crate::types::dict::plain_keys_equal;
 use std::cell::Cell;
 use table::{Probe, Probed, Table};
 
@@ -92,7 +93,7 @@ impl Set {
         loop {
             match probe.next(self.table.get(thread)) {
                 Probed::Vacant(place) => return Ok(Err(place)),
-                Probed::Candidate(place, other) => match ops::plain_equal(other, key) {
+                Probed::Candidate(place, other) => match plain_keys_equal(other, key) {
                     Some(true) => return Ok(Ok(place)),
                     Some(false) => {}
                     None => return self.find_by_comparing(thread, key, hash),

@@ -132,6 +132,12 @@ impl Str {
         Str::assemble(thread, Str::class(), ascii.len(), 0x7f, 0, [Text::Latin1(ascii)])
     }
 
+    #[inline(always)]
+    pub(crate) fn from_ascii_parts<const N: usize>(thread: &Thread, parts: [&[u8]; N]) -> Obj<Str> {
+        let len = parts.iter().map(|part| part.len()).sum();
+        Str::assemble(thread, Str::class(), len, 0x7f, 0, parts.iter().map(|part| Text::Latin1(part)))
+    }
+
     /// The string of these bytes, if they are all ASCII.
     #[inline]
     pub fn if_ascii(thread: &Thread, bytes: &[u8]) -> Option<Obj<Str>> {

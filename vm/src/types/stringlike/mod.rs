@@ -111,6 +111,7 @@ impl Subject<'_> {
     }
 
     /// A new object of the subject's built-in class.
+    #[inline(always)]
     pub fn like(&self, thread: &Thread, text: Text) -> Value {
         match (self, text) {
             (Subject::Bytes(_), Text::Latin1(bytes)) => Bytes::new(thread, bytes).into(),
@@ -120,6 +121,7 @@ impl Subject<'_> {
     }
 
     /// As [`like`](Self::like), from text that can be taken over.
+    #[inline(always)]
     pub fn adopt(&self, thread: &Thread, text: TextBuf) -> Value {
         match self {
             Subject::Array(_) => ByteArray::new(thread, text.into_latin1()).into(),

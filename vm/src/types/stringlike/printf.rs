@@ -29,10 +29,15 @@ pub fn printf(thread: &mut Thread, template: &Subject, values: &Value) -> PyResu
     };
     let mut unused = tuple.map_or(std::slice::from_ref(values), |tuple| tuple.items());
     let mut writer = Writer { flavor, out: TextBuf::with_capacity(text.len() + 40) };
-    for piece in Parser::new(text, flavor) {
-        let piece = piece.or_raise(thread)?;
-        writer.out.push_text(piece.literal);
-        let Some(mut directive) = piece.directive else { continue };
+    let mut parser = Parser::new(text, flavor);
+    while !parser.is_at_end() {
+        let (literal, has_directive) = parser.literal();
+        writer.out.push_text(literal);
+        if !has_directive {
+            continue;
+        }
+        let mut directive = Directive::default();
+        parser.directive(&mut directive).map_err(|problem| raise!(thread, ValueError, "{problem}"))?;
         let key = match directive.key {
             None => None,
             Some(_) if !is_mapping(thread) => bail!(thread, TypeError, "format requires a mapping"),

@@ -129,6 +129,12 @@ impl Subject<'_> {
     fn has_any_affix(&self, thread: &mut Thread, affixes: &Value, window: Window, end: End) -> PyResult<bool> {
         let tuple = affixes.downcast::<Tuple>();
         for affix in tuple.map_or(std::slice::from_ref(affixes), |tuple| tuple.items()) {
+            if let (Subject::Str(string), Some(affix), [None, None]) = (self, affix.downcast::<Str>(), window) {
+                if end.has(string.text(), affix.text()) {
+                    return Ok(true);
+                }
+                continue;
+            }
             let operand = match self.try_operand(thread, affix) {
                 Err(raised) if tuple.is_some() => return Err(raised),
                 outcome => outcome.catch::<exc::TypeError>(thread)?.flatten(),

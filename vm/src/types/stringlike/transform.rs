@@ -77,6 +77,13 @@ impl Subject<'_> {
             Align::Right | Align::AfterSign => margin,
         };
         let sign = usize::from(align == Align::AfterSign && matches!(text.get(0), Some(0x2b | 0x2d)));
+        const SHORT: usize = 64;
+        if let (Subject::Str(string), ..=SHORT, Ok(fill @ ..0x80)) = (self, margin, u8::try_from(fill))
+            && let Some(ascii) = string.as_ascii()
+        {
+            let (filler, (sign, rest)) = ([fill; SHORT], ascii.as_bytes().split_at(sign));
+            return Ok(Str::from_ascii_parts(thread, [sign, &filler[..before], rest, &filler[before..margin]]).into());
+        }
         thread.check_size(width, 1)?;
         let mut padded = TextBuf::new();
         padded.try_reserve_for(width, fill.max(text.max_char_bound())).or_raise(thread)?;
