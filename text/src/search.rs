@@ -9,7 +9,7 @@ use crate::buffer::extend_units;
 use crate::{Text, TextBuf, Unit, with_units};
 
 /// Up to this many characters, comparing at each candidate is cheaper than preparing a searcher.
-const SHORT_HAYSTACK: usize = 64;
+pub const SHORT_HAYSTACK: usize = 64;
 
 #[inline]
 pub fn find(haystack: Text<'_>, needle: Text<'_>) -> Option<usize> {
@@ -51,7 +51,7 @@ fn find_short(bytes: &[u8], needle: &[u8]) -> Option<usize> {
     let (starts, mut from) = (bytes.get(..(bytes.len() + 1).checked_sub(needle.len())?)?, 0);
     loop {
         from += find_byte(&starts[from..], needle[0])?;
-        if bytes[from..].iter().zip(needle).skip(1).all(|(byte, wanted)| byte == wanted) {
+        if (1..needle.len()).all(|offset| bytes.get(from + offset) == Some(&needle[offset])) {
             return Some(from);
         }
         from += 1;
@@ -92,8 +92,6 @@ pub fn count(haystack: Text<'_>, needle: Text<'_>) -> usize {
 #[inline(always)]
 pub fn replace(text: Text<'_>, old: Text<'_>, new: Text<'_>, limit: usize) -> Result<Option<TextBuf>, TryReserveError> {
     match (text, old) {
-        // Escaping asks this of many short strings, and most have nothing to escape.
-        (Text::Latin1(bytes), Text::Latin1(&[first, ..])) if find_byte(bytes, first).is_none() => Ok(None),
         (Text::Latin1(bytes), Text::Latin1(old @ [_, ..]))
             if let Text::Latin1(new) = new
                 && bytes.len().max(new.len()) <= SHORT_HAYSTACK
@@ -106,9 +104,9 @@ pub fn replace(text: Text<'_>, old: Text<'_>, new: Text<'_>, limit: usize) -> Re
     }
 }
 
-/// Says whether anything matched.
+/// [`replace`] for short bytes and an `old` that is not empty, into an empty `out`. Says whether anything matched.
 #[inline(always)]
-fn replace_short(mut bytes: &[u8], old: &[u8], new: &[u8], limit: usize, out: &mut Vec<u8>) -> bool {
+pub fn replace_short(mut bytes: &[u8], old: &[u8], new: &[u8], limit: usize, out: &mut Vec<u8>) -> bool {
     let mut count = 0;
     while count < limit
         && let Some(start) = find_short(bytes, old)
@@ -304,7 +302,8 @@ fn position<U: Unit>(units: &[U], wanted: U) -> Option<usize> {
     Some(skipped + units[skipped..].iter().position(|&unit| unit == wanted)?)
 }
 
-fn count_unit<U: Unit>(units: &[U], wanted: U) -> usize {
+#[inline]
+pub fn count_unit<U: Unit>(units: &[U], wanted: U) -> usize {
     match U::text(units) {
         Text::Latin1(bytes) if bytes.len() > SHORT_HAYSTACK => memchr::memchr_iter(wanted.code() as u8, bytes).count(),
         _ => units.iter().filter(|&&unit| unit == wanted).count(),

@@ -27,6 +27,8 @@ FILLING = choices(r"""
     x = b'a'\nwhile True: x = x + x ¦ x = bytearray(1)\nwhile True: x += bytes(10**7) ¦ x = (0,)\nwhile True: x += x
     x = m.io.BytesIO()\nwhile True: x.write(bytes(10**7)) ¦ open('/dev/zero', 'rb').read()
     open('/dev/zero').readline() ¦ x = []\nwhile True: x.append(0)
+    x = {}\nwhile True: x[len(x)] = 0 ¦ x = set()\nwhile True: x.add(len(x))
+    x = []\nwhile True: x.insert(len(x), 0) ¦ x = m.collections.deque()\nwhile True: x.append(0)
     x = None\nwhile True: x = (x, x, x, x, x, x, x, x, x, x, x, x, x, x)
 """)
 TOO_DEEP = choices("""

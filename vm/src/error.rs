@@ -42,8 +42,9 @@ impl Thread {
     #[cold]
     #[inline(never)]
     pub fn raise(&self, class: &Type, message: fmt::Arguments) -> Raised {
-        let message = self.str(&message.to_string()).into();
-        self.raise_object(BaseException::new(self, class, Tuple::new(self, [message])))
+        let mut text = String::with_capacity(128);
+        fmt::Write::write_fmt(&mut text, message).expect("a string can be written to");
+        self.raise_object(BaseException::new(self, class, Tuple::new(self, [self.str(&text).into()])))
     }
 
     /// Raises an `E` with these `args`, without running its `__init__`.

@@ -3,7 +3,8 @@
 //! It does trial deletion on a set of candidates: from each one's count it subtracts the references that other
 //! candidates hold. Whatever still has a count is held from outside, and so is all that it reaches; the rest is
 //! garbage. That needs no roots and no write barrier, and is right for any set. A young collection takes the
-//! objects of the pages allocated from since the last one. A full one runs when the heap has doubled.
+//! objects of the pages allocated from since the last one. A full one runs when the old pages have grown
+//! enough, or young collections have done many times its work.
 
 use super::page::{Generation, NEVER, Page};
 use super::trace::Purpose;
@@ -20,6 +21,8 @@ pub(super) const CANDIDATE: u32 = 1 << 31;
 pub(super) const SMALLEST_NURSERY: usize = 1 << 20;
 pub(super) const LARGEST_NURSERY: usize = 32 << 20;
 
+/// For each byte that a full collection takes, young ones may take this many before the next.
+const YOUNG_PER_FULL: usize = 24;
 /// An object is taken to be about this many bytes.
 const TYPICAL_SIZE: usize = 64;
 
@@ -45,6 +48,8 @@ pub struct Collector {
     pub(super) survivors: Cell<usize>,
     /// The size of the old pages past which the next collection is a full one.
     full_threshold: Cell<usize>,
+    /// How many more bytes young collections take before a full one, which finds garbage that is mostly not in pages.
+    young_allowance: Cell<usize>,
 }
 
 impl Default for Collector {
@@ -61,6 +66,7 @@ impl Default for Collector {
             survivors: Cell::new(0),
             nursery: Cell::new(SMALLEST_NURSERY),
             full_threshold: Cell::new(2 * SMALLEST_NURSERY),
+            young_allowance: Cell::new(YOUNG_PER_FULL * SMALLEST_NURSERY),
         }
     }
 }
@@ -127,8 +133,8 @@ impl Heap {
         pages.iter().flat_map(|&page| unsafe { &*page }.blocks()).filter(|&block| unsafe { &*block }.count.get() > 0)
     }
 
-    /// Whether a full collection is due.
-    pub(super) fn has_doubled(&self) -> bool {
+    /// Whether the old pages have grown enough for a full collection.
+    pub(super) fn has_grown(&self) -> bool {
         self.bytes[Generation::Old as usize].get() > self.collector.full_threshold.get()
     }
 
@@ -149,6 +155,7 @@ impl Heap {
             2 * held
         };
         self.collector.full_threshold.set(size + growth.max(size / 8) + 2 * SMALLEST_NURSERY);
+        self.collector.young_allowance.set(YOUNG_PER_FULL * size.max(SMALLEST_NURSERY));
     }
 
     /// Ages the young pages, other than those still being allocated from.
@@ -188,7 +195,8 @@ impl Thread {
         }
         if collector.is_due(young) {
             let old = heap.bytes[Generation::Old as usize].get();
-            let freed = self.collect(heap.has_doubled());
+            collector.young_allowance.update(|left| left.saturating_sub(young));
+            let freed = self.collect(heap.has_grown() || collector.young_allowance.get() == 0);
             // Was an eighth of the nursery garbage?
             let nursery = if freed * TYPICAL_SIZE * 8 > young {
                 collector.nursery.get() / 2

@@ -103,7 +103,7 @@ impl Thread {
         collector.running.set(false);
         if has_ended {
             collector.pages_left.set(None);
-            if collector.enabled.get() && heap.has_doubled() {
+            if collector.enabled.get() && heap.has_grown() {
                 self.collect(true);
             }
         }

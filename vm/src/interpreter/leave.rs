@@ -166,7 +166,7 @@ fn keep_unwinding(thread: &mut Thread, mut at: At, mut exception: Obj<BaseExcept
             exception = escape_from(thread, Generator::of(frame), exception);
         }
         exception = tracing::has_raised(thread, frame, Event::PY_UNWIND, exception);
-        if then == Then::Store && exception.as_value().is_instance::<exc::AttributeError>() {
+        if then == Then::Store && operator(frame.caller()) == Opcode::LOAD_ATTR {
             exception = leave_accessor(frame, exception);
         }
         finish(thread, frame);
@@ -184,10 +184,10 @@ fn keep_unwinding(thread: &mut Thread, mut at: At, mut exception: Obj<BaseExcept
     }
 }
 
-/// If the frame is computing an attribute, notes which in the error, as a lookup by native code would.
+/// For a frame that computes an attribute: notes which in an `AttributeError`, as a lookup by native code would.
 fn leave_accessor(frame: Frame, error: Obj<BaseException>) -> Obj<BaseException> {
     let caller = frame.caller();
-    match (operator(caller) == Opcode::LOAD_ATTR).then(|| FrameObject::variable(frame, 0)).flatten() {
+    match FrameObject::variable(frame, 0).filter(|_| error.as_value().is_instance::<exc::AttributeError>()) {
         Some(object) => ops::blame(error, &object, caller.routine().name(caller.ip.get().slot().c)),
         None => error,
     }

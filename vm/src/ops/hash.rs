@@ -75,6 +75,8 @@ fn hash_by_class(thread: &mut Thread, value: &Value) -> PyResult<i64> {
     }
     if value.class().inherits(thread, Special::Hash, Object::class()) {
         return Ok(identity_hash(value));
+    } else if let Some(known) = value.exact::<crate::heap::WeakRef>().and_then(|reference| reference.hash.get()) {
+        return Ok(known);
     }
     let Some(method) = value.class().special(thread, Special::Hash).filter(|method| !method.is_none()) else {
         bail!(thread, TypeError, "unhashable type: '{}'", value.class());

@@ -37,20 +37,31 @@ impl Deque {
         self.items.edit(thread)
     }
 
+    /// As [`edit`](Self::edit), to add an item.
+    #[inline(always)]
+    fn with_room<'a>(&'a self, thread: &'a mut Thread) -> PyResult<&'a mut VecDeque<Value>> {
+        if self.length(thread) == self.items.get(thread).capacity() {
+            thread.check_size(self.length(thread), 2 * size_of::<Value>())?;
+        }
+        Ok(self.edit(thread))
+    }
+
     fn exceeds_limit(&self, len: usize) -> bool {
         self.limit.get().is_some_and(|limit| len > limit)
     }
 
-    fn add_all(&self, thread: &mut Thread, iterable: &Value, add: impl Fn(&Deque, &mut Thread, Value)) -> PyResult<()> {
+    fn add_all(
+        &self,
+        thread: &mut Thread,
+        iterable: &Value,
+        add: impl Fn(&Deque, &mut Thread, Value) -> PyResult<()>,
+    ) -> PyResult<()> {
         if self.limit.get() == Some(0) {
             return ops::for_each(thread, iterable, |_, _| Ok(()));
         }
         let is_self = iterable.downcast::<Deque>().is_some_and(|other| std::ptr::eq(self, &**other));
         let source = if is_self { &ops::to_tuple(thread, iterable)?.into() } else { iterable };
-        ops::for_each(thread, source, |thread, item| {
-            add(self, thread, item);
-            thread.check_size(self.length(thread), 2 * size_of::<Value>())
-        })
+        ops::for_each(thread, source, |thread, item| add(self, thread, item))
     }
 
     /// As [`Sequence::find`], but a comparison that changes the deque raises an `E`.
@@ -202,21 +213,23 @@ impl Deque {
 
     /// Add an item at the right end.
     #[inline]
-    fn append(&self, thread: &mut Thread, item: Value) {
-        let items = self.edit(thread);
+    fn append(&self, thread: &mut Thread, item: Value) -> PyResult<()> {
+        let items = self.with_room(thread)?;
         items.push_back(item);
         if self.exceeds_limit(items.len()) {
             items.pop_front();
         }
+        Ok(())
     }
 
     /// Add an item at the left end.
-    fn appendleft(&self, thread: &mut Thread, item: Value) {
-        let items = self.edit(thread);
+    fn appendleft(&self, thread: &mut Thread, item: Value) -> PyResult<()> {
+        let items = self.with_room(thread)?;
         items.push_front(item);
         if self.exceeds_limit(items.len()) {
             items.pop_back();
         }
+        Ok(())
     }
 
     /// Take out the item at the right end, and return it.
@@ -245,7 +258,7 @@ impl Deque {
         if self.exceeds_limit(len + 1) {
             bail!(thread, IndexError, "deque already at its maximum size");
         }
-        self.edit(thread)
+        self.with_room(thread)?
             .insert(if index < 0 { len.saturating_add_signed(index) } else { len.min(index as usize) }, value);
         Ok(())
     }

@@ -24,10 +24,15 @@ fn tell(thread: &mut Thread, frame: Frame, event: Event, details: &[Value]) -> P
 }
 
 fn tell_each(thread: &mut Thread, frame: Frame, event: Event, details: &[Value]) -> PyResult<()> {
-    let index = frame.routine().index_of(frame.ip.get());
-    hooks::tell_tracer(thread, frame, event, details)?;
-    hooks::tell_profiler(thread, frame, event, details)?;
-    tools::notify(thread, frame.routine(), index, event, details)
+    let (routine, index) = (frame.routine(), frame.routine().index_of(frame.ip.get()));
+    if thread.hooks.trace.is_some() {
+        hooks::tell_tracer(thread, frame, event, details)?;
+    }
+    if thread.hooks.profile.is_some() {
+        hooks::tell_profiler(thread, frame, event, details)?;
+    }
+    let has_tools = thread.vm().routines.tools.get().is_some_and(|tools| tools.has_been_asked.get());
+    if has_tools { tools::notify(thread, routine, index, event, details) } else { Ok(()) }
 }
 
 /// Tells of the end of the native call that the frame was making, if there is one.

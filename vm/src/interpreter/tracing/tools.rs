@@ -5,7 +5,6 @@ use crate::interpreter::routine::Routine;
 use crate::prelude::*;
 use crate::types::Code;
 use pyvm_opcodes::Instruction;
-use smallvec::SmallVec;
 use std::cell::{Cell, OnceCell};
 
 pub const TOOLS: usize = 6;
@@ -15,6 +14,8 @@ pub struct Tools {
     pub names: [Field<Option<Obj<Str>>>; TOOLS],
     pub callbacks: [[Field<Option<Value>>; Event::ALL.len()]; TOOLS],
     events: [Cell<u32>; TOOLS],
+    /// Whether any has ever asked for an event.
+    pub(super) has_been_asked: Cell<bool>,
     markers: OnceCell<[Value; 2]>,
 }
 
@@ -50,6 +51,7 @@ impl Thread {
     }
 
     pub fn set_events(&self, tool: usize, events: u32) {
+        self.tools().has_been_asked.set(true);
         if self.tools().events[tool].replace(events) != events {
             self.update_tracing();
             // Another tool may have asked for the same events, and disabled them.
@@ -63,6 +65,7 @@ impl Thread {
 
     pub fn set_local_events(&mut self, tool: usize, code: &Code, events: u32) -> PyResult<()> {
         let routine = code.routine(self)?;
+        self.tools().has_been_asked.set(true);
         if routine.listeners().local[tool].replace(events) != events {
             self.vm().routines.make_stale(self, routine);
         }
@@ -101,16 +104,20 @@ pub(super) fn notify(
     if wanting == 0 {
         return Ok(());
     }
-    let mut arguments = SmallVec::<[Value; 4]>::from_iter([routine.code_object().into()]);
-    arguments.extend((event != Event::LINE).then(|| thread.value(index * Instruction::SIZE)));
-    arguments.extend(details.iter().cloned());
+    let (code, offset) = (Value::from(routine.code_object()), thread.value(index * Instruction::SIZE));
+    let detail = |position: usize| details.get(position).unwrap_or(Value::none());
+    let (arguments, count) = match event {
+        Event::LINE => ([&code, detail(0), detail(1), detail(2)], 1 + details.len()),
+        _ => ([&code, &offset, detail(0), detail(1)], 2 + details.len()),
+    };
     for tool in (0..TOOLS).rev().filter(|tool| wanting >> tool & 1 != 0) {
         let callbacks = &tools.callbacks[tool];
         let is_branch = matches!(event, Event::BRANCH_LEFT | Event::BRANCH_RIGHT);
         let for_both = callbacks[Event::BRANCH as usize].get().filter(|_| is_branch);
         let Some(callback) = for_both.clone().or_else(|| callbacks[event as usize].get()) else { continue };
-        let answer =
-            thread.with_events_held(event, |thread| ops::call_args(thread, &callback, Args::new(&arguments, None)))?;
+        let call =
+            |thread: &mut Thread| Value::with_slice(arguments, |all| ops::call_slice(thread, &callback, &all[..count]));
+        let answer = thread.with_events_held(event, call)?;
         if !answer.is(&tools.markers(thread)[0]) {
             continue;
         } else if event as usize >= Event::LOCAL {

@@ -2,6 +2,7 @@
 
 use super::calls::{callable_position, run};
 use super::{Cx, Flow, cached, require};
+use crate::heap::WeakRef;
 use crate::interpreter::flow::NOTHING;
 use crate::interpreter::frame::Register;
 use crate::interpreter::leave;
@@ -25,6 +26,7 @@ pub fn native_class(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
         [_, items] if class.is::<List>() => ops::collect(thread, items).map(|items| List::new(thread, items).into()),
         [_, items] if class.is::<Tuple>() => ops::to_tuple(thread, items).map(Value::from),
         [_, items] if class.is::<Set>() => Set::collect(thread, class, items).map(Value::from),
+        [_, target] if class.is::<WeakRef>() => WeakRef::obtain(thread, class, true, target, None).map(Value::from),
         _ if class.version() == cx.slot().version.get() => {
             // SAFETY: the specializer cached a native function.
             let new = unsafe { cached(cx).downcast_unchecked::<Native>() };

@@ -146,7 +146,10 @@ impl Dict {
     pub fn set_hashed(&self, thread: &mut Thread, key: Value, hash: i64, value: Value) -> PyResult<()> {
         match self.locate(thread, &key, hash)? {
             Some(position) => *self.table.edit(thread).value_mut(position) = value,
-            None => self.table.edit(thread).push(hash, key, value),
+            None => {
+                self.table.get(thread).next_growth().map_or(Ok(()), |bytes| thread.check_size(bytes, 1))?;
+                self.table.edit(thread).push(hash, key, value);
+            }
         }
         Ok(())
     }

@@ -217,6 +217,13 @@ impl Table {
         self.version.set(0);
     }
 
+    /// About how many bytes the next [`push`](Self::push) allocates, if the table is not small.
+    #[inline(always)]
+    pub(super) fn next_growth(&self) -> Option<usize> {
+        let is_full = self.tags == 0 || self.entries.len() == self.entries.capacity();
+        (is_full && !self.index.is_empty()).then(|| 3 * self.allocated_size())
+    }
+
     /// Adds a key that is not in the table.
     #[inline(always)]
     pub fn push(&mut self, hash: i64, key: Value, value: Value) {

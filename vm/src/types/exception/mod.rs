@@ -33,6 +33,7 @@ impl BaseException {
             exc::SystemExit::class(),
         ];
         if class.layout().slot_count > 0
+            && !class.is::<exc::AttributeError>()
             && let [only] = args.items()
             && keepers.iter().any(|keeper| class.is_subtype(keeper))
         {

@@ -138,7 +138,14 @@ fn big_binary(thread: &mut Thread, op: BinaryOp, lhs: IntRef, rhs: IntRef) -> Py
         (BinaryOp::Subtract, ..) => &*lhs.to_big() - &*rhs.to_big(),
         (BinaryOp::Multiply, ..) => {
             check_bits(thread, u128::from(lhs.bit_length() + rhs.bit_length()))?;
-            &*lhs.to_big() * &*rhs.to_big()
+            match (lhs, rhs) {
+                (IntRef::Big(big), IntRef::Narrow(narrow)) | (IntRef::Narrow(narrow), IntRef::Big(big))
+                    if let Ok(small) = i64::try_from(narrow) =>
+                {
+                    big * small
+                }
+                _ => &*lhs.to_big() * &*rhs.to_big(),
+            }
         }
         (BinaryOp::FloorDivide, ..) => division::floor_divide(&lhs.to_big(), &rhs.to_big()),
         (BinaryOp::Remainder, ..) => division::remainder(&lhs.to_big(), &rhs.to_big()),

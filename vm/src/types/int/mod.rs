@@ -44,6 +44,7 @@ pub enum IntRef<'a> {
 }
 
 impl<'a> IntRef<'a> {
+    #[inline(always)]
     pub fn to_big(self) -> Cow<'a, BigInt> {
         match self {
             IntRef::Narrow(narrow) => Cow::Owned(narrow.into()),

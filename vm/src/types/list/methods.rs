@@ -262,10 +262,12 @@ impl List {
     }
 
     /// Put an item in front of the one at index.
-    fn insert(&self, thread: &mut Thread, index: isize, object: Value) {
+    fn insert(&self, thread: &mut Thread, index: isize, object: Value) -> PyResult<()> {
+        self.reserve(thread, 1)?;
         let mut items = self.edit(thread);
         let len = items.len();
         items.insert(if index < 0 { len.saturating_add_signed(index) } else { len.min(index as usize) }, object);
+        Ok(())
     }
 
     /// Take out the item at index, which is the last unless given, and return it.

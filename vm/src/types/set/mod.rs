@@ -140,6 +140,7 @@ impl Set {
     #[inline(always)]
     fn add_hashed(&self, thread: &mut Thread, key: Value, hash: i64) -> PyResult<()> {
         if let Err(place) = self.find(thread, &key, hash)? {
+            self.table.get(thread).next_growth().map_or(Ok(()), |bytes| thread.check_size(bytes, 1))?;
             self.table.edit(thread).insert_at(place, hash, key);
         }
         Ok(())

@@ -203,6 +203,12 @@ impl Table {
         Some(kept)
     }
 
+    /// At most how many bytes the next insertion allocates, if the table is large and nearly full.
+    #[inline(always)]
+    pub fn next_growth(&self) -> Option<usize> {
+        (self.len > 50_000 && (self.filled + 1) * 5 >= self.mask() * 3).then(|| 2 * self.allocated_size())
+    }
+
     /// Puts a new key in the place that a probe found vacant.
     #[inline(always)]
     pub fn insert_at(&mut self, place: usize, hash: i64, key: Value) {

@@ -142,8 +142,12 @@ impl Subject<'_> {
         }
     }
 
+    #[inline(always)]
     fn whole(&self, thread: &Thread) -> Value {
-        self.part(thread, 0..self.text(thread).len())
+        match self {
+            Subject::Str(string) => Str::to_exact(thread, string).into(),
+            _ => self.part(thread, 0..self.text(thread).len()),
+        }
     }
 
     /// `None` if the subject is a `str` and `value` is not.

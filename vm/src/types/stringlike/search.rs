@@ -68,7 +68,18 @@ impl Subject<'_> {
         }
     }
 
+    /// The subject and `other` as bytes, if both are strings that are stored so. That is quicker than an [`Operand`].
+    #[inline(always)]
+    pub(super) fn narrow_with<'v>(&'v self, other: &'v Value) -> Option<(&'v [u8], &'v [u8])> {
+        let Subject::Str(string) = self else { return None };
+        match (string.text(), other.exact::<Str>()?.text()) {
+            (Text::Latin1(text), Text::Latin1(other)) => Some((text, other)),
+            _ => None,
+        }
+    }
+
     /// The position of the match nearest to `end`, or -1.
+    #[inline]
     pub(super) fn find(
         &self,
         thread: &mut Thread,
@@ -77,6 +88,9 @@ impl Subject<'_> {
         end: End,
         method: &str,
     ) -> PyResult<isize> {
+        if let (Some((text, needle)), [None, None], End::Front) = (self.narrow_with(sub), window, end) {
+            return Ok(search::find(Text::Latin1(text), Text::Latin1(needle)).map_or(-1, |position| position as isize));
+        }
         let needle = self.needle(thread, sub, method)?;
         let found = within(self.text(thread), window).and_then(|(start, text)| {
             let needle = needle.text(thread);
@@ -101,6 +115,9 @@ impl Subject<'_> {
     }
 
     pub(super) fn count(&self, thread: &mut Thread, sub: &Value, window: Window) -> PyResult<usize> {
+        if let (Some((text, &[byte])), [None, None]) = (self.narrow_with(sub), window) {
+            return Ok(search::count_unit(text, byte));
+        }
         let needle = self.needle(thread, sub, "count")?;
         Ok(within(self.text(thread), window).map_or(0, |(_, text)| search::count(text, needle.text(thread))))
     }

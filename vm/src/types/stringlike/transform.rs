@@ -108,6 +108,29 @@ impl Subject<'_> {
 
     #[inline(always)]
     pub(crate) fn replace(&self, thread: &mut Thread, old: &Value, new: &Value, count: isize) -> PyResult {
+        if let (Some((text, old @ [first, ..])), Some((_, new))) = (self.narrow_with(old), self.narrow_with(new)) {
+            // Escaping asks this of many short strings, and most have nothing to escape.
+            if search::find_char(Text::Latin1(text), (*first).into()).is_none() {
+                return Ok(self.whole(thread));
+            } else if text.len().max(new.len()) <= search::SHORT_HAYSTACK {
+                return Ok(self.replace_short(thread, text, [old, new], limit(count)));
+            }
+        }
+        self.replace_any(thread, old, new, count)
+    }
+
+    #[inline(never)]
+    fn replace_short(&self, thread: &Thread, text: &[u8], [old, new]: [&[u8]; 2], limit: usize) -> Value {
+        let mut out = Vec::new();
+        if search::replace_short(text, old, new, limit, &mut out) {
+            self.like(thread, Text::Latin1(&out))
+        } else {
+            self.whole(thread)
+        }
+    }
+
+    #[inline(never)]
+    fn replace_any(&self, thread: &mut Thread, old: &Value, new: &Value, count: isize) -> PyResult {
         let old = self.operand(thread, old, "replace() argument 1 must be str")?;
         let new = self.operand(thread, new, "replace() argument 2 must be str")?;
         let (text, old, new) = (self.text(thread), old.text(thread), new.text(thread));
@@ -116,7 +139,6 @@ impl Subject<'_> {
         }
         Ok(match search::replace(text, old, new, limit(count)).or_raise(thread)? {
             Some(replaced) => self.adopt(thread, replaced),
-            None if let Subject::Str(string) = self => Str::to_exact(thread, string).into(),
             None => self.whole(thread),
         })
     }
