@@ -4,6 +4,8 @@ use std::env::{var, var_os};
 use std::{collections::HashSet, fs, path::PathBuf};
 
 const HOT_FUNCTIONS: &str = "src/hot_functions.txt";
+/// What runs at every start but is not in the list: code in assembly, and code that is not chosen under valgrind.
+const UNSEEN: &str = "*/crt*.o(.text) *libpsm*:*(.text) *(.text._ZN6rustix7backend*vdso* .text._ZN9crc32fast*)";
 
 /// Linux maps an executable 64 KB at a time, so code that is spread about is all but wholly resident. This puts the
 /// listed functions side by side. One that has been renamed since is merely left where it falls.
@@ -23,7 +25,8 @@ fn gather_hot_code() {
     // Only a profile-guided build has sections that are marked as hot.
     let misses = "*(.text.hot.* .text.unlikely._*8dispatch8handlers*)";
     let script = PathBuf::from(var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("layout.ld");
-    let sections = format!("SECTIONS {{\n{handlers}\n.text.hot : {{\n{misses}\n{hot}}}\n}} INSERT BEFORE .text;\n");
+    let sections =
+        format!("SECTIONS {{\n{handlers}\n.text.hot : {{\n{misses}\n{UNSEEN}\n{hot}}}\n}} INSERT BEFORE .text;\n");
     fs::write(&script, sections).expect("OUT_DIR is writable");
     println!("cargo::rustc-link-arg-bins=-T{}", script.display());
 }

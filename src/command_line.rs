@@ -30,7 +30,7 @@ Options for -X:
 The usual variables are read too, such as PYTHONPATH, PYTHONHASHSEED and PYTHONIOENCODING.";
 
 /// A fast, drop-in Python 3.14 interpreter
-#[derive(Parser)]
+#[derive(Default, Parser)]
 #[command(name = "pyvm", args_override_self = true, disable_help_flag = true, after_help = FOOTER)]
 #[command(override_usage = "pyvm [OPTIONS] [-c COMMAND | -m MODULE | SCRIPT | -] [ARGUMENTS]...")]
 struct Arguments {
@@ -52,8 +52,8 @@ struct Arguments {
     #[arg(short, hide = true)]
     tabs: bool,
     /// When to check a cache that names its source by a hash
-    #[arg(long, value_name = "WHEN", value_parser = ["default", "always", "never"], default_value = "default")]
-    check_hash_based_pycs: String,
+    #[arg(long, value_name = "WHEN", value_parser = ["default", "always", "never"])]
+    check_hash_based_pycs: Option<String>,
     /// Count the instructions that run, and write the counts to FILE
     #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, default_missing_value = "pyvm-opcodes.json")]
     profile_opcodes: Option<PathBuf>,
@@ -181,7 +181,13 @@ pub fn parse() -> (Config, Program) {
         return (Config { argv: words.clone(), original_argv: words, ..config }, Program::Bundle(bundle));
     }
     let (own, rest) = words.split_at(words.len().min(1) + count_options(words.get(1..).unwrap_or_default()));
-    let mut arguments = Arguments::parse_from(own);
+    // Setting up the parser would be a noticeable part of a plain start.
+    let mut arguments = match own {
+        [] | [_] => Arguments::default(),
+        [_, option, text] if option == "-c" => Arguments { command: Some(text.clone()), ..Arguments::default() },
+        [_, option, name] if option == "-m" => Arguments { module: Some(name.clone()), ..Arguments::default() },
+        _ => Arguments::parse_from(own),
+    };
     if arguments.version > 0 {
         let [major, minor, micro] = PYTHON_VERSION;
         let own = if arguments.version > 1 { concat!(" (pyvm ", env!("CARGO_PKG_VERSION"), ")") } else { "" };
@@ -341,7 +347,7 @@ fn configure(arguments: Arguments) -> Config {
         debug: arguments.debug || level("PYTHONDEBUG") > 0,
         bytes_warning: arguments.bytes_warning,
         skip_first_line: arguments.skip_first_line,
-        check_hashed_caches: arguments.check_hash_based_pycs,
+        check_hashed_caches: arguments.check_hash_based_pycs.unwrap_or_else(|| defaults.check_hashed_caches.clone()),
         optimize: arguments.optimize.max(level("PYTHONOPTIMIZE")),
         verbose: arguments.verbose.max(level("PYTHONVERBOSE")),
         no_cache: arguments.no_cache || level("PYTHONDONTWRITEBYTECODE") > 0,

@@ -76,7 +76,25 @@ def use_library() -> None:
     print(functools.reduce(max, itertools.chain(words, collections.deque("c"))), time.perf_counter(), time.time())
 
 
+def use_builtins(text: str) -> None:
+    table = {(len(line), line): set(line) for line in text.splitlines()}
+    for _ in range(1200):
+        rows = sorted(list(table) * 9, reverse=True)
+        rows.sort(key=lambda row: row[1])
+        rows[1:3] = rows[::-4]
+        del rows[0], rows[-2:]
+    letters = frozenset().union(*table.values()) - {"a"} & set(text) ^ {"b"}
+    print(min(letters), f"{len(rows):5d} {1 / 3:.3f}", divmod(7**90, 3**40), bytes(bytearray(b"ab") * 2), round(2.5))
+    table.popitem()[1].clear()
+    table.clear()
+    try:
+        exec("def gone():\n    return 'a' 'b'\ngone()[2]", {})
+    except IndexError as error:
+        print(error)
+
+
 parser = argparse.ArgumentParser()
 parser.add_argument("folder", type=pathlib.Path)
 use_files(parser.parse_args().folder)
 use_library()
+use_builtins(SETTINGS)

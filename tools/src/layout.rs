@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsString;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
+use std::{fs, thread};
 
 use anyhow::{Context, Result};
 
@@ -77,8 +77,11 @@ pub fn run(options: Options) -> Result<()> {
     let (pyvm, folder) = (std::path::absolute(options.pyvm.map_or_else(build_release, Ok)?)?, tempfile::tempdir()?);
     let basics = [vec!["-c".into(), "pass".into()], vec!["layout.py".into(), folder.path().into()]];
     let programs = programs()?.into_iter().map(|program| vec![program.into()]);
-    let runs = basics.into_iter().chain(programs).map(|arguments| called(&pyvm, &arguments));
-    let runs = runs.collect::<Result<Vec<_>>>()?;
+    let commands: Vec<_> = basics.into_iter().chain(programs).collect();
+    let runs = thread::scope(|scope| {
+        let runs: Vec<_> = commands.iter().map(|arguments| scope.spawn(|| called(&pyvm, arguments))).collect();
+        runs.into_iter().map(|run| run.join().expect("a run reports its errors")).collect::<Result<Vec<_>>>()
+    })?;
     // What a bare start needs comes first, and then what more programs need.
     let mut names: Vec<_> = runs.iter().flatten().collect();
     names.sort_by_cached_key(|&name| (!runs[0].contains(name), runs.iter().filter(|run| !run.contains(name)).count()));

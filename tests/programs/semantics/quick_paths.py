@@ -62,3 +62,30 @@ for turn in range(900):
         Sized.register(Key)
     if turn == 600:
         Meta.__instancecheck__ = lambda cls, instance: True
+
+
+class Counted:
+    made = 0
+
+    def __init__(self):
+        Counted.made += 1
+        self.serial = self.made
+
+
+class Derived(Counted):
+    pass
+
+
+last = Derived()
+for turn in range(1500):
+    fresh = Derived()
+    assert (fresh.serial, last.made, Derived.made) == (turn + 2,) * 3
+    if turn == 1400:
+        Counted.serial = property(lambda self: Counted.made, lambda self, value: None)
+print(last.serial)
+
+pairs = [(1, "a"), (1, "b"), (0.5, None), (1, "a", 2), ()]
+print([[(a < b, a <= b, a > b, a >= b) for b in pairs[:2]] for a in pairs])
+print(3 + True, True * 3, 6 & True, True << 2, 7 // True, True - 2**70, b"a" + bytearray(b"b"), [0] * True)
+print("-5".zfill(4), "ab".center(5, "*"), "aXbXc".replace("X", "--", 1), "abab".replace("ab", ""), "abc".count("b"))
+print(bytes.fromhex(" 0aFf  10 "), ("a€" * 40 + "𝄞" + "b" * 70).encode("utf-16").decode("utf-16")[78:83])

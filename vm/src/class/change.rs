@@ -2,6 +2,7 @@
 
 use super::{Type, TypeFlags};
 use crate::prelude::*;
+use pyvm_text::Text;
 
 impl Type {
     pub(super) fn check_mutable(&self, thread: &Thread, attribute: &dyn std::fmt::Display) -> PyResult<()> {
@@ -13,9 +14,16 @@ impl Type {
 
     /// Stores in the namespace of a heap class, or with no value deletes. Says whether the name was there.
     pub fn store_attribute(&self, thread: &mut Thread, name: &Obj<Str>, value: Option<Value>) -> bool {
-        self.invalidate(thread);
         let (dict, name) = (self.dict(thread), thread.intern_str(name));
-        let existed = dict.get_name(thread, &name).is_some();
+        let (former, is_special) = (dict.get_name(thread, &name), name.text().starts_with(Text::Latin1(b"__")));
+        let is_data = |value: &Value| !value.word().is_pointer() || value.as_bool().is_some() || value.is_none();
+        let existed = former.is_some();
+        if former.is_some_and(is_data) && value.as_ref().is_some_and(is_data) && !is_special {
+            // A counter or a flag. Nothing but what holds its value is out of date.
+            self.renew_versions(thread);
+        } else {
+            self.invalidate(thread);
+        }
         match value {
             Some(value) => dict.set_name(thread, &name, value),
             None => drop(dict.remove_name(thread, &name)),

@@ -90,6 +90,23 @@ impl Type {
     /// Replaces the version of this class alone, after its instances' keys have changed.
     pub(super) fn renew_version(&self, thread: &Thread) {
         self.shortcuts.forget();
+        self.replace_version(thread);
+    }
+
+    /// Replaces the versions of this class and its subclasses, which keep their shortcuts and special methods.
+    pub(super) fn renew_versions(&self, thread: &Thread) {
+        self.replace_version(thread);
+        // Versions only grow, so a class that is reached again has one that is no older.
+        let (newest, mut waiting) = (self.version(), self.subclasses(thread));
+        while let Some(class) = waiting.pop() {
+            if (1..newest).contains(&class.version()) {
+                class.replace_version(thread);
+                waiting.extend(class.subclasses(thread));
+            }
+        }
+    }
+
+    fn replace_version(&self, thread: &Thread) {
         match (self.version(), fresh_version()) {
             (0, _) => {}
             (_, 0) => self.invalidate(thread),

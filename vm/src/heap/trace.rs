@@ -46,6 +46,12 @@ pub(super) enum Purpose {
 pub struct Visitor(pub(super) Purpose);
 
 impl Visitor {
+    /// Whether it also wants the references that can be in no cycle.
+    #[inline(always)]
+    pub(crate) fn lists_all(&self) -> bool {
+        matches!(self.0, Purpose::List(_))
+    }
+
     #[inline(always)]
     pub fn visit(&mut self, value: &Value) {
         let candidate = value.header().filter(|header| header.scratch.get() & CANDIDATE != 0);

@@ -26,7 +26,7 @@ pub fn is_explained(opcode: Opcode) -> bool {
 /// For an instruction that is about to run slowly, where its operands say more than the specializer does.
 pub fn of_operands(cx: Cx, opcode: Opcode) -> Option<Advice> {
     (opcode == Opcode::STORE_ATTR && cx.b.downcast::<Type>().is_some()).then_some(Advice {
-        reason: "This changes a class, so every site that uses the class or its instances has to look again.",
+        reason: "This changes a class, so every site that calls it or reads its attributes has to look again.",
         change: "Keep changing state in a global, or in a list or an object that the class holds.",
     })
 }

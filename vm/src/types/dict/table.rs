@@ -31,6 +31,8 @@ pub struct Table {
     /// Otherwise, how many more places of the index may be filled.
     tags: u64,
     len: u32,
+    /// Whether it has had a key that is an object other than a `str`. Otherwise the collector need not look at the keys.
+    has_rich_keys: bool,
     /// Stands for these keys, with their values where they are in memory. Zero until asked for, and after a change.
     pub(crate) version: Cell<u32>,
 }
@@ -212,6 +214,7 @@ impl Table {
 
     /// Gives an entry another key of the same hash, and another value.
     pub(crate) fn replace_at(&mut self, position: usize, key: Value, value: Value) {
+        self.note_key(&key);
         let entry = &mut self.entries[position];
         (entry.key, entry.value) = (Some(key), value);
         self.version.set(0);
@@ -233,11 +236,17 @@ impl Table {
         if is_full || self.entries.len() == self.entries.capacity() {
             self.make_room(is_full);
         }
+        self.note_key(&key);
         self.link(hash, self.entries.len());
         self.len += 1;
         self.version.set(0);
         let entry = || Entry { hash, key: Some(ManuallyDrop::into_inner(key)), value: ManuallyDrop::into_inner(value) };
         self.entries.extend(std::iter::once_with(entry));
+    }
+
+    #[inline(always)]
+    fn note_key(&mut self, key: &Value) {
+        self.has_rich_keys |= key.word().is_pointer() && !key.class().is::<Str>();
     }
 
     #[inline(never)]
@@ -376,7 +385,7 @@ impl Clone for Table {
         if !self.index.is_empty() || !source.index.is_empty() {
             self.index = source.index.clone();
         }
-        (self.tags, self.len) = (source.tags, source.len);
+        (self.tags, self.len, self.has_rich_keys) = (source.tags, source.len, source.has_rich_keys);
         self.version.set(0);
         if self.entries.len() > 2 * self.len() {
             self.rebuild(self.len());
@@ -388,8 +397,11 @@ impl Trace for Table {
     const HOLDS_VALUES: bool = true;
 
     fn trace(&self, visitor: &mut Visitor) {
+        let visits_keys = self.has_rich_keys || visitor.lists_all();
         for (key, value) in self.iter() {
-            visitor.visit(key);
+            if visits_keys {
+                visitor.visit(key);
+            }
             visitor.visit(value);
         }
     }
