@@ -20,7 +20,7 @@ def work(count, rare):
             total += 1 // (index - rare + 1)
         except ZeroDivisionError:
             total -= 1
-        for _ in range(2): total += len("ab")  # fmt: skip
+        for _ in range(2): total += len("ab")  # noqa: E701
     return total
 
 
