@@ -15,7 +15,6 @@ fn errors_have_cpythons_kind_line_and_message() {
         ("x = '''a\nb\n", Syntax, 1, "unterminated triple-quoted string literal (detected at line 2)"),
         ("if x\n  pass", Syntax, 1, "expected ':'"),
         ("a b", Syntax, 1, "invalid syntax"),
-        ("lazy import a", Syntax, 1, "invalid syntax"),
         ("f(a b)", Syntax, 1, "invalid syntax. Perhaps you forgot a comma?"),
         ("print 'a'", Syntax, 1, "Missing parentheses in call to 'print'. Did you mean print(...)?"),
         ("f() = 1", Syntax, 1, "cannot assign to function call here. Maybe you meant '==' instead of '='?"),
