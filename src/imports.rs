@@ -85,7 +85,8 @@ pub(crate) fn install(thread: &mut Thread, config: &Config) -> PyResult<()> {
 /// Goes by the trace that a bundle carries, if it has one.
 pub(crate) fn adopt_trace(thread: &mut Thread, importer: &Value) -> PyResult<()> {
     let trace = ops::get_attr(thread, importer, name!(thread, "trace"))?.to::<&Bytes>(thread)?.as_slice().to_vec();
-    if trace.is_empty()
+    if !pyvm_imports::HAS_PLANNER
+        || trace.is_empty()
         || thread
             .state::<Choices>()
             .0

@@ -34,6 +34,9 @@ use std::{fs, io};
 use timeline::Timeline;
 use trace::Trace;
 
+/// Without the planner, which the linker then leaves out, only `lazy import` puts anything off.
+pub const HAS_PLANNER: bool = cfg!(feature = "planner");
+
 pub struct Settings {
     pub mode: ImportMode,
     /// The contents of a trace to go by.
@@ -95,6 +98,9 @@ impl Forking {
 impl Imports {
     /// Call it once the import system is set up, and before `site` or the program has run.
     pub fn install(thread: &mut Thread, settings: Settings) -> PyResult<()> {
+        if !HAS_PLANNER {
+            bail!(thread, RuntimeError, "import modes and traces need a build with the import-modes feature");
+        }
         let Settings { mode, trace, learns, cache, keeps_timeline, caching } = settings;
         let imports = Rc::new(Imports {
             mode: mode.into(),
@@ -137,7 +143,7 @@ impl Imports {
     }
 
     pub fn of(thread: &Thread) -> Option<&'static Imports> {
-        thread.state::<Installed>().0.get().map(|imports| &**imports)
+        thread.state::<Installed>().0.get().filter(|_| HAS_PLANNER).map(|imports| &**imports)
     }
 
     fn use_trace(&self, bytes: Vec<u8>) {

@@ -11,6 +11,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# A small build has only the last.
+POSIX_NAMES = ("getuid", "geteuid", "getgid", "getegid", "listdir")
+
 
 class StandIn:
     """Has the attributes of what `name` is in `os`, or of `os` itself if that is empty."""
@@ -77,5 +80,5 @@ os = StandIn(
         isdir=_external._path_isdir,  # type: ignore[attr-defined]
         isfile=_external._path_isfile,  # type: ignore[attr-defined]
     ),
-    **{name: getattr(posix, name) for name in ("getuid", "geteuid", "getgid", "getegid", "listdir")},
+    **{name: getattr(posix, name) for name in POSIX_NAMES if hasattr(posix, name)},
 )
