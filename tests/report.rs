@@ -116,7 +116,7 @@ fn a_browser_shows_the_findings_and_the_programs_text_as_text() {
     let folder = folder();
     run(folder.path(), &["--specialization-report", HOSTILE_NAME]);
     let (overview, source) = (rendered(folder.path(), ""), rendered(folder.path(), "#file=0"));
-    assert!(overview.contains("<code>lazy.speed</code>") && overview.contains("FOR_ITER_RANGE"), "{overview}");
+    assert!(overview.contains("<code>lazy.speed</code>") && overview.contains("<code>MOVE_FAST<"), "{overview}");
     assert!(source.contains(">lazy.speed</span>") && source.contains("What to change"), "{source}");
     assert!(source.contains("é𝄞&lt;/script&gt;&lt;h6&gt;") && !source.contains("<h6>"), "{source}");
     assert!(overview.contains("<bdi>&lt;img src=x") && !overview.contains("><img"), "{overview}");
