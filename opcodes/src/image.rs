@@ -8,9 +8,6 @@ use crate::{
     Role, Selector,
 };
 
-/// Changes whenever the encoding or the meaning of an image does. Whatever stores images stores this with them.
-pub const FORMAT_VERSION: u16 = 1;
-
 /// How deep tuples, frozen sets and slices may nest in a constant.
 pub const MAX_CONSTANT_DEPTH: usize = 256;
 

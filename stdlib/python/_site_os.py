@@ -44,7 +44,7 @@ def get_variable(name: str, default: str | None = None) -> str | None:
 
 
 def join(*parts: str) -> str:
-    joined = "/".join(parts)
+    joined = "/".join(("", *parts[1:]) if parts[0] == "/" and parts[1:] else parts)
     return joined if all(parts) and "//" not in joined else str(real("path").join(*parts))
 
 

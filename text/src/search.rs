@@ -10,6 +10,8 @@ use crate::{Text, TextBuf, Unit, with_units};
 
 /// Up to this many characters, comparing at each candidate is cheaper than preparing a searcher.
 pub const SHORT_HAYSTACK: usize = 64;
+/// Up to this many, so is skipping from one candidate to the next.
+const MEDIUM_HAYSTACK: usize = 512;
 
 #[inline]
 pub fn find(haystack: Text<'_>, needle: Text<'_>) -> Option<usize> {
@@ -190,7 +192,7 @@ pub fn for_each_match_back(haystack: Text<'_>, needle: Text<'_>, limit: usize, m
 fn scan<U: Unit>(haystack: &[U], needle: Text<'_>, limit: usize, visit: &mut dyn FnMut(usize)) {
     let Some(needle) = in_width::<U>(needle) else { return };
     if let (Text::Latin1(haystack), Text::Latin1(needle)) = (U::text(haystack), U::text(&needle))
-        && haystack.len() > SHORT_HAYSTACK
+        && haystack.len() > MEDIUM_HAYSTACK
     {
         return match limit {
             1 => memmem::find(haystack, needle).into_iter().for_each(visit),
@@ -306,6 +308,13 @@ fn position<U: Unit>(units: &[U], wanted: U) -> Option<usize> {
 pub fn count_unit<U: Unit>(units: &[U], wanted: U) -> usize {
     match U::text(units) {
         Text::Latin1(bytes) if bytes.len() > SHORT_HAYSTACK => memchr::memchr_iter(wanted.code() as u8, bytes).count(),
+        Text::Latin1(bytes) if let Some(&last) = bytes.last_chunk() => {
+            let ((words, rest), wanted) = (bytes.as_chunks(), wanted.code() as u8);
+            // Each byte of the total counts the matches in that byte of the words.
+            let unseen = matching_bytes(last, wanted) >> 7 & !(u64::MAX >> (8 * rest.len()));
+            let total = words.iter().fold(unseen, |total, &word| total + (matching_bytes(word, wanted) >> 7));
+            (total.wrapping_mul(u64::from_le_bytes([1; 8])) >> 56) as usize
+        }
         _ => units.iter().filter(|&&unit| unit == wanted).count(),
     }
 }

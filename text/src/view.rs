@@ -88,11 +88,11 @@ impl<'a> Text<'a> {
         }
         match *self {
             Text::Latin1(units) => append_converted(out, units, 2, encoding_rs::mem::convert_latin1_to_utf8),
-            Text::Ucs2(units) if !has_surrogates(units) => {
+            Text::Ucs2(units) if units.len() > 64 && !has_surrogates(units) => {
                 append_converted(out, units, 3, encoding_rs::mem::convert_utf16_to_utf8)
             }
             _ => {
-                out.reserve(self.len());
+                out.reserve(self.len() + 2 * self.len().min(64));
                 with_units!(*self, units => units.iter().for_each(|unit| push_wtf8(out, unit.code())));
             }
         }

@@ -52,12 +52,14 @@ impl Build {
     /// Builds a package with one more option for the compiler, and returns the folder of the results.
     fn compile(&self, package: &str, option: &str, profile: &Path) -> Result<PathBuf> {
         // A profile of indirect calls would have LLVM merge the handlers that often follow each other.
-        let flags = format!("-C{option}={}\x1f-Cllvm-args=-disable-vp", profile.display());
+        let flags = serde_json::json!([format!("-C{option}={}", profile.display()), "-Cllvm-args=-disable-vp"]);
         let mut cargo = Command::new(env!("CARGO"));
         // Naming the target keeps the flags away from build scripts.
         cargo.args(["build", "--release", "--locked", "--package", package, "--target", &self.platform]);
         cargo.arg("--target-dir").arg(&self.folder).current_dir(tool_path(".."));
-        succeed(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags))?;
+        // These are added to the flags in `.cargo/config.toml`, which either variable would replace.
+        cargo.arg("--config").arg(format!("target.{}.rustflags={flags}", self.platform));
+        succeed(cargo.env_remove("RUSTFLAGS").env_remove("CARGO_ENCODED_RUSTFLAGS"))?;
         Ok(self.folder.join(&self.platform).join("release"))
     }
 
@@ -96,7 +98,7 @@ fn empty(folder: &Path) -> Result<()> {
 
 fn run_programs(pyvm: &Path, _: &Reference) -> Result<()> {
     let (mut programs, scratch) = (train::programs()?, tempfile::tempdir()?);
-    programs.extend([tool_path("layout.py"), tool_path("dist/services.py")]);
+    programs.extend([tool_path("layout.py"), tool_path("dist/services.py"), tool_path("dist/documents.py")]);
     for program in programs {
         let mut command = Command::new(pyvm);
         command.arg(&program).env_remove("PYTHONUNBUFFERED").env_remove("PYTHONDONTWRITEBYTECODE");

@@ -76,7 +76,8 @@ fn aliases(pyvm: &Path) -> Result<HashMap<String, Vec<String>>> {
 pub fn run(options: Options) -> Result<()> {
     let (pyvm, folder) = (std::path::absolute(options.pyvm.map_or_else(build_release, Ok)?)?, tempfile::tempdir()?);
     let basics = [vec!["-c".into(), "pass".into()], vec!["layout.py".into(), folder.path().into()]];
-    let programs = programs()?.into_iter().map(|program| vec![program.into()]);
+    let services = ["dist/services.py", "dist/documents.py"].map(tool_path);
+    let programs = programs()?.into_iter().chain(services).map(|program| vec![program.into()]);
     let commands: Vec<_> = basics.into_iter().chain(programs).collect();
     let runs = thread::scope(|scope| {
         let runs: Vec<_> = commands.iter().map(|arguments| scope.spawn(|| called(&pyvm, arguments))).collect();

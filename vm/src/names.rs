@@ -69,7 +69,8 @@ impl Names {
             // Strings that only the table holds are dropped before it grows.
             table.retain(|known| known.as_value().reference_count() != Some(1));
             let live = table.len();
-            table.reserve(live, |known| known.hash() as u64);
+            // Growing reads every string, so a table that is still small grows further.
+            table.reserve(if live < 8000 { 3 * live } else { live }, |known| known.hash() as u64);
         }
         let string = make();
         string.mark_interned(hash);

@@ -37,6 +37,9 @@ impl Align {
 /// Appends `text`, filled out to `width`. Centering puts an odd fill character on the right.
 pub fn pad(text: Text<'_>, width: usize, fill: u32, align: Align, out: &mut TextBuf) -> Result<(), TryReserveError> {
     let padding = width.saturating_sub(text.len());
+    if padding == 0 {
+        return out.try_push_text(text);
+    }
     out.try_reserve(text.len() + padding)?;
     out.try_push_repeated(fill, align.leading(padding))?;
     out.try_push_text(text)?;

@@ -47,6 +47,12 @@ impl<'a> Parser<'a> {
         if self.cursor.eat(b'%') { (with_percent, false) } else { (literal, true) }
     }
 
+    /// Reads that directive if it is nothing but this conversion, and says whether it was.
+    #[inline(always)]
+    pub fn eat_bare(&mut self, conversion: u8) -> bool {
+        self.cursor.eat(conversion)
+    }
+
     /// Reads that directive into a default one. The error is a `ValueError`'s message.
     #[inline(always)]
     pub fn directive(&mut self, directive: &mut Directive<'a>) -> Result<(), &'static str> {

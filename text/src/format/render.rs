@@ -68,6 +68,15 @@ impl Spec {
             b'X' => (16, "0X"),
             _ => (10, ""),
         };
+        // Most numbers are decimal, with no sign or separator to place among the padding.
+        if let (Int::Small(small @ 0..), 10, None, None, None) =
+            (value, radix, self.sign, self.grouping, self.precision)
+            && !self.uses_locale()
+        {
+            let mut buffer = itoa::Buffer::new();
+            let digits = Text::Latin1(buffer.format(small).as_bytes());
+            return Ok(pad(digits, self.width, self.fill(), self.number_align(), out)?);
+        }
         let mut digits = value.digits(radix, context.digit_limit)?;
         if prefix == "0X" {
             digits.make_ascii_uppercase();

@@ -17,10 +17,10 @@ pub enum Int<'a> {
     Big(&'a BigInt),
 }
 
-/// `Big` holds only what does not fit in `Small`.
+/// `Big` holds only a magnitude that does not fit in `Small`.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub enum ParsedInt {
-    Small(i64),
+    Small(i128),
     Big(BigInt),
 }
 
@@ -95,10 +95,12 @@ pub fn int_repr(value: Int<'_>, digit_limit: usize, out: &mut TextBuf) -> Result
 
 /// What `int()` makes of a `str`, or of `bytes` given as Latin-1. A `digit_limit` of zero means no limit.
 pub fn parse_int(text: Text<'_>, flavor: Flavor, base: u32, digit_limit: usize) -> Result<ParsedInt, Error> {
-    if let (Text::Latin1(bytes), 10, 1..=18) = (text, base, text.len())
+    if let (Text::Latin1(bytes), 10, 1..=37) = (text, base, text.len())
         && bytes.iter().all(u8::is_ascii_digit)
     {
-        return Ok(ParsedInt::Small(bytes.iter().fold(0, |value, byte| value * 10 + i64::from(byte - b'0'))));
+        let read = |digits: &[u8]| i128::from(digits.iter().fold(0, |value, byte| value * 10 + u64::from(byte - b'0')));
+        let (high, low) = bytes.split_at(bytes.len().saturating_sub(18));
+        return Ok(ParsedInt::Small(read(high) * 10i128.pow(18) + read(low)));
     }
     if base == 1 || base > 36 {
         return Err(Error::value("int() base must be >= 2 and <= 36, or 0"));
@@ -124,12 +126,12 @@ pub fn parse_int(text: Text<'_>, flavor: Flavor, base: u32, digit_limit: usize) 
     if !radix.is_power_of_two() && digit_limit != 0 && digits.len() > digit_limit {
         return Err(too_long(digits.len()));
     }
-    let append = |value: i64, &digit| value.checked_mul(radix.into())?.checked_add(i64::from(digit));
-    if let Some(magnitude) = digits.iter().try_fold(0, append) {
+    let append = |value: u128, &digit| value.checked_mul(radix.into())?.checked_add(u128::from(digit));
+    if let Some(Ok(magnitude)) = digits.iter().try_fold(0, append).map(i128::try_from) {
         return Ok(ParsedInt::Small(if negative { -magnitude } else { magnitude }));
     }
     let value = BigInt::from_biguint(if negative { Sign::Minus } else { Sign::Plus }, combine(&digits, radix));
-    Ok(value.to_i64().map_or(ParsedInt::Big(value), ParsedInt::Small))
+    Ok(ParsedInt::Big(value))
 }
 
 /// The values of the digits, and their radix.

@@ -246,6 +246,15 @@ impl Type {
         }
     }
 
+    /// The name as error messages show it, if that is ASCII. It must not be used once Python has run.
+    pub(crate) fn ascii_label(&self) -> Option<&str> {
+        match &self.origin {
+            // SAFETY: only Python code renames a class.
+            Origin::Heap(heap) => unsafe { heap.name.peek() }.as_ascii(),
+            Origin::Native(definition) => Some(definition.name).filter(|name| name.is_ascii()),
+        }
+    }
+
     /// `__qualname__`
     pub fn qualname(&self, thread: &Thread) -> Obj<Str> {
         self.heap().map_or_else(|| self.name(thread), |heap| heap.qualname.get())

@@ -58,16 +58,20 @@ impl std::ops::Deref for Label<'_> {
 /// The built-in codec that `encoding` names, in one of its usual spellings.
 #[inline]
 pub fn builtin(encoding: &str) -> Option<Codec> {
-    if encoding == "utf-8" { Some(Codec::Utf8) } else { builtin_by_alias(encoding) }
+    if encoding == "utf-8" { Some(Codec::Utf8) } else { named(encoding.as_bytes()).or_else(|| respelled(encoding)) }
 }
 
-fn builtin_by_alias(encoding: &str) -> Option<Codec> {
+fn respelled(encoding: &str) -> Option<Codec> {
     let mut name = [0; 14];
     let name = name.get_mut(..encoding.len())?;
     for (folded, byte) in name.iter_mut().zip(encoding.bytes()) {
         *folded = if byte == b'_' { b'-' } else { byte.to_ascii_lowercase() };
     }
-    Some(match &*name {
+    named(name)
+}
+
+fn named(name: &[u8]) -> Option<Codec> {
+    Some(match name {
         b"utf-8" | b"utf8" => Codec::Utf8,
         b"ascii" | b"us-ascii" | b"ansi-x3.4-1968" => Codec::Ascii,
         b"latin-1" | b"latin1" | b"iso-8859-1" | b"iso8859-1" => Codec::Latin1,

@@ -48,6 +48,8 @@ pub struct Collector {
     pub(super) survivors: Cell<usize>,
     /// The size of the old pages past which the next collection is a full one.
     full_threshold: Cell<usize>,
+    /// What that falls to once a young collection frees much, since what it has promoted is then likely to die too.
+    wary_threshold: Cell<usize>,
     /// How many more bytes young collections take before a full one, which finds garbage that is mostly not in pages.
     young_allowance: Cell<usize>,
 }
@@ -66,6 +68,7 @@ impl Default for Collector {
             survivors: Cell::new(0),
             nursery: Cell::new(SMALLEST_NURSERY),
             full_threshold: Cell::new(2 * SMALLEST_NURSERY),
+            wary_threshold: Cell::new(2 * SMALLEST_NURSERY),
             young_allowance: Cell::new(YOUNG_PER_FULL * SMALLEST_NURSERY),
         }
     }
@@ -155,6 +158,7 @@ impl Heap {
             2 * held
         };
         self.collector.full_threshold.set(size + growth.max(size / 8) + 2 * SMALLEST_NURSERY);
+        self.collector.wary_threshold.set(size + (held / 2).max(size / 8) + SMALLEST_NURSERY);
         self.collector.young_allowance.set(YOUNG_PER_FULL * size.max(SMALLEST_NURSERY));
     }
 
@@ -199,6 +203,7 @@ impl Thread {
             let freed = self.collect(heap.has_grown() || collector.young_allowance.get() == 0);
             // Was an eighth of the nursery garbage?
             let nursery = if freed * TYPICAL_SIZE * 8 > young {
+                collector.full_threshold.set(collector.wary_threshold.get());
                 collector.nursery.get() / 2
             } else {
                 collector.nursery.get() * 2

@@ -95,6 +95,8 @@ pub struct Heap {
     /// The pages of each generation, and the bytes that they take.
     pages: [RefCell<Vec<*const Page>>; 4],
     bytes: [Cell<usize>; 4],
+    /// The most that they have taken.
+    peak: Cell<usize>,
     /// Dead objects whose release would have nested too deeply.
     deferred: RefCell<Vec<*mut Header>>,
     pub(crate) pending: RefCell<VecDeque<Pending>>,
@@ -117,6 +119,7 @@ impl Heap {
             no_page: Page::empty(ptr::null(), 0, 0),
             pages: Default::default(),
             bytes: Default::default(),
+            peak: Cell::new(0),
             deferred: Default::default(),
             pending: Default::default(),
             watches: Default::default(),
@@ -153,6 +156,11 @@ impl Heap {
     /// The bytes that the heap's pages take. The buffers of lists and dicts are not among them.
     pub fn size(&self) -> usize {
         self.bytes.iter().map(Cell::get).sum()
+    }
+
+    /// Whether a page that is made now is likely to be in memory that has never been touched.
+    fn reaches_new_height(&self) -> bool {
+        self.peak.replace(self.peak.get().max(self.size())) < self.size()
     }
 
     #[inline(always)]

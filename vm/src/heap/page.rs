@@ -97,6 +97,9 @@ impl Page {
                 alloc::handle_alloc_error(layout);
             }
             memory.expose_provenance();
+            if block_size <= LARGEST_BLOCK && extent == PAGE_SIZE && heap.reaches_new_height() {
+                crate::platform::prefault(memory, PAGE_SIZE);
+            }
             memory.cast::<Page>().write(Page { capacity, extent, ..Page::empty(heap, block_size, bin) });
             let page = &*memory.cast::<Page>();
             if !page.is_large() {

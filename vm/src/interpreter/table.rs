@@ -122,12 +122,14 @@ macro_rules! instructions {
             pub(super) fn handler(self, accesses: u8) -> Handler {
                 use super::variant::types::*;
                 use definitions::kinds;
-                use dispatch::handlers::choose;
-                match self {
-                    $(Op::$opcode => dispatch::handlers::generic::<definitions::$opcode>,)+
-                    $(Op::$inline => choose::<kinds::$inline, $a, $b, $c>(accesses),)+
-                    $(Op::$outlined => choose::<kinds::$outlined, $x, $y, $z>(accesses),)+
-                }
+                use dispatch::handlers::{Choices, generic};
+                static HANDLERS: [Choices; Op::ALL.len()] = [
+                    $([[[generic::<definitions::$opcode>; 3]; 3]; 3],)+
+                    $(kinds::$inline::choices::<$a, $b, $c>(),)+
+                    $(kinds::$outlined::choices::<$x, $y, $z>(),)+
+                ];
+                let access = |field: u8| usize::from(accesses >> (2 * field) & 3).min(2);
+                HANDLERS[self as usize][access(0)][access(1)][access(2)]
             }
 
             #[cfg(not(threaded))]

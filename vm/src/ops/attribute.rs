@@ -4,6 +4,8 @@ use crate::class::Resolution;
 use crate::native::Native;
 use crate::prelude::*;
 use crate::types::descriptor::{GetSet, Member};
+use crate::types::method::{ClassMethod, StaticMethod};
+use crate::types::native::WrapperDescriptor;
 use crate::types::{BaseException, BoundMethod, Function};
 
 /// `object.name`
@@ -104,6 +106,10 @@ pub fn missing_attribute(thread: &Thread, object: &Value, name: &Obj<Str>) -> Ra
         raise!(thread, AttributeError, "type object '{}' has no attribute '{name}'", **class)
     } else if let Some(module) = object.downcast::<Module>() {
         module.missing_attribute(thread, name)
+    } else if let Some((class, name)) = object.class().ascii_label().zip(name.as_ascii()) {
+        // Programs probe for attributes this way in hot loops, where formatting would be most of the cost.
+        let parts = ["'", class, "' object has no attribute '", name, "'"].map(str::as_bytes);
+        thread.raise_with::<exc::AttributeError>(&[Str::from_ascii_parts(thread, parts).into()])
     } else {
         raise!(thread, AttributeError, "'{}' object has no attribute '{name}'", object.class())
     };
@@ -179,6 +185,11 @@ pub fn bind(thread: &mut Thread, attribute: &Value, instance: Option<&Value>, ow
             Ok(BoundMethod::bind(thread, attribute.clone(), instance.clone()))
         }
         _ if attribute.class().is::<Function>() => Ok(attribute.clone()),
+        None if attribute.class().is::<WrapperDescriptor>() => Ok(attribute.clone()),
+        _ if let Some(method) = attribute.exact::<ClassMethod>() => {
+            Ok(BoundMethod::bind(thread, method.function.get(), owner.to_value()))
+        }
+        _ if let Some(method) = attribute.exact::<StaticMethod>() => Ok(method.function.get()),
         _ => match attribute.class().special(thread, Special::Get) {
             Some(get) => bind_by(thread, &get, attribute, instance, owner),
             None => Ok(attribute.clone()),

@@ -18,8 +18,24 @@ pub fn call_slice(thread: &mut Thread, callable: &Value, args: &[Value]) -> PyRe
     call_args(thread, callable, Args::new(args, None))
 }
 
+#[inline(always)]
 pub fn call_args(thread: &mut Thread, callable: &Value, args: Args) -> PyResult {
+    call_any(thread, callable, args.values, args.names)
+}
+
+/// All its arguments are in registers and it saves none, so it reaches a native function by a jump.
+#[inline(never)]
+fn call_any(thread: &mut Thread, callable: &Value, values: &[Value], names: Option<&Tuple>) -> PyResult {
     thread.check_stack()?;
+    match callable.downcast::<Native>().map(|native| &**native) {
+        Some(Native { function, receiver: None, .. }) => function(thread, values, names),
+        _ => call_other(thread, callable, values, names),
+    }
+}
+
+#[inline(never)]
+fn call_other(thread: &mut Thread, callable: &Value, values: &[Value], names: Option<&Tuple>) -> PyResult {
+    let args = Args::new(values, names);
     if let Some(native) = callable.downcast::<Native>() {
         return native.call(thread, args.values, args.names);
     }

@@ -46,6 +46,16 @@ pub fn isolate(bytes: &'static [u8]) {
     };
 }
 
+/// Makes memory that is about to be written resident with one call, rather than a fault for each page of it.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub(crate) fn prefault(start: *mut u8, len: usize) {
+    // SAFETY: the advice changes no contents. If it is refused, the pages come as they are written.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::madvise(start.cast(), len, libc::MADV_POPULATE_WRITE)
+    };
+}
+
 /// Has a call of a seldom used function make only a little of the executable resident, by isolating every other stripe
 /// of its code.
 #[cfg(target_os = "linux")]

@@ -81,3 +81,5 @@ pub fn wait_for_change(word: &AtomicU32, seen: u32, limit: Option<Duration>) {
 pub fn wake(word: &AtomicU32, count: i32) {
     if count == 1 { WakeByAddressSingle(word.as_ptr()) } else { WakeByAddressAll(word.as_ptr()) }
 }
+
+pub(crate) fn prefault(_start: *mut u8, _len: usize) {}

@@ -2,13 +2,12 @@
 
 use pyvm_vm::native::NextFn;
 use pyvm_vm::prelude::*;
-use pyvm_vm::types::iterators::advance;
+use pyvm_vm::types::iterators::{advance_by, known_step};
 use std::cell::Cell;
 
 #[derive(Default, Trace)]
 pub struct Source {
     iterator: Field<Option<Value>>,
-    /// Known if the iterator's class is built in, and so cannot change.
     #[untraced]
     next: Cell<Option<NextFn>>,
 }
@@ -21,7 +20,7 @@ impl Source {
 
     pub fn open(&self, thread: &mut Thread, iterable: &Value) -> PyResult<()> {
         let iterator = ops::iter(thread, iterable)?;
-        self.next.set(ops::fixed_next(thread, iterator.class()));
+        self.next.set(known_step(thread, &iterator));
         self.iterator.set(Some(iterator));
         Ok(())
     }
@@ -33,13 +32,7 @@ impl Source {
     /// `None` also once it is closed.
     #[inline(always)]
     pub fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
-        match (self.iterator.get(), self.next.get()) {
-            (None, _) => Ok(None),
-            (Some(iterator), None) => advance(thread, &iterator),
-            (Some(iterator), Some(next)) => match thread.check_stack().and_then(|()| next(thread, &iterator)) {
-                Err(raised) => thread.catch::<exc::StopIteration>(raised).map(|_| None),
-                item => item,
-            },
-        }
+        let Some(iterator) = self.iterator.get() else { return Ok(None) };
+        advance_by(thread, &iterator, self.next.get())
     }
 }

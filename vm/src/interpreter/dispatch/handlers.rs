@@ -240,25 +240,29 @@ impl<A: Known, B: Known, C: Known> Variants for (A, B, C) {
     type Marked = C;
 }
 
-/// The handler of `I` for these accesses.
-pub fn choose<I: Specialized, A: Variants, B: Variants, C: Variants>(accesses: u8) -> Handler {
-    fn by_c<I: Specialized, A: Known, B: Known, C: Variants>(accesses: u8) -> Handler {
-        match accesses >> 4 & 3 {
-            0 => I::handler::<A, B, C::Borrowed>(),
-            1 => I::handler::<A, B, C::Taken>(),
-            _ => I::handler::<A, B, C::Marked>(),
-        }
+/// An instruction's handlers, by the accesses of `a`, `b` and `c`.
+pub type Choices = [[[Handler; 3]; 3]; 3];
+
+macro_rules! choices {
+    ($handler:ident) => {
+        [choices!($handler, A::Borrowed), choices!($handler, A::Taken), choices!($handler, A::Marked)]
+    };
+    ($handler:ident, $a:ty) => {
+        [choices!($handler, $a, B::Borrowed), choices!($handler, $a, B::Taken), choices!($handler, $a, B::Marked)]
+    };
+    ($handler:ident, $a:ty, $b:ty) => {
+        [$handler::<I, $a, $b, C::Borrowed>, $handler::<I, $a, $b, C::Taken>, $handler::<I, $a, $b, C::Marked>]
+    };
+}
+
+impl<I: Inline> Inlined<I> {
+    pub const fn choices<A: Variants, B: Variants, C: Variants>() -> Choices {
+        choices!(inline)
     }
-    fn by_b<I: Specialized, A: Known, B: Variants, C: Variants>(accesses: u8) -> Handler {
-        match accesses >> 2 & 3 {
-            0 => by_c::<I, A, B::Borrowed, C>(accesses),
-            1 => by_c::<I, A, B::Taken, C>(accesses),
-            _ => by_c::<I, A, B::Marked, C>(accesses),
-        }
-    }
-    match accesses & 3 {
-        0 => by_b::<I, A::Borrowed, B, C>(accesses),
-        1 => by_b::<I, A::Taken, B, C>(accesses),
-        _ => by_b::<I, A::Marked, B, C>(accesses),
+}
+
+impl<I: Outlined> Called<I> {
+    pub const fn choices<A: Variants, B: Variants, C: Variants>() -> Choices {
+        choices!(outlined)
     }
 }

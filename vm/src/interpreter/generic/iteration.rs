@@ -88,12 +88,18 @@ pub fn unpack_pair(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 }
 
 #[inline(always)]
-pub fn unpack_starred(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
+pub fn unpack_starred(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let (before, after) = (usize::from(cx.x()), cx.c.index);
-    if let Some(items) = ops::plain_items(thread, &cx.b).filter(|items| items.len() >= before + after) {
+    let source = cx.b;
+    if let Some(items) = ops::plain_items(thread, &source).filter(|items| items.len() >= before + after) {
         let (first, (rest, last)) = (&items[..before], items[before..].split_at(items.len() - before - after));
         let rest = Value::from(List::new(thread, Value::copy_all(rest)));
-        return Ok(store_all(cx, first.iter().cloned().chain([rest]).chain(last.iter().cloned()).collect()));
+        // One of the targets may be all that holds the sequence.
+        let (_kept, targets) = (cx.b.own(), cx.a.registers(before + 1 + after));
+        targets.iter().zip(first).for_each(|(target, item)| drop(target.replace(item.clone())));
+        drop(targets[before].replace(rest));
+        targets[before + 1..].iter().zip(last).for_each(|(target, item)| drop(target.replace(item.clone())));
+        return Ok(cx.done());
     }
     let (mut values, mut items) = first_items(thread, &cx.b, before)?;
     let mut rest = Vec::new();

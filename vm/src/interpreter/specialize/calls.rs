@@ -136,7 +136,8 @@ pub(super) fn positional(cx: Cx, thread: &Thread, attempts: u8) -> Choice {
     } else if let Some(function) =
         callable.exact::<BoundMethod>().and_then(|method| method.function.exact::<Function>())
     {
-        function.routine_taking(1 + count).map(|_| Op::CALL_BOUND_PY).ok_or(Refusal::Signature)
+        let is_exact = function.routine_taking(1 + count).is_some() && cx.slot().op.get() != Op::CALL_PY_DEFAULTS;
+        simple_routine(function).map(|_| if is_exact { Op::CALL_BOUND_PY } else { Op::CALL_PY_DEFAULTS })
     } else if let Some(class) = callable.exact::<Type>().filter(|class| !class.has(crate::class::TypeFlags::HEAP)) {
         native_class(cx, thread, class)
     } else if callable.downcast::<Type>().is_none() {

@@ -203,6 +203,15 @@ pub fn python_collecting(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> 
 #[inline(always)]
 pub fn python_with_defaults(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let (callable, args) = run(cx, thread, cx.c.index)?;
+    if let Some(method) = callable.as_value().exact::<BoundMethod>() {
+        let routine = routine_with_room(method.function.exact::<Function>()?, 1 + args.len())?;
+        let frame = thread.stack.try_push(method.function.word(), routine, Then::Store)?;
+        std::mem::forget(method.function.clone());
+        frame.register(0).init(method.receiver.clone());
+        move_arguments(cx, cx.c.index, frame, 1);
+        drop(callable.take());
+        return Some(enter_with_defaults(cx, thread, frame, 1 + args.len(), Then::Store));
+    }
     let routine = routine_with_room(callable.as_value().exact::<Function>()?, args.len())?;
     let frame = thread.stack.try_push(callable.word(), routine, Then::Store)?;
     std::mem::forget(callable.take());

@@ -91,14 +91,6 @@ impl Bytes {
             .transpose()
             .map_err(|other| raise!(thread, TypeError, "__bytes__ returned non-bytes (type {})", other.class()))
     }
-
-    /// `bytes(value)`, except that a number is refused.
-    pub fn from_object(thread: &mut Thread, value: &Value) -> PyResult<Obj<Bytes>> {
-        match Bytes::from_special(thread, value)? {
-            Some(bytes) => Ok(bytes),
-            None => Ok(Contents::of_items(thread, "bytes", value)?.into_bytes(thread)),
-        }
-    }
 }
 
 /// The character between groups of hexadecimal digits.
@@ -119,7 +111,8 @@ impl FromValue<'_> for HexSeparator {
 
 /// Two digits a byte, in groups of `group` bytes counted from the right, or from the left if it is negative.
 pub fn to_hex(bytes: &[u8], separator: Option<HexSeparator>, group: i32) -> TextBuf {
-    let digits = |&byte: &u8| [byte >> 4, byte & 15].map(|nibble| b"0123456789abcdef"[usize::from(nibble)]);
+    // With no table, the loop compiles to vector instructions.
+    let digits = |&byte: &u8| [byte >> 4, byte & 15].map(|nibble| nibble + if nibble < 10 { b'0' } else { b'a' - 10 });
     let mut text = Vec::with_capacity(bytes.len() * 2);
     match (separator, group.unsigned_abs() as usize) {
         (Some(HexSeparator(separator)), size @ 1..) => {
@@ -130,7 +123,10 @@ pub fn to_hex(bytes: &[u8], separator: Option<HexSeparator>, group: i32) -> Text
                 text.extend(digits(byte));
             }
         }
-        _ => text.extend(bytes.iter().flat_map(digits)),
+        _ => {
+            text.resize(bytes.len() * 2, 0);
+            text.as_chunks_mut().0.iter_mut().zip(bytes).for_each(|(pair, byte)| *pair = digits(byte));
+        }
     }
     TextBuf::from_latin1(text)
 }
@@ -159,6 +155,13 @@ pub fn from_hex(thread: &mut Thread, source: &Value) -> PyResult<Vec<u8>> {
     };
     let value_of = |code: u32| DIGITS[code.min(0xff) as usize];
     let (mut bytes, mut position) = (Vec::with_capacity(text.len() / 2), 0);
+    if let Text::Latin1(digits) = text
+        && digits.iter().fold(true, |all, digit| all & digit.is_ascii_hexdigit())
+    {
+        let nibble = |digit: u8| (digit & 15) + 9 * (digit >> 6);
+        bytes.extend(digits.as_chunks().0.iter().map(|&[high, low]| nibble(high) << 4 | nibble(low)));
+        position = 2 * bytes.len();
+    }
     pyvm_text::with_units!(text, units => while let Some(first) = units.get(position).map(|unit| unit.code()) {
         match (value_of(first), units.get(position + 1).map(|unit| value_of(unit.code()))) {
             (high @ ..16, Some(low @ ..16)) => {

@@ -156,6 +156,9 @@ impl Bytes {
         #[optional] errors: Option<Label>,
     ) -> PyResult<Obj<Bytes>> {
         let special = match (source, &encoding, &errors) {
+            (Some(source), None, None) if let Some(view) = source.exact::<crate::types::MemoryView>() => {
+                Some(view.gather(thread)?.to_bytes(thread))
+            }
             (Some(source), None, None) => Bytes::from_special(thread, source)?,
             _ => None,
         };
@@ -211,6 +214,10 @@ impl Bytes {
     }
 
     fn __add__(this: &Obj<Bytes>, thread: &mut Thread, value: &Value) -> PyResult<Obj<Bytes>> {
+        if let Some(tail) = value.exact::<Bytes>().filter(|tail| !tail.is_empty() && !this.is_empty()) {
+            thread.check_size(this.len() + tail.len(), 1)?;
+            return Ok(Bytes::concat_as(thread, Bytes::class(), &[this, tail]));
+        }
         let tail = addend(thread, this.as_value(), value)?;
         thread.check_size(this.len() + tail.len(), 1)?;
         Ok(match () {

@@ -19,11 +19,12 @@ pub struct Dict {
     pub table: Guarded<Table>,
 }
 
-/// As [`ops::plain_equal`], with no call for short strings.
+/// As [`ops::plain_equal`], with no call for short strings, and also for frozensets.
 #[inline(always)]
-pub(crate) fn plain_keys_equal(key: &Value, other: &Value) -> Option<bool> {
+pub(crate) fn plain_keys_equal(thread: &Thread, key: &Value, other: &Value) -> Option<bool> {
     let of_strings = || key.exact::<Str>()?.plainly_equals(other.exact::<Str>()?);
-    if key.is(other) { Some(true) } else { of_strings().or_else(|| ops::plain_equal(key, other)) }
+    let of_others = || ops::plain_equal(key, other).or_else(|| super::Set::are_plainly_equal(thread, key, other));
+    if key.is(other) { Some(true) } else { of_strings().or_else(of_others) }
 }
 
 impl Dict {
@@ -85,7 +86,7 @@ impl Dict {
         let found = self.table.get(thread).probe(
             hash,
             #[inline(always)]
-            |position, other, _| match plain_keys_equal(key, other) {
+            |position, other, _| match plain_keys_equal(thread, key, other) {
                 Some(true) => Break(Some(position)),
                 Some(false) => Continue(()),
                 None => Break(None),

@@ -3,7 +3,7 @@
 use super::small;
 use crate::prelude::*;
 use crate::types::number::{division_by_zero, not_implemented};
-use num_bigint::BigInt;
+use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 use num_traits::{Pow, Signed, ToPrimitive};
 use pyvm_text::number::{self, division};
@@ -143,6 +143,12 @@ fn big_binary(thread: &mut Thread, op: BinaryOp, lhs: IntRef, rhs: IntRef) -> Py
                     if let Ok(small) = i64::try_from(narrow) =>
                 {
                     big * small
+                }
+                (IntRef::Narrow(lhs), IntRef::Narrow(rhs)) => {
+                    let (low, high) = lhs.unsigned_abs().carrying_mul(rhs.unsigned_abs(), 0);
+                    let digits: [u32; 8] =
+                        std::array::from_fn(|index| ([low, high][index / 4] >> (index % 4 * 32)) as u32);
+                    BigInt::from_slice(if (lhs < 0) == (rhs < 0) { Sign::Plus } else { Sign::Minus }, &digits)
                 }
                 _ => &*lhs.to_big() * &*rhs.to_big(),
             }

@@ -79,6 +79,9 @@ impl Int {
 impl IntRef<'_> {
     /// The value in decimal.
     pub fn repr(self, thread: &Thread) -> PyResult<TextBuf> {
+        if let IntRef::Narrow(narrow) = self {
+            return Ok(TextBuf::from_latin1(itoa::Buffer::new().format(narrow).into()));
+        }
         let mut out = TextBuf::new();
         let outcome = self.with_digits(|digits| int_repr(digits, thread.vm().int_max_str_digits.get(), &mut out));
         outcome.map(|()| out).map_err(|error| thread.text_error(error))

@@ -1,6 +1,7 @@
 //! `filter`.
 
-use super::advance;
+use super::{advance_by, known_step};
+use crate::native::NextFn;
 use crate::prelude::*;
 
 /// The items of an iterable for which a function gives a true result. With None, those that are true themselves.
@@ -8,16 +9,20 @@ use crate::prelude::*;
 pub struct Filter {
     predicate: Value,
     iterator: Value,
+    #[untraced]
+    step: Option<NextFn>,
 }
 
 impl Filter {
     pub fn new(thread: &mut Thread, predicate: &Value, iterable: &Value) -> PyResult<Filter> {
-        Ok(Filter { predicate: predicate.clone(), iterator: ops::iter(thread, iterable)? })
+        let iterator = ops::iter(thread, iterable)?;
+        Ok(Filter { predicate: predicate.clone(), step: known_step(thread, &iterator), iterator })
     }
 
     /// The next item for which the predicate's truth is `wanted`.
+    #[inline(always)]
     pub fn next_where(&self, thread: &mut Thread, wanted: bool) -> PyResult<Option<Value>> {
-        while let Some(item) = advance(thread, &self.iterator)? {
+        while let Some(item) = advance_by(thread, &self.iterator, self.step)? {
             let verdict = if self.predicate.is_none() { &item } else { &ops::call(thread, &self.predicate, [&item])? };
             if ops::is_true(thread, verdict)? == wanted {
                 return Ok(Some(item));

@@ -15,6 +15,7 @@ pub use reversed::Reversed;
 pub use zip::{Map, Zip};
 
 use super::{ListIterator, RangeIterator, TupleIterator};
+use crate::native::NextFn;
 use crate::prelude::*;
 
 /// As [`ops::next`], with no call for the most common iterators.
@@ -23,6 +24,23 @@ pub fn advance(thread: &mut Thread, iterator: &Value) -> PyResult<Option<Value>>
     match step(thread, iterator) {
         None => advance_other(thread, iterator),
         item => Ok(item),
+    }
+}
+
+/// For an iterator that is advanced often: its native function, if [`advance`] would have to look that up each time.
+pub fn known_step(thread: &Thread, iterator: &Value) -> Option<NextFn> {
+    let class = iterator.class();
+    let is_inlined = class.is::<ListIterator>() || class.is::<RangeIterator>() || class.is::<TupleIterator>();
+    if is_inlined { None } else { ops::fixed_next(thread, class) }
+}
+
+/// As [`advance`], given the iterator's [`known_step`].
+#[inline(always)]
+pub fn advance_by(thread: &mut Thread, iterator: &Value, step: Option<NextFn>) -> PyResult<Option<Value>> {
+    let Some(step) = step else { return advance(thread, iterator) };
+    match thread.check_stack().and_then(|()| step(thread, iterator)) {
+        Err(raised) => thread.catch::<exc::StopIteration>(raised).map(|_| None),
+        item => item,
     }
 }
 

@@ -1,6 +1,7 @@
 //! `zip` and `map`, which advance several iterators in step.
 
-use super::advance;
+use super::{advance, advance_by, known_step};
+use crate::native::NextFn;
 use crate::prelude::*;
 use std::cell::Cell;
 
@@ -15,6 +16,10 @@ struct Lockstep {
 
 impl Lockstep {
     fn new(thread: &mut Thread, iterables: &[Value], strict: bool) -> PyResult<Lockstep> {
+        if let [first, second] = iterables {
+            let pair = [ops::iter(thread, first)?, ops::iter(thread, second)?];
+            return Ok(Lockstep { iterators: Tuple::new(thread, pair), strict: Cell::new(strict) });
+        }
         let mut iterators = Row::new();
         for iterable in iterables {
             iterators.push(ops::iter(thread, iterable)?);
@@ -127,6 +132,16 @@ impl Zip {
 pub struct Map {
     function: Value,
     sources: Lockstep,
+    /// For the first iterator.
+    #[untraced]
+    step: Option<NextFn>,
+}
+
+impl Map {
+    #[inline(never)]
+    fn next_of_several(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
+        self.sources.next_row(thread, "map")?.map(|row| ops::call_slice(thread, &self.function, &row)).transpose()
+    }
 }
 
 #[methods]
@@ -142,15 +157,17 @@ impl Map {
             bail!(thread, TypeError, "map() must have at least two arguments.");
         };
         let sources = Lockstep::new(thread, iterables, strict)?;
-        Ok(thread.make_as(class, Map { function: function.clone(), sources }))
+        let step = known_step(thread, &sources.iterators[0]);
+        Ok(thread.make_as(class, Map { function: function.clone(), sources, step }))
     }
 
     #[next]
     fn next(&self, thread: &mut Thread) -> PyResult<Option<Value>> {
         if let [iterator] = self.sources.iterators.items() {
-            return advance(thread, iterator)?.map(|item| ops::call(thread, &self.function, [&item])).transpose();
+            let Some(item) = advance_by(thread, iterator, self.step)? else { return Ok(None) };
+            return ops::call(thread, &self.function, [&item]).map(Some);
         }
-        self.sources.next_row(thread, "map")?.map(|row| ops::call_slice(thread, &self.function, &row)).transpose()
+        self.next_of_several(thread)
     }
 
     fn __reduce__(this: &Obj<Self>, thread: &mut Thread) -> Value {

@@ -110,7 +110,12 @@ fn bisect<T: Copy>(items: &[T], mut goes_first: impl FnMut(T) -> PyResult<bool>)
     let (mut low, mut high) = (0, items.len());
     while low < high {
         let middle = low.midpoint(high);
-        if goes_first(items[middle])? { low = middle + 1 } else { high = middle }
+        if goes_first(items[middle])? {
+            crate::interpreter::keep_apart();
+            low = middle + 1;
+        } else {
+            high = middle;
+        }
     }
     Ok(low)
 }
@@ -174,9 +179,16 @@ impl<T: Copy, const BACKWARDS: bool> Sides<'_, T, BACKWARDS> {
         'merge: while !self.is_settled() {
             let mut wins = [0, 0];
             while wins[LEFT].max(wins[RIGHT]) < *threshold {
-                let side = usize::from(less(self.head(RIGHT), self.head(LEFT))? != BACKWARDS);
-                (wins[side], wins[1 - side]) = (wins[side] + 1, 0);
-                if self.take(side, 1) {
+                // With a branch, the processor starts on the next comparison before this one is done.
+                let is_settled = if less(self.head(RIGHT), self.head(LEFT))? == BACKWARDS {
+                    crate::interpreter::keep_apart();
+                    wins = [wins[LEFT] + 1, 0];
+                    self.take(LEFT, 1)
+                } else {
+                    wins = [0, wins[RIGHT] + 1];
+                    self.take(RIGHT, 1)
+                };
+                if is_settled {
                     break 'merge;
                 }
             }

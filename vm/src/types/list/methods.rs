@@ -253,6 +253,13 @@ impl List {
 
     /// Add an item at the end.
     fn append(&self, thread: &mut Thread, object: Value) -> PyResult<()> {
+        let mut items = self.edit(thread);
+        if items.capacity() == 0 {
+            *items = Vec::with_capacity(4);
+            items.push(object);
+            return Ok(());
+        }
+        drop(items);
         self.reserve(thread, 1).map(|()| self.push(thread, object))
     }
 

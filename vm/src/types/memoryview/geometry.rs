@@ -12,11 +12,18 @@ pub struct Axis {
 }
 
 /// Every item that it describes lies within the memory.
-#[derive(Clone)]
 pub struct Geometry {
     pub offset: usize,
     pub item_size: usize,
     pub axes: SmallVec<[Axis; 1]>,
+}
+
+impl Clone for Geometry {
+    #[inline(always)]
+    fn clone(&self) -> Geometry {
+        let axes = if let [axis] = *self.axes { SmallVec::from_buf([axis]) } else { self.axes.clone() };
+        Geometry { axes, ..*self }
+    }
 }
 
 impl Geometry {

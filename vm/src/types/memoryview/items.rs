@@ -82,7 +82,7 @@ impl MemoryView {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn select(&self, thread: &mut Thread, key: &Value) -> PyResult<Selection> {
         match (Subscript::parse(thread, key)?, &*self.geometry.axes) {
             (Some(Subscript::Index(index)), [_]) => {

@@ -48,6 +48,7 @@ impl MemoryView {
         MemoryView::assemble(memory, geometry, format.into())
     }
 
+    #[inline(always)]
     fn assemble(memory: Buffer, geometry: Geometry, format: Cow<'static, str>) -> MemoryView {
         let (scalar, (exports, hash)) = (scalar_of(&format), Default::default());
         MemoryView { memory: RefCell::new(Some(memory)), geometry, format, scalar, exports, hash }

@@ -72,6 +72,14 @@ impl Set {
         }
     }
 
+    /// Whether two frozensets are equal, if that can be told without running Python.
+    #[inline(never)]
+    pub(crate) fn are_plainly_equal(thread: &Thread, lhs: &Value, rhs: &Value) -> Option<bool> {
+        let [lhs, rhs] = [lhs, rhs].map(|set| set.downcast::<Set>().filter(|_| set.class().is::<FrozenSet>()));
+        let (lhs, rhs) = (lhs?.table.get(thread), rhs?.table.get(thread));
+        Some(lhs.len == rhs.len && lhs.is_plainly_within(rhs)?)
+    }
+
     pub fn len(&self, thread: &Thread) -> usize {
         self.table.get(thread).len
     }
@@ -93,7 +101,7 @@ impl Set {
         loop {
             match probe.next(self.table.get(thread)) {
                 Probed::Vacant(place) => return Ok(Err(place)),
-                Probed::Candidate(place, other) => match plain_keys_equal(other, key) {
+                Probed::Candidate(place, other) => match plain_keys_equal(thread, other, key) {
                     Some(true) => return Ok(Ok(place)),
                     Some(false) => {}
                     None => return self.find_by_comparing(thread, key, hash),

@@ -18,6 +18,7 @@ fn look_up(thread: &mut Thread, table: &Value, code: u32) -> PyResult {
 
 pub fn apply(thread: &mut Thread, string: &Str, table: &Value) -> PyResult<TextBuf> {
     const UNKNOWN: u8 = 0xff;
+    const DROPPED: u8 = 0xfe;
     let mut translated = TextBuf::with_capacity(string.len());
     let mut known = [UNKNOWN; 256];
     let (text, mut position) = (string.text(), 0);
@@ -25,17 +26,16 @@ pub fn apply(thread: &mut Thread, string: &Str, table: &Value) -> PyResult<TextB
         if let Some(&replacement) = known.get(code as usize).filter(|&&replacement| replacement != UNKNOWN) {
             position += match text.slice(position..text.len()) {
                 Text::Latin1(rest) => {
-                    let (mut run, mut len) = ([0; 64], 0);
-                    for (place, &byte) in run.iter_mut().zip(rest) {
-                        *place = known[usize::from(byte)];
-                        if *place == UNKNOWN {
-                            break;
-                        }
-                        len += 1;
+                    let (mut run, mut len, mut read) = ([0; 256], 0u8, 0);
+                    let replacements = rest.iter().take(u8::MAX.into()).map(|&byte| known[usize::from(byte)]);
+                    for replacement in replacements.take_while(|&replacement| replacement != UNKNOWN) {
+                        run[usize::from(len)] = replacement;
+                        (len, read) = (len + u8::from(replacement != DROPPED), read + 1);
                     }
-                    translated.push_ascii(&run[..len]);
-                    len
+                    translated.push_ascii(&run[..len.into()]);
+                    read
                 }
+                _ if replacement == DROPPED => 1,
                 _ => {
                     translated.push(replacement.into());
                     1
@@ -48,10 +48,12 @@ pub fn apply(thread: &mut Thread, string: &Str, table: &Value) -> PyResult<TextB
         if let Some(replacement) = entry.as_small_int() {
             translated.push(replacement as u32);
             if let Some(slot) = known.get_mut(code as usize) {
-                *slot = u8::try_from(replacement).unwrap_or(UNKNOWN);
+                *slot = u8::try_from(replacement).ok().filter(|&byte| byte < DROPPED).unwrap_or(UNKNOWN);
             }
         } else if let Some(replacement) = entry.downcast::<Str>() {
             translated.try_push_text(replacement.text()).or_raise(thread)?;
+        } else if let Some(slot) = known.get_mut(code as usize) {
+            *slot = DROPPED;
         }
     }
     Ok(translated)

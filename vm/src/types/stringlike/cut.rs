@@ -49,6 +49,14 @@ impl Subject<'_> {
     }
 
     pub(super) fn partition(&self, thread: &mut Thread, separator: &Value, end: End) -> PyResult<Obj<Tuple>> {
+        if let (Subject::Str(string), End::Front, Some((text, needle @ [_, ..]))) =
+            (self, end, self.narrow_with(separator))
+            && let Some(start) = pyvm_text::search::find(Text::Latin1(text), Text::Latin1(needle))
+        {
+            let (head, tail) =
+                (string.substring(thread, 0..start), string.substring(thread, start + needle.len()..text.len()));
+            return Ok(Tuple::new(thread, [head.into(), separator.clone(), tail.into()]));
+        }
         let separator = self.operand(thread, separator, "must be str")?;
         let (text, separator) = (self.text(thread), separator.text(thread));
         check_separator(thread, separator)?;

@@ -36,6 +36,14 @@ pub fn printf(thread: &mut Thread, template: &Subject, values: &Value) -> PyResu
         if !has_directive {
             continue;
         }
+        if let (Flavor::Str, [value, rest @ ..]) = (flavor, unused)
+            && let Some(text) = value.exact::<Str>()
+            && parser.eat_bare(b's')
+        {
+            writer.out.try_push_text(text.text()).or_raise(thread)?;
+            unused = rest;
+            continue;
+        }
         let mut directive = Directive::default();
         parser.directive(&mut directive).map_err(|problem| raise!(thread, ValueError, "{problem}"))?;
         let key = match directive.key {
@@ -88,12 +96,6 @@ impl Writer {
                     && let Some(small) = value.as_small_int() =>
             {
                 number::int_repr(number::Int::Small(small), 0, out)
-            }
-            b's' if is_str
-                && directive.is_plain()
-                && let Some(text) = value.exact::<Str>() =>
-            {
-                out.try_push_text(text.text()).map_err(Into::into)
             }
             b's' if is_str => directive.write_text(ops::str(thread, value)?.text(), out),
             b'r' if is_str => directive.write_text(ops::repr(thread, value)?.text(), out),
