@@ -9,10 +9,5 @@ static IMAGE: LazyLock<Vec<u8>> = LazyLock::new(|| compile(SOURCE, Mode::Exec, &
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     _ = pyvm_opcodes::disassemble(data);
-    // Taken as changes to a valid image, the input gets far without a corpus.
-    let mut image = IMAGE.clone();
-    for &[low, high, byte] in data.as_chunks().0 {
-        image[usize::from(u16::from_le_bytes([low, high])) % IMAGE.len()] = byte;
-    }
-    _ = pyvm_opcodes::disassemble(&image);
+    _ = pyvm_opcodes::disassemble(&pyvm_fuzz::edited(&IMAGE, data));
 });

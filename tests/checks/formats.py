@@ -18,6 +18,8 @@ import time
 import tokenize
 import zoneinfo
 from collections import OrderedDict, deque
+from importlib.machinery import SourcelessFileLoader
+from importlib.util import MAGIC_NUMBER
 from xml.etree import ElementTree
 
 SOURCE = r'''
@@ -73,6 +75,14 @@ def read_code(data):
     with contextlib.suppress(Exception):
         list(code.co_positions()), list(dis.get_instructions(code)), hash(code)
     run(code)
+
+
+def read_cache(data):
+    class Loader(SourcelessFileLoader):
+        def get_data(self, path):
+            return data
+
+    run(Loader("sample", "sample.pyc").get_code("sample"))
 
 
 def read_instructions(data):
@@ -136,6 +146,7 @@ WALK = next(item for item in CODE.co_consts if getattr(item, "co_name", "") == "
 FORMATS = {
     "marshal": ([marshal.dumps([DATA, DATA], version) for version in (0, 5)], lambda data: repr(marshal.loads(data))),
     "code": ([marshal.dumps(CODE)], read_code),
+    "cache": ([MAGIC_NUMBER + bytes(12) + marshal.dumps(CODE)], read_cache),
     "instructions": ([WALK.co_code], read_instructions),
     "source": ([SOURCE.encode()], read_source),
     "pickle": ([pickle.dumps(OBJECTS, n) for n in (0, 2, 5)], lambda data: repr(Unpickler(io.BytesIO(data)).load())),
