@@ -136,6 +136,7 @@ fn define_options(thread: &mut Thread, config: &Config) -> PyResult<()> {
 fn install_importers(thread: &mut Thread, config: &Config, sys: &Obj<Module>) -> PyResult<Obj<Module>> {
     let native = imp::load_native(thread, &imp::MODULE)?;
     native.dict.define(thread, "check_hash_based_pycs", config.check_hashed_caches.as_str());
+    thread.vm().expect_lookups();
     let bootstrap = Module::new(thread, "_frozen_importlib");
     bootstrap.dict.define(thread, "__origname__", "importlib._bootstrap");
     bootstrap.dict.define(thread, "__builtins__", thread.builtins());

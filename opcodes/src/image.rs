@@ -84,7 +84,7 @@ impl<'a> CodeBody<'a> {
     pub fn decode(bytes: &'a [u8]) -> Result<Self, Malformed> {
         let mut reader = Reader(bytes);
         let body = CodeBody {
-            constants: reader.list(|reader| read_constant(reader, 0))?,
+            constants: read_constants(&mut reader, 0)?,
             locals: reader.list(|reader| {
                 Ok(Local { name: reader.text()?.into(), kind: LocalKind::from_bits_retain(reader.byte()?) })
             })?,
@@ -231,11 +231,22 @@ fn write_constant(writer: &mut Writer, constant: &Constant) {
     }
 }
 
+#[inline(never)]
+fn read_constants<'a>(reader: &mut Reader<'a>, depth: usize) -> Result<Vec<Constant<'a>>, Malformed> {
+    reader.list(|reader| read_constant(reader, depth))
+}
+
+#[inline(never)]
+fn read_slice<'a>(reader: &mut Reader<'a>, depth: usize) -> Result<Box<[Constant<'a>; 3]>, Malformed> {
+    let mut parts = Box::new([const { Constant::None }; 3]);
+    parts.iter_mut().try_for_each(|part| read_constant(reader, depth).map(|read| *part = read)).map(|()| parts)
+}
+
+#[inline(always)]
 fn read_constant<'a>(reader: &mut Reader<'a>, depth: usize) -> Result<Constant<'a>, Malformed> {
     if depth > MAX_CONSTANT_DEPTH {
         return Err(Malformed("constants nested too deeply"));
     }
-    let item = |reader: &mut Reader<'a>| read_constant(reader, depth + 1);
     Ok(match reader.byte()? {
         tag::NONE => Constant::None,
         tag::ELLIPSIS => Constant::Ellipsis,
@@ -247,9 +258,9 @@ fn read_constant<'a>(reader: &mut Reader<'a>, depth: usize) -> Result<Constant<'
         tag::COMPLEX => Constant::Complex(reader.float()?, reader.float()?),
         tag::STR => Constant::Str(reader.bytes()?.into()),
         tag::BYTES => Constant::Bytes(reader.bytes()?.into()),
-        tag::TUPLE => Constant::Tuple(reader.list(item)?),
-        tag::FROZEN_SET => Constant::FrozenSet(reader.list(item)?),
-        tag::SLICE => Constant::Slice(Box::new([item(reader)?, item(reader)?, item(reader)?])),
+        tag::TUPLE => Constant::Tuple(read_constants(reader, depth + 1)?),
+        tag::FROZEN_SET => Constant::FrozenSet(read_constants(reader, depth + 1)?),
+        tag::SLICE => Constant::Slice(read_slice(reader, depth + 1)?),
         tag::CODE => Constant::Code(reader.bytes()?.into()),
         _ => return Err(Malformed("unknown kind of constant")),
     })

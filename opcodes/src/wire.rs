@@ -60,23 +60,15 @@ impl<'a> Reader<'a> {
         self.0.split_off_first().copied().ok_or(TRUNCATED)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn number<T: TryFrom<u64>>(&mut self) -> Result<T, Malformed> {
-        let first = self.byte()?;
-        let number = if first < 0x80 { first.into() } else { self.long_number(first)? };
+        let number;
+        (number, self.0) = match self.0 {
+            [only @ ..0x80, rest @ ..] => (u64::from(*only), rest),
+            [low, high @ ..0x80, rest @ ..] => (u64::from(low & 0x7f) | u64::from(*high) << 7, rest),
+            bytes => long_number(bytes)?,
+        };
         T::try_from(number).map_err(|_| TOO_LARGE)
-    }
-
-    fn long_number(&mut self, first: u8) -> Result<u64, Malformed> {
-        let mut number = u64::from(first & 0x7f);
-        for shift in (7..u64::BITS).step_by(7) {
-            let byte = self.byte()?;
-            number |= u64::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                return Ok(number);
-            }
-        }
-        Err(TOO_LARGE)
     }
 
     pub fn float(&mut self) -> Result<f64, Malformed> {
@@ -91,6 +83,7 @@ impl<'a> Reader<'a> {
         self.0.split_off(..length).ok_or(TRUNCATED)
     }
 
+    #[inline]
     pub fn text(&mut self) -> Result<&'a str, Malformed> {
         str::from_utf8(self.bytes()?).map_err(|_| Malformed("a name is not UTF-8"))
     }
@@ -107,6 +100,20 @@ impl<'a> Reader<'a> {
         }
         Ok(items)
     }
+}
+
+/// The number that `bytes` start with, and what follows it.
+#[inline(never)]
+fn long_number(bytes: &[u8]) -> Result<(u64, &[u8]), Malformed> {
+    let (mut reader, mut number) = (Reader(bytes), 0);
+    for shift in (0..u64::BITS).step_by(7) {
+        let byte = reader.byte()?;
+        number |= u64::from(byte & 0x7f) << shift;
+        if byte < 0x80 {
+            return Ok((number, reader.0));
+        }
+    }
+    Err(TOO_LARGE)
 }
 
 /// Moves the sign to the lowest bit, so that small negative numbers make short varints.

@@ -5,7 +5,9 @@ use pyvm_vm::prelude::*;
 use pyvm_vm::types::Code;
 use pyvm_vm::types::code::Image;
 
-static ARCHIVE: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.bin"));
+/// An array, so that it has a section of its own name, by which the root `build.rs` places it.
+static ARCHIVE: [u8; include_bytes!(concat!(env!("OUT_DIR"), "/library.bin")).len()] =
+    *include_bytes!(concat!(env!("OUT_DIR"), "/library.bin"));
 
 fn number(index: usize) -> usize {
     u32::from_le_bytes(ARCHIVE.as_chunks().0[index]) as usize

@@ -5,8 +5,6 @@ use std::fmt;
 
 use crate::{Text, Unit, with_units};
 
-const PIECE: usize = 4096;
-
 /// A growable string. It is the narrowest that fits, unless it was truncated or widened ahead.
 #[derive(Default, Clone)]
 pub struct TextBuf(Storage);
@@ -207,17 +205,7 @@ impl TextBuf {
             _ => return self.push_ascii(bytes),
         };
         self.widen(max_char);
-        // The converters want room for a unit a byte, which is given a piece at a time.
-        let mut rest = bytes;
-        while !rest.is_empty() {
-            let end = (PIECE..rest.len()).find(|&end| rest[end] & 0xc0 != 0x80).unwrap_or(rest.len());
-            let piece = rest.split_off(..end).unwrap_or_default();
-            match &mut self.0 {
-                Storage::Latin1(units) => append_decoded(units, piece, encoding_rs::mem::convert_utf8_to_latin1_lossy),
-                Storage::Ucs2(units) => append_decoded(units, piece, encoding_rs::mem::convert_utf8_to_utf16),
-                Storage::Ucs4(units) => units.extend(str::from_utf8(piece).unwrap_or_default().chars().map(u32::from)),
-            }
-        }
+        with_storage!(&mut self.0, units => crate::transcode::decode(bytes, units));
     }
 
     fn push_wide(&mut self, text: Text<'_>) {
@@ -276,13 +264,6 @@ pub(crate) fn extend_units<U: Unit>(out: &mut Vec<U>, text: Text<'_>) {
         Some(units) => out.extend_from_slice(units),
         None => with_units!(text, units => out.extend(units.iter().map(|unit| U::truncate(unit.code())))),
     }
-}
-
-fn append_decoded<U: Unit>(out: &mut Vec<U>, bytes: &[u8], convert: fn(&[u8], &mut [U]) -> usize) {
-    let start = out.len();
-    out.resize(start + bytes.len() + 1, U::default());
-    let written = convert(bytes, &mut out[start..]);
-    out.truncate(start + written);
 }
 
 impl From<&str> for TextBuf {

@@ -26,6 +26,13 @@ impl Conversion {
             return TextBuf::from_latin1(bytes);
         }
         let mut out = TextBuf::with_room_for(text);
+        if let (Self::Upper | Self::CaseFold | Self::Lower, Text::Ucs2(units)) = (self, text)
+            && let Some(mapping) = self.mapping_at(text, 0, 0)
+            && (self != Self::Lower || !units.contains(&(CAPITAL_SIGMA as u16)))
+        {
+            units.iter().for_each(|&unit| mapping.full(unit.into(), |mapped| out.push(mapped)));
+            return out;
+        }
         for (index, code) in text.chars().enumerate() {
             match self.mapping_at(text, index, code) {
                 Some(Mapping::Lower) if code == CAPITAL_SIGMA && ends_word(text, index) => out.push(FINAL_SIGMA),

@@ -14,6 +14,7 @@ pub mod number;
 pub mod quote;
 pub mod search;
 pub mod split;
+mod transcode;
 pub mod unicode;
 mod unit;
 mod view;

@@ -10,14 +10,14 @@ use crate::{Text, TextBuf, Unit, with_units};
 
 /// Up to this many characters, comparing at each candidate is cheaper than preparing a searcher.
 pub const SHORT_HAYSTACK: usize = 64;
-/// Up to this many, so is skipping from one candidate to the next.
-const MEDIUM_HAYSTACK: usize = 512;
+/// Up to this many, so is going forwards through bytes a word at a time.
+const MEDIUM_HAYSTACK: usize = 384;
 
 #[inline]
 pub fn find(haystack: Text<'_>, needle: Text<'_>) -> Option<usize> {
     match (haystack, needle) {
         (Text::Latin1(bytes), Text::Latin1(&[byte])) => find_byte(bytes, byte),
-        (Text::Latin1(bytes), Text::Latin1(needle @ [_, ..])) if bytes.len() <= SHORT_HAYSTACK => {
+        (Text::Latin1(bytes), Text::Latin1(needle @ [_, ..])) if bytes.len() <= MEDIUM_HAYSTACK => {
             find_short(bytes, needle)
         }
         _ => find_any(haystack, needle),
@@ -48,15 +48,36 @@ fn find_byte(bytes: &[u8], wanted: u8) -> Option<usize> {
     words.find_map(|(index, &word)| within(8 * index, word)).or_else(|| within(bytes.len() - 8, last))
 }
 
-/// `needle` is not empty.
+/// Compares the rest of `needle`, which is not empty, wherever both its ends match.
 fn find_short(bytes: &[u8], needle: &[u8]) -> Option<usize> {
-    let (starts, mut from) = (bytes.get(..(bytes.len() + 1).checked_sub(needle.len())?)?, 0);
+    let last = needle.len() - 1;
+    let (firsts, lasts) = (&bytes[..bytes.len().checked_sub(last)?], &bytes[last..]);
+    let has_middle = |start: usize| (1..last).all(|offset| bytes[start + offset] == needle[offset]);
+    let Some(last_word) = firsts.len().checked_sub(8) else {
+        let has_ends = |start: usize| (firsts[start] == needle[0]) & (lasts[start] == needle[last]);
+        return (0..firsts.len()).find(|&start| has_ends(start) && has_middle(start));
+    };
+    let mut word = 0;
     loop {
-        from += find_byte(&starts[from..], needle[0])?;
-        if (1..needle.len()).all(|offset| bytes.get(from + offset) == Some(&needle[offset])) {
-            return Some(from);
+        // A fixed block with no early exit compiles to vector comparisons.
+        while let Some((firsts, lasts)) = firsts[word..].first_chunk::<32>().zip(lasts[word..].first_chunk::<32>())
+            && !(0..32).fold(false, |any, at| any | (firsts[at] == needle[0]) & (lasts[at] == needle[last]))
+        {
+            word = last_word.min(word + 32);
         }
-        from += 1;
+        let mut candidates = matching_bytes(*firsts[word..].first_chunk()?, needle[0])
+            & matching_bytes(*lasts[word..].first_chunk()?, needle[last]);
+        while candidates != 0 {
+            let start = word + candidates.trailing_zeros() as usize / 8;
+            if has_middle(start) {
+                return Some(start);
+            }
+            candidates &= candidates - 1;
+        }
+        if word == last_word {
+            return None;
+        }
+        word = last_word.min(word + 8);
     }
 }
 
@@ -165,7 +186,7 @@ fn replace_found(
 pub fn for_each_match(haystack: Text<'_>, needle: Text<'_>, limit: usize, mut visit: impl FnMut(usize)) {
     match (haystack, needle) {
         _ if needle.len() > haystack.len() => {}
-        (Text::Latin1(bytes), Text::Latin1(needle @ [_, ..])) if bytes.len() <= SHORT_HAYSTACK => {
+        (Text::Latin1(bytes), Text::Latin1(needle @ [_, ..])) if bytes.len() <= MEDIUM_HAYSTACK => {
             let mut from = 0;
             for _ in 0..limit {
                 let Some(offset) = find_short(&bytes[from..], needle) else { return };
@@ -191,9 +212,7 @@ pub fn for_each_match_back(haystack: Text<'_>, needle: Text<'_>, limit: usize, m
 
 fn scan<U: Unit>(haystack: &[U], needle: Text<'_>, limit: usize, visit: &mut dyn FnMut(usize)) {
     let Some(needle) = in_width::<U>(needle) else { return };
-    if let (Text::Latin1(haystack), Text::Latin1(needle)) = (U::text(haystack), U::text(&needle))
-        && haystack.len() > MEDIUM_HAYSTACK
-    {
+    if let (Text::Latin1(haystack), Text::Latin1(needle)) = (U::text(haystack), U::text(&needle)) {
         return match limit {
             1 => memmem::find(haystack, needle).into_iter().for_each(visit),
             _ => memmem::find_iter(haystack, needle).take(limit).for_each(visit),

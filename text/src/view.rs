@@ -86,16 +86,7 @@ impl<'a> Text<'a> {
         if let Some(ascii) = self.as_ascii() {
             return out.extend_from_slice(ascii);
         }
-        match *self {
-            Text::Latin1(units) => append_converted(out, units, 2, encoding_rs::mem::convert_latin1_to_utf8),
-            Text::Ucs2(units) if units.len() > 64 && !has_surrogates(units) => {
-                append_converted(out, units, 3, encoding_rs::mem::convert_utf16_to_utf8)
-            }
-            _ => {
-                out.reserve(self.len() + 2 * self.len().min(64));
-                with_units!(*self, units => units.iter().for_each(|unit| push_wtf8(out, unit.code())));
-            }
-        }
+        with_units!(*self, units => crate::transcode::encode(units, out))
     }
 
     #[inline]
@@ -117,16 +108,6 @@ impl<'a> Text<'a> {
     pub fn ends_with(&self, suffix: Text<'_>) -> bool {
         let end = self.len();
         suffix.len() <= end && self.slice(end - suffix.len()..end) == suffix
-    }
-}
-
-/// Converts a piece at a time, so that room for the worst case, `most` bytes for each unit, is never large.
-fn append_converted<U>(out: &mut Vec<u8>, units: &[U], most: usize, convert: fn(&[U], &mut [u8]) -> usize) {
-    for piece in units.chunks(4096) {
-        let start = out.len();
-        out.resize(start + most * piece.len(), 0);
-        let written = convert(piece, &mut out[start..]);
-        out.truncate(start + written);
     }
 }
 
@@ -153,17 +134,6 @@ pub(crate) fn char_bound(code: u32) -> u32 {
         0x80..=0xff => 0xff,
         0x100..=0xffff => 0xffff,
         _ => 0x10_ffff,
-    }
-}
-
-#[inline(always)]
-pub(crate) fn push_wtf8(out: &mut Vec<u8>, code: u32) {
-    let trail = |shift: u32| 0x80 | (code >> shift) as u8 & 0x3f;
-    match code {
-        0..=0x7f => out.push(code as u8),
-        0x80..=0x7ff => out.extend_from_slice(&[0xc0 | (code >> 6) as u8, trail(0)]),
-        0x800..=0xffff => out.extend_from_slice(&[0xe0 | (code >> 12) as u8, trail(6), trail(0)]),
-        _ => out.extend_from_slice(&[0xf0 | (code >> 18) as u8, trail(12), trail(6), trail(0)]),
     }
 }
 

@@ -52,7 +52,7 @@ fn called(pyvm: &Path, arguments: &[OsString]) -> Result<BTreeSet<String>> {
         functions.extend(
             line.strip_prefix("fn=")
                 .and_then(|name| name.split('\'').next())
-                .filter(|name| is_own && !name.starts_with("0x") && !name.contains("8dispatch8handlers"))
+                .filter(|name| is_own && !name.starts_with("0x"))
                 .filter(is_symbol)
                 .map(original),
         );

@@ -25,13 +25,18 @@ digest("formats", (attempt(lambda: format(number, spec)) for spec in specs for n
 digest("percent", (attempt(lambda: template % values) for template in ("%s", "%s%s", "%s%%", "%(a)s%s", "%s%(a)s", "%5s|%s", "%") for values in ("é", ("a",), ("a", "€"), ("a", 1), {"a": "b"}, ())))
 
 for unit in ("ab", "aé", "a€", "a😀"):
-    texts = [(unit * 300)[:length] for length in (*range(20), 63, 64, 65, 511, 512, 513)]
+    texts = [(unit * 300)[:length] for length in (*range(20), 63, 64, 65, 383, 384, 385, 599)]
     digest("counts", (text.count(needle) for text in texts for needle in (unit[0], unit[1], unit, "z")))
     digest("finds", ((text + "az").find("az") for text in texts))
     digest("partitions", (text.partition(needle) for text in texts for needle in (unit[1], unit[::-1], "z")))
     digest("encodings", (text.encode(name) for text in texts for name in ("utf-8", "UTF_8", "utf-16-le")))
     tables = [{97: None}, {97: 0xFE}, {97: 0xFF, ord(unit[1]): None}, {97: "", 98: "xy"}]
     digest("translations", (text.translate(table) for text in texts for table in tables))
+
+for last in "é€😀":
+    for text in ("a" * count + "é" + last + "b" * 20 for count in (*range(34), *range(4090, 4100))):
+        assert text.encode().decode() == text and list(text.encode()) == [byte for each in text for byte in each.encode()]
+digest("cases", (convert(text) for text in ("Straße ΟΔΟΣ ǅİ", "ﬁ Мир ÿ") for convert in (str.upper, str.lower, str.casefold)))
 
 everything = bytes(range(256))
 assert bytes.fromhex(everything.hex()) == everything == bytes.fromhex(everything.hex().upper())

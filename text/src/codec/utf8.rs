@@ -4,9 +4,12 @@ use super::Halt;
 use crate::TextBuf;
 
 pub(super) fn decode(input: &mut &[u8], is_final: bool, out: &mut TextBuf) -> Result<(), Halt> {
-    let (valid, rest) = input.split_at(encoding_rs::Encoding::utf8_valid_up_to(input));
+    let Err(error) = simdutf8::compat::from_utf8(input) else {
+        out.push_utf8(input);
+        return Ok(());
+    };
+    let (valid, rest) = input.split_at(error.valid_up_to());
     out.push_utf8(valid);
-    let Err(error) = str::from_utf8(rest) else { return Ok(()) };
     *input = rest;
     Err(match (error.error_len(), rest) {
         (None, _) => Halt::Incomplete("unexpected end of data"),

@@ -29,6 +29,14 @@ impl Default for LookupCache {
     }
 }
 
+impl crate::Vm {
+    /// Says that many classes are about to be made and used. Each page of the lookup cache would otherwise fault when it
+    /// is read, and again when it is written.
+    pub fn expect_lookups(&self) {
+        crate::platform::prefault(self.lookups.0.as_ptr().cast_mut().cast(), size_of_val(&*self.lookups.0));
+    }
+}
+
 /// What a class knows about a name.
 pub(crate) struct Resolution {
     /// The class attribute.

@@ -25,6 +25,8 @@ pub(super) const LARGEST_NURSERY: usize = 32 << 20;
 const YOUNG_PER_FULL: usize = 24;
 /// An object is taken to be about this many bytes.
 const TYPICAL_SIZE: usize = 64;
+/// What imports make nearly all lasts. While they run, this many nurseries are aged unseen after one with little garbage.
+const TRUSTED_NURSERIES: u8 = 4;
 
 type Observer = fn(&mut Thread, bool, Option<usize>);
 
@@ -52,6 +54,10 @@ pub struct Collector {
     wary_threshold: Cell<usize>,
     /// How many more bytes young collections take before a full one, which finds garbage that is mostly not in pages.
     young_allowance: Cell<usize>,
+    /// How many imports are under way.
+    pub(crate) imports: Cell<usize>,
+    /// How many more nurseries of theirs may be aged unseen.
+    trust: Cell<u8>,
 }
 
 impl Default for Collector {
@@ -70,6 +76,8 @@ impl Default for Collector {
             full_threshold: Cell::new(2 * SMALLEST_NURSERY),
             wary_threshold: Cell::new(2 * SMALLEST_NURSERY),
             young_allowance: Cell::new(YOUNG_PER_FULL * SMALLEST_NURSERY),
+            imports: Cell::new(0),
+            trust: Cell::new(1),
         }
     }
 }
@@ -197,10 +205,16 @@ impl Thread {
             self.collect(false);
             return;
         }
-        if collector.is_due(young) {
+        if collector.is_due(young) && collector.imports.get() > 0 && collector.trust.get() > 0 {
+            collector.trust.update(|trust| trust - 1);
+            collector.full_threshold.update(|threshold| threshold + young);
+            heap.promote();
+            collector.survivors.set(heap.objects_of(Generation::Young));
+        } else if collector.is_due(young) {
             let old = heap.bytes[Generation::Old as usize].get();
             collector.young_allowance.update(|left| left.saturating_sub(young));
             let freed = self.collect(heap.has_grown() || collector.young_allowance.get() == 0);
+            collector.trust.set(if freed * TYPICAL_SIZE * 32 < young { TRUSTED_NURSERIES } else { 0 });
             // Was an eighth of the nursery garbage?
             let nursery = if freed * TYPICAL_SIZE * 8 > young {
                 collector.full_threshold.set(collector.wary_threshold.get());

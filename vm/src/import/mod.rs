@@ -99,7 +99,11 @@ fn load(thread: &mut Thread, name: &Obj<Str>) -> PyResult {
     let import = thread.builtins().get_name(thread, name!(thread, "__import__")).cloned().unwrap_or_default();
     let find =
         |thread: &mut Thread| call_importlib(thread, name!(thread, "_find_and_load"), [name.as_value(), &import]);
-    if thread.vm().options.import_time > 0 { timing::timed(thread, name, &find) } else { find(thread) }
+    let imports = &thread.heap().collector.imports;
+    imports.update(|count| count + 1);
+    let module = if thread.vm().options.import_time > 0 { timing::timed(thread, name, &find) } else { find(thread) };
+    imports.update(|count| count - 1);
+    module
 }
 
 /// The `__package__` of a module, if that is plainly what its spec says too.

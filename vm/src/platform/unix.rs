@@ -7,6 +7,8 @@ use std::sync::atomic::AtomicU32;
 use std::time::Duration;
 use std::{io, ptr};
 
+const PAGE: usize = 4096;
+
 pub(crate) use libc::ESHUTDOWN;
 
 /// The `errno` of an error from the system.
@@ -38,7 +40,6 @@ pub fn is_memory_limited() -> bool {
 /// Has a read of `bytes`, which are part of the executable, make no other pages resident. Linux would map up to 2 MB
 /// around it, but stops at the edge of a range that has been given advice of its own.
 pub fn isolate(bytes: &'static [u8]) {
-    const PAGE: usize = 4096;
     let slack = bytes.as_ptr().addr() % PAGE;
     // SAFETY: the advice changes no contents. If it is refused, more pages are resident.
     unsafe {
@@ -52,7 +53,8 @@ pub(crate) fn prefault(start: *mut u8, len: usize) {
     // SAFETY: the advice changes no contents. If it is refused, the pages come as they are written.
     #[cfg(target_os = "linux")]
     unsafe {
-        libc::madvise(start.cast(), len, libc::MADV_POPULATE_WRITE)
+        let slack = start.addr() % PAGE;
+        libc::madvise(start.wrapping_sub(slack).cast(), len + slack, libc::MADV_POPULATE_WRITE)
     };
 }
 

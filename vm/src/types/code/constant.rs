@@ -10,7 +10,16 @@ use pyvm_text::TextBuf;
 
 /// A string that could be a name is interned, since it is likely to be used as one.
 pub(super) fn string(thread: &Thread, bytes: &[u8]) -> PyResult {
-    if bytes.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+    // One test of each byte, which fails only at the end of a name, is predicted better than one for each kind.
+    const IN_NAMES: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte < 0x80 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    if bytes.iter().all(|&byte| IN_NAMES[usize::from(byte)]) {
         return Ok(thread.intern_ascii(bytes).into());
     }
     let text = Str::if_ascii(thread, bytes).map(Value::from);

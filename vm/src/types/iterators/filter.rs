@@ -23,8 +23,12 @@ impl Filter {
     #[inline(always)]
     pub fn next_where(&self, thread: &mut Thread, wanted: bool) -> PyResult<Option<Value>> {
         while let Some(item) = advance_by(thread, &self.iterator, self.step)? {
-            let verdict = if self.predicate.is_none() { &item } else { &ops::call(thread, &self.predicate, [&item])? };
-            if ops::is_true(thread, verdict)? == wanted {
+            let verdict = if self.predicate.is_none() {
+                ops::plain_truth(thread, &item).map_or_else(|| ops::is_true(thread, &item), Ok)
+            } else {
+                ops::call(thread, &self.predicate, [&item]).and_then(|verdict| ops::is_true(thread, &verdict))
+            };
+            if verdict? == wanted {
                 return Ok(Some(item));
             }
             thread.check_interrupts()?;

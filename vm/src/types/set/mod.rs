@@ -195,6 +195,11 @@ impl Set {
             }
         } else if let Some(len) = iterable.exact::<Dict>().map(|dict| dict.len(thread)) {
             self.table.edit(thread).reserve(len);
+        } else if self.table.get(thread).is_unused()
+            && let Some(table) = ops::plain_items(thread, iterable).and_then(Table::plainly_of)
+        {
+            *self.table.edit(thread) = table;
+            return Ok(());
         }
         let mut keys = Keys::of(thread, iterable, ROLE)?;
         while let Some((hash, key)) = keys.next(thread)? {

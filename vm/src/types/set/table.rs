@@ -6,6 +6,8 @@ use std::mem::ManuallyDrop;
 
 const MINIMUM_SIZE: usize = 8;
 const BITS: usize = u64::BITS as usize;
+/// A table of more keys than this grows by less.
+const LARGE: usize = 50_000;
 const LINEAR_PROBES: usize = 9;
 /// The hash of a place whose key was removed. No value hashes to it.
 const REMOVED: i64 = -1;
@@ -203,10 +205,32 @@ impl Table {
         Some(kept)
     }
 
+    /// Whether it has never had a key.
+    pub fn is_unused(&self) -> bool {
+        self.entries.is_empty() && self.finger == 0
+    }
+
+    /// A table of `keys`, if their hashes are known, they can be compared with no call, and it is not large.
+    #[inline(always)]
+    pub fn plainly_of(keys: &[Value]) -> Option<Table> {
+        let mut table = Table::default();
+        for key in keys {
+            let hash = crate::ops::known_hash(key)?;
+            match Probe::new(hash).next(&table) {
+                Probed::Vacant(_) if table.len == LARGE => return None,
+                Probed::Vacant(place) => table.insert_at(place, hash, key.clone()),
+                Probed::Candidate(_, found) if found.is(key) => {}
+                Probed::Candidate(_, found) if **found.exact::<Str>()? == **key.exact::<Str>()? => {}
+                Probed::Candidate(..) => return None,
+            }
+        }
+        Some(table)
+    }
+
     /// At most how many bytes the next insertion allocates, if the table is large and nearly full.
     #[inline(always)]
     pub fn next_growth(&self) -> Option<usize> {
-        (self.len > 50_000 && (self.filled + 1) * 5 >= self.mask() * 3).then(|| 2 * self.allocated_size())
+        (self.len > LARGE && (self.filled + 1) * 5 >= self.mask() * 3).then(|| 2 * self.allocated_size())
     }
 
     /// Puts a new key in the place that a probe found vacant.
@@ -268,7 +292,7 @@ impl Table {
     }
 
     fn fit(&mut self) {
-        self.resize(self.len * if self.len > 50_000 { 2 } else { 4 });
+        self.resize(self.len * if self.len > LARGE { 2 } else { 4 });
     }
 
     /// Rebuilds the table if many of its places have had their keys removed.
@@ -288,8 +312,11 @@ impl Table {
     #[inline(never)]
     fn resize(&mut self, size: usize) {
         let size = (size + 1).next_power_of_two().max(MINIMUM_SIZE);
-        let entries = std::iter::repeat_with(Entry::default).take(size).collect();
-        let more_used = vec![0; (size - 1) / BITS].into();
+        let entries: Box<[Entry]> = match size {
+            MINIMUM_SIZE => Box::<[Entry; MINIMUM_SIZE]>::default(),
+            _ => std::iter::repeat_with(Entry::default).take(size).collect(),
+        };
+        let more_used = if size > BITS { vec![0; (size - 1) / BITS].into() } else { Box::default() };
         let empty = Table {
             entries,
             first_used: 0,
