@@ -88,7 +88,7 @@ impl Instruction {
     }
 
     /// How many registers an operand spans: one, unless it starts several or names none.
-    #[inline]
+    #[inline(always)]
     pub const fn width(&self, field: Field) -> u32 {
         use Opcode::*;
         let x = self.x as u32;

@@ -85,7 +85,10 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub fn text(&mut self) -> Result<&'a str, Malformed> {
-        str::from_utf8(self.bytes()?).map_err(|_| Malformed("a name is not UTF-8"))
+        // For text as short as a name, this is quicker than `str::from_utf8`.
+        let bytes = self.bytes()?;
+        let text = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+        if text.len() == bytes.len() { Ok(text) } else { Err(Malformed("a name is not UTF-8")) }
     }
 
     /// Reads a count and that many items, each at least a byte long.

@@ -59,6 +59,14 @@ impl TextBuf {
         Self(Storage::Latin1(bytes))
     }
 
+    /// Decodes UTF-8, if it is valid.
+    #[inline]
+    pub fn from_utf8(bytes: &[u8]) -> Option<Self> {
+        let mut buffer = Self::new();
+        buffer.push_utf8(simdutf8::basic::from_utf8(bytes).ok()?.as_bytes());
+        Some(buffer)
+    }
+
     /// Decodes UTF-8 in which surrogates are encoded like any code point, and never paired.
     pub fn from_wtf8(mut bytes: &[u8]) -> Option<Self> {
         let mut buffer = Self::with_capacity(bytes.len());

@@ -9,7 +9,7 @@ use crate::buffer::Buffer;
 use crate::prelude::*;
 use crate::types::ByteArray;
 use pyvm_text::codec::{ByteOrder, Codec};
-use pyvm_text::{Error, Text};
+use pyvm_text::{Error, Text, TextBuf};
 use std::borrow::Cow;
 
 impl Thread {
@@ -85,11 +85,14 @@ fn named(name: &[u8]) -> Option<Codec> {
     })
 }
 
-/// The string for `input`, if decoding it is a plain copy.
+/// The string for `input`, if the codec is a common one and needs no error handler.
 #[inline]
-pub fn decode_verbatim(thread: &Thread, codec: Codec, input: &[u8]) -> Option<Obj<Str>> {
+pub fn decode_plainly(thread: &Thread, codec: Codec, input: &[u8]) -> Option<Obj<Str>> {
     match codec {
-        Codec::Utf8 | Codec::Ascii => Str::if_ascii(thread, input),
+        Codec::Ascii => Str::if_ascii(thread, input),
+        Codec::Utf8 => {
+            Str::if_ascii(thread, input).or_else(|| Some(Str::new(thread, TextBuf::from_utf8(input)?.as_text())))
+        }
         Codec::Latin1 => Some(Str::new(thread, Text::Latin1(input))),
         _ => None,
     }
@@ -114,7 +117,7 @@ pub fn decode_with(
     errors: &str,
     is_final: bool,
 ) -> PyResult<(Obj<Str>, usize)> {
-    if let Some(string) = decode_verbatim(thread, codec, input) {
+    if let Some(string) = decode_plainly(thread, codec, input) {
         return Ok((string, input.len()));
     }
     let coder = Coder { encoding: codec.resolved(input).name(), codec, errors };
@@ -166,7 +169,7 @@ pub fn decode_buffer(
     errors: Option<Label>,
 ) -> PyResult<Obj<Str>> {
     let encoding = encoding.as_deref().unwrap_or("utf-8");
-    match builtin(encoding).and_then(|codec| decode_verbatim(thread, codec, input.bytes(thread))) {
+    match builtin(encoding).and_then(|codec| decode_plainly(thread, codec, input.bytes(thread))) {
         Some(string) if !thread.vm().options.checks_codecs => Ok(string),
         _ => decode(thread, &input.snapshot(thread), encoding, errors.as_deref().unwrap_or("strict")),
     }

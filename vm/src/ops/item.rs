@@ -115,6 +115,8 @@ fn refuse_half_mutable(thread: &Thread, container: &Value, present: Special, mis
 pub fn del_item(thread: &mut Thread, container: &Value, key: &Value) -> PyResult<()> {
     if let Some(dict) = container.exact::<Dict>() {
         return dict.__delitem__(thread, key);
+    } else if let Some(list) = container.exact::<List>() {
+        return list.__delitem__(thread, key);
     } else if ops::call_special(thread, Special::DelItem, container, [key])?.is_some() {
         return Ok(());
     }

@@ -63,6 +63,8 @@ pub(crate) fn prefault(start: *mut u8, len: usize) {
 #[cfg(target_os = "linux")]
 pub fn stripe_code() {
     const STRIPE: usize = 128 * 1024;
+    /// The code that every program runs comes first, and needs none.
+    const COMMON: usize = 16;
     // The first call reads the list of mappings, which is about to get long.
     stacker::remaining_stack();
     // SAFETY: the kernel gives the address and the number of the program's headers, which describe mapped memory.
@@ -73,7 +75,11 @@ pub fn stripe_code() {
         for code in headers.iter().filter(|header| header.p_type == libc::PT_LOAD && header.p_flags & libc::PF_X != 0) {
             let start =
                 first.wrapping_byte_sub(own.p_vaddr as usize).wrapping_byte_add(code.p_vaddr as usize).cast::<u8>();
-            std::slice::from_raw_parts(start, code.p_memsz as usize).chunks(STRIPE).step_by(2).for_each(isolate);
+            std::slice::from_raw_parts(start, code.p_memsz as usize)
+                .chunks(STRIPE)
+                .skip(COMMON)
+                .step_by(2)
+                .for_each(isolate);
         }
     }
 }

@@ -142,7 +142,8 @@ fn is_ambiguous(thread: &mut Thread, moment: &Obj<Date>) -> PyResult<bool> {
 #[inline(always)]
 fn rank(&Date { civil, clock, .. }: &Date) -> u64 {
     let day = u64::from(civil.year) << 9 | u64::from(civil.month) << 5 | u64::from(civil.day);
-    day << 37 | clock.microseconds() as u64
+    let second = u64::from(clock.hour) << 12 | u64::from(clock.minute) << 6 | u64::from(clock.second);
+    day << 37 | second << 20 | u64::from(clock.microsecond)
 }
 
 #[inline(always)]

@@ -248,6 +248,7 @@ impl Dict {
     }
 
     /// The value for key, which is first set to default if there is none.
+    #[inline]
     pub fn setdefault(&self, thread: &mut Thread, key: &Value, #[default(Value::none())] default: &Value) -> PyResult {
         let hash = Dict::hash_key(thread, key)?;
         Ok(self.get_hashed(thread, key, hash)?.unwrap_or_else(|| {

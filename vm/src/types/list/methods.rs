@@ -192,7 +192,7 @@ impl List {
         }
     }
 
-    fn __delitem__(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
+    pub fn __delitem__(&self, thread: &mut Thread, key: &Value) -> PyResult<()> {
         match subscript(thread, "list", key)? {
             Subscript::Index(index) => {
                 let position = self.position_to_assign(thread, index)?;
