@@ -30,6 +30,7 @@ FILLING = choices(r"""
     x = {}\nwhile True: x[len(x)] = 0 ¦ x = set()\nwhile True: x.add(len(x))
     x = []\nwhile True: x.insert(len(x), 0) ¦ x = m.collections.deque()\nwhile True: x.append(0)
     x = None\nwhile True: x = (x, x, x, x, x, x, x, x, x, x, x, x, x, x)
+    m.sys.setrecursionlimit(10**9)\nfill()
 """)
 TOO_DEEP = choices("""
     repr(lists()) ¦ repr(tuples()) ¦ repr(dicts()) ¦ lists() == lists() ¦ lists() < lists() ¦ dicts() == dicts()

@@ -142,7 +142,11 @@ pub fn unwind(thread: &mut Thread, at: At, raised: Raised) -> At {
 
 fn pass_through(thread: &mut Thread, at: At, exception: Obj<BaseException>) -> Obj<BaseException> {
     at.frame.ip.set(at.ip);
-    Traceback::add(thread, &exception, at.frame, at.ip);
+    // The entries for a recursion that has filled memory would take more than its frames did.
+    let is_deep = thread.stack.recursion_limit - thread.stack.depth_left > super::stack::DEFAULT_RECURSION_LIMIT;
+    if !(is_deep && exception.as_value().is_instance::<exc::MemoryError>()) {
+        Traceback::add(thread, &exception, at.frame, at.ip);
+    }
     tracing::has_raised(thread, at.frame, Event::RAISE, exception)
 }
 

@@ -10,7 +10,7 @@ use std::mem::MaybeUninit;
 const CHUNK_WORDS: usize = 32 * 1024;
 /// Registers are filled this many at a time, so a chunk has that much slack at its end.
 const BATCH: usize = 8;
-const DEFAULT_RECURSION_LIMIT: i64 = 1000;
+pub(super) const DEFAULT_RECURSION_LIMIT: i64 = 1000;
 
 struct Chunk {
     memory: Box<[MaybeUninit<Word>]>,
