@@ -95,8 +95,10 @@ impl<const SMALL: bool> State<SMALL> {
 
 struct Checker<'a, const SMALL: bool> {
     body: &'a CodeBody<'a>,
-    /// The state at each instruction that a jump or a handler has reached.
-    states: Vec<State<SMALL>>,
+    /// The states at the instructions that a jump or a handler has reached, end to end.
+    states: Vec<Facts>,
+    /// Where in `states` each instruction's ends, or zero. `BUDGET` keeps that in range.
+    ends: Vec<u32>,
     pending: BTreeSet<usize>,
     budget: usize,
     /// Kept for its memory.
@@ -118,21 +120,22 @@ fn follow<const SMALL: bool>(body: &CodeBody, parameters: usize) -> Result<(), M
     let mut state = State::<SMALL>(vec![[0; FACTS]; registers.div_ceil(64)]);
     state.set(0..parameters, FULL);
     state.set(parameters..registers, VACANT);
-    let states = vec![State::default(); body.instructions.len()];
-    let mut checker = Checker { body, states, pending: BTreeSet::new(), budget: BUDGET, spare: State::default() };
+    let (states, ends, spare) = (Vec::new(), vec![0; body.instructions.len()], State::default());
+    let mut checker = Checker { body, states, ends, pending: BTreeSet::new(), budget: BUDGET, spare };
     let mut index = 0;
     loop {
         checker.step(index, &mut state)?;
         if body.instructions[index].opcode.falls_through() {
             index += 1;
-            if checker.states[index].0.is_empty() {
+            if checker.ends[index] == 0 {
                 continue;
             }
             checker.reach(index, &state)?;
         }
         let Some(next) = checker.pending.pop_first() else { return Ok(()) };
         index = next;
-        state.0.copy_from_slice(&checker.states[next].0);
+        let known = checker.known(next, &state);
+        state.0.copy_from_slice(known);
     }
 }
 
@@ -143,14 +146,20 @@ impl<const SMALL: bool> Checker<'_, SMALL> {
         Ok(())
     }
 
+    /// The state at an instruction that has been reached, which is as long as any other.
+    fn known(&mut self, index: usize, other: &State<SMALL>) -> &mut [Facts] {
+        let end = self.ends[index] as usize;
+        &mut self.states[end - other.0.len()..end]
+    }
+
     fn reach(&mut self, index: usize, state: &State<SMALL>) -> Result<(), Malformed> {
         self.spend(state)?;
-        let known = &mut self.states[index].0;
-        let mut is_new = known.is_empty();
+        let mut is_new = self.ends[index] == 0;
         if is_new {
-            known.clone_from(&state.0);
+            self.states.extend_from_slice(&state.0);
+            self.ends[index] = self.states.len() as u32;
         }
-        for (known, group) in known.iter_mut().zip(&state.0) {
+        for (known, group) in self.known(index, state).iter_mut().zip(&state.0) {
             let saved = May::BeSaved as usize;
             require(known[saved] == group[saved], "paths that meet handle different exceptions")?;
             for (known, word) in known.iter_mut().zip(group) {

@@ -69,6 +69,9 @@ impl TextBuf {
 
     /// Decodes UTF-8 in which surrogates are encoded like any code point, and never paired.
     pub fn from_wtf8(mut bytes: &[u8]) -> Option<Self> {
+        if let Some(buffer) = Self::from_utf8(bytes) {
+            return Some(buffer);
+        }
         let mut buffer = Self::with_capacity(bytes.len());
         while let Some(chunk) = bytes.utf8_chunks().next() {
             buffer.push_str(chunk.valid());
