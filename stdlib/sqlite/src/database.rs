@@ -70,7 +70,9 @@ impl Database {
             unsafe { thread.unlocked_unchecked(|| ffi::sqlite3_open_v2(path.as_ptr(), &mut raw, flags, ptr::null())) };
         let (lock, pins, cache, clock, abandoned, blobs) = Default::default();
         let database = Database { raw: raw.into(), lock, owner, pins, cache, cache_size, clock, abandoned, blobs };
-        database.check(thread, code).map(|()| database)
+        database.check(thread, code)?;
+        // SAFETY: the database has just been opened.
+        database.check(thread, unsafe { crate::math::define(raw) }).map(|()| database)
     }
 
     pub fn is_open(&self) -> bool {

@@ -9,6 +9,7 @@ mod errors;
 mod functions;
 mod hooks;
 mod maintenance;
+mod math;
 mod row;
 mod statement;
 mod transactions;

@@ -4,9 +4,9 @@ import itertools
 import zlib
 
 
-def attempt(action):
+def attempt(action, *arguments):
     try:
-        return action()
+        return action(*arguments)
     except Exception as error:
         return type(error).__name__, str(error)
 
@@ -15,14 +15,18 @@ def digest(label, results):
     print(label, zlib.crc32(ascii(list(results)).encode()))
 
 
-edges = [sign * ((1 << bits) + step) for bits in (0, 59, 62, 63, 64, 122, 126, 127, 128) for step in (-1, 0, 1) for sign in (1, -1)]
+widths = (0, 59, 62, 63, 64, 122, 126, 127, 128)
+edges = [sign * ((1 << bits) + step) for bits in widths for step in (-1, 0, 1) for sign in (1, -1)]
 digest("products", (left * right for left in edges for right in edges))
 digest("texts of ints", (repr(number) for number in edges))
 assert all(int(str(number)) == number == int(hex(number), 16) == int(f" {number:_} ") for number in edges)
 digest("digits", (int(digit * count) for digit in "019" for count in range(1, 42)))
-specs = ["".join(parts) for parts in itertools.product(["", "<", "^", "*>", "*=", "é^"], ["", "+", "z", "#"], ["", "0"], ["", "1", "7"], ["", ",", ".2"], ["", "d", "n", "c", "x"])]
-digest("formats", (attempt(lambda: format(number, spec)) for spec in specs for number in (0, 65, 12345, -3, True)))
-digest("percent", (attempt(lambda: template % values) for template in ("%s", "%s%s", "%s%%", "%(a)s%s", "%s%(a)s", "%5s|%s", "%") for values in ("é", ("a",), ("a", "€"), ("a", 1), {"a": "b"}, ())))
+layouts = ["", "<", "^", "*>", "*=", "é^"], ["", "+", "z", "#"], ["", "0"], ["", "1", "7"]
+specs = ["".join(parts) for parts in itertools.product(*layouts, ["", ",", ".2"], ["", "d", "n", "c", "x"])]
+digest("formats", (attempt(format, number, spec) for spec in specs for number in (0, 65, 12345, -3, True)))
+templates = ("%s", "%s%s", "%s%%", "%(a)s%s", "%s%(a)s", "%5s|%s", "%")
+fillings = ("é", ("a",), ("a", "€"), ("a", 1), {"a": "b"}, ())
+digest("percent", (attempt(str.__mod__, template, values) for template in templates for values in fillings))
 
 for unit in ("ab", "aé", "a€", "a😀"):
     texts = [(unit * 300)[:length] for length in (*range(20), 63, 64, 65, 383, 384, 385, 599)]
@@ -35,12 +39,14 @@ for unit in ("ab", "aé", "a€", "a😀"):
 
 for last in "é€😀":
     for text in ("a" * count + "é" + last + "b" * 20 for count in (*range(34), *range(4090, 4100))):
-        assert text.encode().decode() == text and list(text.encode()) == [byte for each in text for byte in each.encode()]
-digest("cases", (convert(text) for text in ("Straße ΟΔΟΣ ǅİ", "ﬁ Мир ÿ") for convert in (str.upper, str.lower, str.casefold)))
+        assert text.encode().decode() == text
+        assert list(text.encode()) == [byte for each in text for byte in each.encode()]
+conversions = (str.upper, str.lower, str.casefold)
+digest("cases", (convert(text) for text in ("Straße ΟΔΟΣ ǅİ", "ﬁ Мир ÿ") for convert in conversions))
 
 everything = bytes(range(256))
 assert bytes.fromhex(everything.hex()) == everything == bytes.fromhex(everything.hex().upper())
-print(everything[9:12].hex(), [attempt(lambda: bytes.fromhex(text)) for text in ("abc", "ab c", "ab cd", "aG")])
+print(everything[9:12].hex(), [attempt(bytes.fromhex, text) for text in ("abc", "ab c", "ab cd", "aG")])
 print(bytes(memoryview(b"abcdef")[::2]), b"" + b"a", b"a" + b"", b"a" + b"b", b"a" + bytearray(b"b"))
 
 
@@ -78,9 +84,9 @@ def call(function):
 
 
 callables = [Owner().method] * 300 + [lambda first, second=3: (first, second), Heir().method, Owner.method, abs] * 100
-print(sorted({str(attempt(lambda: call(function))) for function in callables}))
+print(sorted({str(attempt(call, function)) for function in callables}))
 print([getattr(each, name)() for each in (Heir, Heir()) for name in ("of_class", "alone")])
-print([attempt(lambda: getattr(type(name, (), {})(), missing)) for name in ("A", "É") for missing in ("a", "é")])
+print([attempt(getattr, type(name, (), {})(), missing) for name in ("A", "É") for missing in ("a", "é")])
 
 
 def split(items):
