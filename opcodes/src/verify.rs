@@ -27,6 +27,7 @@ pub fn verify(head: &CodeHead, body: &CodeBody) -> Result<(), Malformed> {
     let keyword_counts: Vec<_> = body.constants.iter().map(keyword_count).collect();
     for (index, instruction) in body.instructions.iter().enumerate() {
         require(has_valid_selector(instruction), "selector out of range")?;
+        require(has_valid_accesses(instruction), "access out of range")?;
         verifier.operand(instruction, Field::A)?;
         verifier.operand(instruction, Field::B)?;
         verifier.operand(instruction, Field::C)?;
@@ -73,6 +74,11 @@ fn check_prologue(head: &CodeHead, body: &CodeBody) -> Result<u32, Malformed> {
 fn keyword_count(constant: &Constant) -> Option<usize> {
     let Constant::Tuple(names) = constant else { return None };
     names.iter().all(|name| matches!(name, Constant::Str(_))).then_some(names.len())
+}
+
+/// The VM tests each bit of an access alone, so with both set it would take a constant.
+fn has_valid_accesses(&Instruction { accesses, .. }: &Instruction) -> bool {
+    accesses & accesses >> 1 & 0b01_01_01 == 0 && accesses >> 6 == 0
 }
 
 fn has_valid_selector(&Instruction { opcode, x, .. }: &Instruction) -> bool {
@@ -153,7 +159,11 @@ impl Verifier<'_> {
             (Role::Source, Access::Take) | (Role::Run, _) => {
                 require(self.are_temporaries(value, instruction.width(field)), "only temporaries are taken")
             }
-            (Role::Dest | Role::Dests | Role::Source | Role::Place, _) => {
+            // The VM reads a place even where the instruction has no use for it.
+            (Role::Place, _) => {
+                require(self.are_registers(value, instruction.width(field).max(1)), "register out of range")
+            }
+            (Role::Dest | Role::Dests | Role::Source, _) => {
                 require(self.are_registers(value, instruction.width(field)), "register out of range")
             }
             (Role::Name, _) => require((value as usize) < self.body.names.len(), "name out of range"),
@@ -190,6 +200,10 @@ impl Verifier<'_> {
             UNPACK_PAIR => require(a != b, "a pair is unpacked into one register"),
             UNPACK_SEQUENCE => {
                 require(c == 0 || self.is_local(a) == self.is_local(a + c - 1), "targets mix locals and temporaries")
+            }
+            RAISE_VARARGS => {
+                let mut unused = Field::ALL.into_iter().skip(instruction.x.into());
+                require(unused.all(|field| instruction.access(field) != Access::Take), "an unused operand is taken")
             }
             BUILD_MAP => require(c % 2 == 0, "a key has no value"),
             CALL_KW | CALL_METHOD_KW => require(

@@ -2,7 +2,7 @@
 
 use pyvm_compiler::{Mode, Options, compile};
 use pyvm_opcodes::{
-    Access, CodeBody, CodeHead, Field, Instruction, Opcode, Position, disassemble, encode, verify, wordcode,
+    Access, CodeBody, CodeHead, Constant, Field, Instruction, Opcode, Position, disassemble, encode, verify, wordcode,
 };
 
 fn image(source: &str) -> Vec<u8> {
@@ -49,12 +49,32 @@ fn the_verifier_names_each_fault() {
     assert_eq!(fault(Opcode::LOAD_NAME, |load| load.c = 9), "name out of range");
     assert_eq!(fault(Opcode::LOAD_NAME, |load| load.set_access(Field::A, Access::Take)), "only a source has an access");
     assert_eq!(fault(Opcode::MOVE, |copy| copy.c = 9), "constant out of range");
+    assert_eq!(fault(Opcode::MOVE, |copy| copy.accesses = 0b11_00_00), "access out of range");
+    assert_eq!(fault(Opcode::MOVE, |copy| copy.accesses |= 0x40), "access out of range");
     assert_eq!(fault(Opcode::JUMP_IF_TRUE, |jump| jump.c = 99), "jump target out of range");
     assert_eq!(fault(Opcode::JUMP_IF_TRUE, |jump| jump.x = 1), "selector out of range");
     assert_eq!(fault(Opcode::CALL_KW, |call| call.c = 0), "bad keyword names");
     assert_eq!(fault(Opcode::CALL_KW, |call| call.x = 9), "only temporaries are taken");
     assert_eq!(fault(Opcode::CLEAR, |clear| clear.opcode = Opcode::YIELD_VALUE), "yield outside a generator");
     assert_eq!(fault(Opcode::RETURN_VALUE, |exit| *exit = Instruction::new(Opcode::NOP)), "control runs off the end");
+}
+
+#[test]
+fn the_verifier_checks_operands_that_are_not_used() {
+    let image_of_raise = image("raise f()");
+    let (head, mut body) = decode(&image_of_raise);
+    body.instructions.iter_mut().find(|each| each.opcode == Opcode::RAISE_VARARGS).unwrap().x = 0;
+    assert_eq!(verify(&head, &body).unwrap_err().0, "an unused operand is taken");
+
+    let module = image("def f(): yield");
+    let constants = decode(&module).1.constants;
+    let Some(Constant::Code(function)) = constants.iter().find(|each| matches!(each, Constant::Code(_))) else {
+        panic!("the module has no function")
+    };
+    let (head, mut body) = decode(function);
+    let beyond = body.register_count.into();
+    body.instructions.iter_mut().find(|each| each.opcode == Opcode::YIELD_VALUE).unwrap().c = beyond;
+    assert_eq!(verify(&head, &body).unwrap_err().0, "register out of range");
 }
 
 #[test]
