@@ -1,13 +1,14 @@
 """Sorting is stable on every path, and survives keys and comparisons that misbehave."""
 
 import random
+from bisect import insort_right
 from functools import cmp_to_key
 
 
 def insertion_sorted(items, key):
     result = []
     for item in items:
-        result.insert(sum(not key(item) < key(other) for other in result), item)
+        insort_right(result, item, key=key)
     return result
 
 
