@@ -1,9 +1,11 @@
 """What the cases of the limits check can use."""
 
 import importlib
+import resource
 import signal
 
 DEEP = 200_000
+LARGE = 80 << 20
 
 
 class Modules:
@@ -49,6 +51,17 @@ def relay(inner):
 
 def looping(**methods):
     return type("Looping", (), methods)()
+
+
+def tightly(make):
+    """Makes a large object under a limit that leaves room for half of another."""
+    with open("/proc/self/statm") as sizes:
+        limit = int(sizes.read().split()[0]) * resource.getpagesize() + LARGE * 3 // 2
+    resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+    try:
+        return make()
+    except MemoryError:
+        raise AssertionError("there is room for one") from None
 
 
 def interrupted(work):

@@ -38,7 +38,8 @@ def attempt(call, is_logged=True):
     except Exception as error:
         if is_logged:
             lines, entry = [], error.__traceback__
-            while entry:
+            # CPython's own specialization moves the depth at which a recursion ends.
+            while entry and len(lines) < 100:
                 lines.append(entry.tb_lineno)
                 entry = entry.tb_next
             events.append(f"{error!r} at {lines} after {error.__context__!r}")

@@ -16,11 +16,9 @@ from harness import CPYTHON, Death, Outcome, batches, conclude, parse_options, r
 WARM_RUNS = 200
 ODD_RUNS = 16
 VARIABLE = re.compile(r"(?<![\w.'])(" + "|".join(grammar.VARIABLES) + r")\b(?!['=])")
-
-
 DEATHS = re.compile(r"del\(\S*(?: del\(\S*)+")
-# CPython converts an index before it finds that the sequence is immutable.
-BAD_STORE = re.compile(r"""(number )*(IndexError\("cannot fit[^"]*"\)|TypeError\("[^"]*support item \w+"\))""")
+# How the objects that can hold another with a finalizer log their own.
+HOLDERS = {"del(4)", "del(6)", "del()"}
 
 
 class Writer:
@@ -98,16 +96,19 @@ class Writer:
         return "\n".join([*lines, "sys.settrace(None)"])
 
 
-def sort_deaths(outcome: Outcome) -> Outcome:
-    """Sorts the objects that die within one statement, with nothing logged in between."""
-    if isinstance(outcome, Death):
-        return outcome
-    return [DEATHS.sub(lambda run: " ".join(sorted(run[0].split())), line) for line in outcome]
+def sort_held(outcome: Outcome) -> Outcome:
+    """Sorts the deaths that follow a holder's, with nothing else logged in between.
 
+    pyvm runs finalizers once an instruction has dropped all its references. So an object that the holder shared with
+    one of those dies with the holder, and in CPython with that reference.
+    """
 
-def loosen(outcome: Outcome) -> Outcome:
-    """Hides the known differences from CPython."""
-    return outcome if isinstance(outcome, Death) else sort_deaths([BAD_STORE.sub("refused", line) for line in outcome])
+    def sort(run: re.Match[str]) -> str:
+        deaths = run[0].split()
+        start = next((index + 1 for index, death in enumerate(deaths) if death in HOLDERS), len(deaths))
+        return " ".join(deaths[:start] + sorted(deaths[start:]))
+
+    return outcome if isinstance(outcome, Death) else [DEATHS.sub(sort, line) for line in outcome]
 
 
 def first_difference(expected: Outcome, actual: Outcome) -> str:
@@ -122,9 +123,9 @@ def first_difference(expected: Outcome, actual: Outcome) -> str:
 def judge(cpython: Outcome, generic: Outcome, specialized: Outcome) -> str | None:
     if isinstance(cpython, Death) or len(cpython) <= ODD_RUNS:
         return f"did not run to its end on CPython: {cpython!s:.200}"
-    if specialized != generic and sort_deaths(specialized) != sort_deaths(generic):
+    if specialized != generic:
         return f"is changed by specialization:\n{first_difference(generic, specialized)}"
-    if generic != cpython and (wanted := loosen(cpython)) != (found := loosen(generic)):
+    if generic != cpython and (wanted := sort_held(cpython)) != (found := sort_held(generic)):
         return f"differs from CPython:\n{first_difference(wanted, found)}"
     return None
 
@@ -132,7 +133,7 @@ def judge(cpython: Outcome, generic: Outcome, specialized: Outcome) -> str | Non
 def main() -> None:
     options = parse_options(__doc__, count=3000)
     interpreters = CPYTHON, [options.pyvm, "-X", "specialize=off"], [options.pyvm, "-X", "superinstructions=eager"]
-    failures = 0
+    failures = reordered = 0
     for numbers in batches(options):
         programs = [Writer(number).program() for number in numbers]
         runs = [run_cases(interpreter, "world.py", programs) for interpreter in interpreters]
@@ -142,6 +143,9 @@ def main() -> None:
             if fault := judge(*outcomes):
                 failures += 1
                 print(f"program {number} {fault}", flush=True)
+            else:
+                reordered += outcomes[0] != outcomes[1]
+    print(f"{reordered} passed with a shared object finalized sooner than in CPython")
     conclude(failures, options.count, "programs")
 
 

@@ -134,8 +134,9 @@ EXPRESSIONS = {
 
 STATEMENTS = choices(r"""
     i = $I ¦ j = $I ¦ x = $F ¦ y = $F ¦ s = $S ¦ xs = $L ¦ o = $O ¦ r = $R ¦ q = $R ¦ note($A) ¦ $A ¦ hook() ¦ note($B)
-    i += $I ¦ j -= $I ¦ i *= 3 ¦ j ^= $I ¦ i //= 2 ¦ i += 1 ¦ x += $F ¦ y *= $f ¦ x -= $f * $f ¦ y /= $F ¦ s += $S
-    t = s\ns += t ¦ o.x = $I ¦ o.x += $I ¦ o.x += 1 ¦ p.y += $f * $f ¦ o.y = $F ¦ p.other = $R ¦ p.y -= $F ¦ v += v
+    i += $I ¦ j -= $I ¦ i *= 3 ¦ j ^= $I ¦ i //= 2 ¦ i += 1 ¦ x += $F ¦ y *= $f ¦ x -= $f * $f ¦ y /= $F
+    s += $S\ns = s[:9999] ¦ t = s\ns += t\ns = s[:9999]
+    o.x = $I ¦ o.x += $I ¦ o.x += 1 ¦ p.y += $f * $f ¦ o.y = $F ¦ p.other = $R ¦ p.y -= $F ¦ v += v
     xs[0] = $I ¦ xs[j] = $I ¦ xs[$I % 2] += $I ¦ xs[0], xs[1] = xs[1], xs[0] ¦ grid[0][1] = $I ¦ ys[1] = $I ¦ v[0] = $I
     xs.append($I) ¦ xs.pop() ¦ xs += [$I] ¦ xs[1:2] = $L[:2] ¦ xs[i:j] = [$I] ¦ xs[:] = xs ¦ del xs[0] ¦ del xs[1:]
     d['a'] = $I ¦ d[s] = $I ¦ d[j] = $I ¦ d['a'] += $I ¦ d[t] = d.get(t, 0) + 1 ¦ d.pop('a', $R) ¦ d.setdefault(s, $I)

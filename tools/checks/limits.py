@@ -32,6 +32,27 @@ FILLING = choices(r"""
     x = None\nwhile True: x = (x, x, x, x, x, x, x, x, x, x, x, x, x, x)
     m.sys.setrecursionlimit(10**9)\nfill()
 """)
+# For each large object, what makes about as much again.
+COPYING = {
+    "'a b,' * (LARGE // 4)": choices("""
+        x[1:] ¦ x[::-1] ¦ x.upper() ¦ x.strip(',') ¦ x.removeprefix('a') ¦ x.split() ¦ x.rsplit(',', 1) ¦ x.partition(' ')
+        x.replace('a', 'c') ¦ x.translate({97: 98}) ¦ x.center(LARGE + 1) ¦ x.encode() ¦ x.encode('utf-32') ¦ repr(x)
+        x.encode('cp1252') ¦ type('Text', (str,), {})(x) ¦ m.json.dumps(x) ¦ m.marshal.dumps(x) ¦ m.re.split('b', x)
+        m.re.findall('a b', x) ¦ m.re.match('a(.*)', x)[1] ¦ open('/dev/null', 'w').write(x)
+    """),
+    "b'a b\\n' * (LARGE // 4)": choices("""
+        x[1:] ¦ x.upper() ¦ x.splitlines() ¦ x.translate(bytes(256)) ¦ x.hex() ¦ repr(x) ¦ x.decode() ¦ x.decode('utf-16')
+        bytearray(x) ¦ bytes(memoryview(x)[::-1]) ¦ memoryview(x).tobytes('F')[1:] ¦ int.from_bytes(x)
+        m.base64.b64encode(x) ¦ m.binascii.hexlify(x)
+    """),
+    "bytearray(LARGE)": choices("bytes(x) ¦ x.copy() ¦ x[1:] ¦ x.extend(x) ¦ x.strip(b'a') ¦ repr(x)"),
+    "[0] * (LARGE // 8)": choices("x[1:] ¦ x.copy() ¦ tuple(x) ¦ sorted(x) ¦ x.sort(key=abs) ¦ a, *b = x ¦ max(*x)"),
+    "(0,) * (LARGE // 8)": choices("x[1:] ¦ list(x) ¦ max(*x) ¦ type('Row', (tuple,), {})(x)"),
+    "m.array.array('b', [0]) * LARGE": choices("x[1:] ¦ x.tobytes() ¦ m.copy.copy(x) ¦ x.extend(x)"),
+    "dict.fromkeys(range(LARGE // 120))": ["[x.copy() for _ in range(9)]"],
+    "set(range(LARGE // 128))": ["[x.copy() for _ in range(9)]", "[x - {1} for _ in range(9)]"],
+    "1 << LARGE * 4": choices("[x + 1, x + 2, x + 3] ¦ [x >> 1, x >> 2, x >> 3] ¦ hex(x)"),
+}
 TOO_DEEP = choices("""
     repr(lists()) ¦ repr(tuples()) ¦ repr(dicts()) ¦ lists() == lists() ¦ lists() < lists() ¦ dicts() == dicts()
     tuples() == tuples() ¦ hash(tuples()) ¦ m.json.dumps(lists()) ¦ m.json.dumps(dicts()) ¦ m.json.loads('[' * DEEP)
@@ -107,6 +128,7 @@ def groups() -> list[tuple[list[str], str]]:
     return [
         ([f"N = {size}; {case}" for case in TOO_LARGE for size in sizes], "MemoryError OverflowError"),
         *(([f"def fill():\n {case}\nfill()".replace("\\n", "\n ")], "MemoryError") for case in FILLING),
+        *(([f"x = tightly(lambda: {make}); {case}"], "MemoryError") for make in COPYING for case in COPYING[make]),
         (TOO_DEEP, "RecursionError"),
         (sources, "SyntaxError IndentationError RecursionError MemoryError"),
         (REFUSED, "ValueError OverflowError EOFError MemoryError UnpicklingError"),

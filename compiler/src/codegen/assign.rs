@@ -27,7 +27,7 @@ impl<'a> Generator<'a> {
         let Some((last, others)) = targets.split_last() else { return };
         let top = self.code.top;
         if others.is_empty()
-            && let (Some(targets), Some(values)) = (items(last), items(value))
+            && let (Some(targets), Expr::Tuple(ast::ExprTuple { elts: values, .. })) = (items(last), value)
             && (1..=MAX_PARALLEL).contains(&targets.len())
             && targets.len() == values.len()
             && !targets.iter().chain(values).any(Expr::is_starred_expr)
@@ -56,6 +56,8 @@ impl<'a> Generator<'a> {
         let locals: SmallVec<[Option<Register>; 4]> = targets.iter().map(|target| self.as_local(target)).collect();
         let is_plain =
             locals.iter().enumerate().all(|(index, local)| local.is_some() && !locals[..index].contains(local));
+        // CPython binds up to three locals from the right, which the finalizers of their old values can tell.
+        let is_reversed = is_plain && targets.len() <= 3;
         let mut moves: SmallVec<[(&'a Expr, Operand); 4]> = SmallVec::new();
         for (index, (target, value)) in targets.iter().zip(values).enumerate() {
             let mut is_at_risk = values[index + 1..].iter().any(may_rebind);
@@ -71,7 +73,7 @@ impl<'a> Generator<'a> {
                     moves.push((target, take(self.push(value))));
                     continue;
                 }
-            } else if let Some(local) = locals[index].filter(|_| index + 1 == targets.len())
+            } else if let Some(local) = locals[index].filter(|_| is_reversed && index + 1 == targets.len())
                 && moves.iter().all(|&(_, source)| source != local.into())
                 && !value.is_name_expr()
             {
@@ -79,6 +81,9 @@ impl<'a> Generator<'a> {
                 break;
             }
             moves.push((target, self.lasting_operand(value, is_at_risk)));
+        }
+        if is_reversed {
+            moves.reverse();
         }
         while !moves.is_empty() {
             let is_read = |index: usize| {

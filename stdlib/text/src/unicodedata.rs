@@ -161,6 +161,7 @@ impl Database {
         {
             return Ok(Str::to_exact(thread, unistr));
         }
+        thread.check_size(text.size(), 4)?;
         let (mut normal, mut run) = (TextBuf::with_capacity(unistr.len()), String::new());
         for (place, code) in text.chars().enumerate() {
             // Nothing combines across a surrogate, an unassigned code, or ASCII that more ASCII follows.

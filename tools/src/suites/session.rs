@@ -42,6 +42,9 @@ fn case_name(suite: &str, id: &str) -> String {
     if id.split('.').next() == Some(suite) { id.to_owned() } else { format!("{suite}.{id}") }
 }
 
+/// The exit status after a panic, which is also how the checked build reports a leak.
+const PANICKED: i32 = 101;
+
 impl Session<'_> {
     /// All that the tests print goes to `output`.
     pub fn run(&self, suite: &str, output: &File) -> Result<Outcome> {
@@ -86,7 +89,9 @@ impl Session<'_> {
                 }
             }
             let fault = match status {
-                Some(status) if has_finished && status.code().is_some() => return Ok(outcome),
+                Some(status) if has_finished && status.code().is_some_and(|code| code != PANICKED) => {
+                    return Ok(outcome);
+                }
                 Some(status) => format!("crashed ({status})"),
                 None => format!("hung for {:?}", self.time_limit),
             };

@@ -42,6 +42,7 @@ pub fn power(thread: &mut Thread, base: &Value, exponent: &Value, modulus: &Valu
 fn in_base(thread: &mut Thread, number: &Value, letter: char) -> PyResult<String> {
     let number = ops::index(thread, number)?;
     let int: IntRef = number.to(thread)?;
+    thread.check_size(int.bit_length() as usize, 1)?;
     let magnitude: &dyn Digits = match &int {
         IntRef::Narrow(narrow) => &narrow.unsigned_abs(),
         IntRef::Big(big) => big.magnitude(),

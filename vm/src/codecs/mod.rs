@@ -117,15 +117,18 @@ pub fn decode_with(
     errors: &str,
     is_final: bool,
 ) -> PyResult<(Obj<Str>, usize)> {
+    thread.check_size(input.len(), 1)?;
     if let Some(string) = decode_plainly(thread, codec, input) {
         return Ok((string, input.len()));
     }
+    thread.check_size(input.len(), 2)?;
     let coder = Coder { encoding: codec.resolved(input).name(), codec, errors };
     coder.decode(thread, input, &mut |input, handler, out| codec.decode(input, is_final, handler, out))
 }
 
 /// Appends `string`, encoded with a built-in codec.
 pub fn encode_with(thread: &mut Thread, codec: Codec, string: &Str, errors: &str, out: &mut Vec<u8>) -> PyResult<()> {
+    thread.check_size(string.len(), if let Codec::Utf32(_) = codec { 8 } else { 4 })?;
     let coder = Coder { encoding: codec.name(), codec, errors };
     coder.encode(thread, string, &mut |handler| codec.encode(string.text(), handler, out))
 }
@@ -154,6 +157,7 @@ pub fn decode(thread: &mut Thread, input: &[u8], encoding: &str, errors: &str) -
         return Ok(Str::empty());
     }
     let info = registry::lookup_text(thread, encoding, Some("codecs.decode()"))?;
+    thread.check_size(input.len(), 3)?;
     let input = thread.value(input);
     registry::run(thread, &info, registry::Direction::Decode, &input, encoding, errors)?.into_obj().map_err(|other| {
         let (class, advice) = (other.class(), "use codecs.decode() to decode to arbitrary types");
@@ -169,6 +173,7 @@ pub fn decode_buffer(
     errors: Option<Label>,
 ) -> PyResult<Obj<Str>> {
     let encoding = encoding.as_deref().unwrap_or("utf-8");
+    thread.check_size(input.len(), 1)?;
     match builtin(encoding).and_then(|codec| decode_plainly(thread, codec, input.bytes(thread))) {
         Some(string) if !thread.vm().options.checks_codecs => Ok(string),
         _ => decode(thread, &input.snapshot(thread), encoding, errors.as_deref().unwrap_or("strict")),
@@ -180,13 +185,14 @@ pub fn encode(thread: &mut Thread, string: &Obj<Str>, encoding: &str, errors: &s
     check_names(thread, encoding, errors)?;
     if let Some(codec) = builtin(encoding) {
         if let Some(bytes) = encode_verbatim(codec, string) {
-            return Ok(Bytes::new(thread, bytes));
+            return thread.check_size(bytes.len(), 1).map(|()| Bytes::new(thread, bytes));
         }
         let mut encoded = Vec::new();
         encode_with(thread, codec, string, errors, &mut encoded)?;
         return Ok(Bytes::new(thread, &encoded));
     }
     let info = registry::lookup_text(thread, encoding, Some("codecs.encode()"))?;
+    thread.check_size(string.len(), 2)?;
     let encoded = registry::run(thread, &info, registry::Direction::Encode, string.as_value(), encoding, errors)?;
     let advice = "use codecs.encode() to encode to arbitrary types";
     if let Some(array) = encoded.downcast::<ByteArray>() {

@@ -146,6 +146,20 @@ impl Thread {
         }
     }
 
+    /// For a loop that adds new objects to `list`: when that is full, makes sure of room for as many again.
+    #[inline(always)]
+    pub fn check_growth(&self, list: &Vec<Value>) -> PyResult<()> {
+        /// A small object, and its place in a list that doubles.
+        const ITEM: usize = 80;
+        if list.len() == list.capacity() { self.check_size(list.len(), ITEM) } else { Ok(()) }
+    }
+
+    /// A copy of `items`, if there is room for it.
+    #[inline]
+    pub fn copy_items(&self, items: &[Value]) -> PyResult<Vec<Value>> {
+        self.check_size(items.len(), size_of::<Value>()).map(|()| Value::copy_all(items))
+    }
+
     #[cold]
     fn check_large_size(&self, bytes: Option<usize>) -> PyResult<()> {
         match bytes.filter(|&bytes| super::reserve::can_allocate(bytes)) {

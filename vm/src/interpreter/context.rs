@@ -185,13 +185,13 @@ impl<'w> Cx<'w> {
     /// Ends the instruction, which has no result.
     #[inline(always)]
     pub fn done(mut self) -> Flow {
-        Flow::Next(self.at.next(), [self.a.spend(), self.b.spend(), self.c.spend()])
+        Flow::Next(self.at.next(), [self.c.spend(), self.b.spend(), self.a.spend()])
     }
 
     /// As [`done`](Self::done), for an instruction that has passed on `a` in exchange for `displaced`.
     #[inline(always)]
     pub fn done_with(mut self, displaced: Option<Value>) -> Flow {
-        Flow::Next(self.at.next(), [displaced.map_or(Word::VACANT, Value::into_word), self.b.spend(), self.c.spend()])
+        Flow::Next(self.at.next(), [displaced.map_or(Word::VACANT, Value::into_word), self.c.spend(), self.b.spend()])
     }
 
     /// Ends the instruction with its result in `a`. If the instruction is one that can lend, the result owns nothing.
@@ -287,7 +287,7 @@ impl<'w> Cx<'w> {
 
     #[inline(always)]
     pub fn branch(mut self, taken: bool) -> Flow {
-        Flow::Branch(self.at, taken, [self.a.spend(), self.b.spend(), Word::VACANT])
+        Flow::Branch(self.at, taken, [self.b.spend(), self.a.spend(), Word::VACANT])
     }
 
     /// Ends a `FOR_ITER` that has an item.

@@ -73,7 +73,8 @@ impl Generator {
                 drain(thread, self, items.spare_capacity_mut(), Sink { takes_objects: true, ..Sink::CLOSED });
             // SAFETY: that many were written after the last.
             unsafe { items.set_len(items.len() + stored) };
-            let Some(item) = refused? else { return Ok(items) };
+            // After an error the items die last first, as those of a list do.
+            let Some(item) = refused.inspect_err(|_| items.reverse())? else { return Ok(items) };
             thread.check_size(items.len(), 2 * size_of::<Value>())?;
             items.push(item);
             thread.check_interrupts()?;

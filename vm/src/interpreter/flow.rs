@@ -38,7 +38,8 @@ impl At {
     }
 }
 
-/// References that an instruction is done with. Unused places hold a word that owns nothing.
+/// References that an instruction is done with, in the order in which CPython releases them, since finalizers run in
+/// that order. Unused places hold a word that owns nothing.
 pub type Spent = [Word; 3];
 pub const NOTHING: Spent = [Word::VACANT; 3];
 
@@ -95,6 +96,15 @@ impl Flow {
     pub fn elsewhere(self) -> Flow {
         match self {
             Flow::Next(at, spent) => Flow::Go(at, spent),
+            other => other,
+        }
+    }
+
+    /// For a comparison that has stored its result: CPython releases those operands from the right.
+    #[inline(always)]
+    pub fn right_first(self) -> Flow {
+        match self {
+            Flow::Next(at, [left, right, displaced]) => Flow::Next(at, [right, left, displaced]),
             other => other,
         }
     }

@@ -97,7 +97,10 @@ pub fn return_plainly(thread: &mut Thread, frame: Frame, result: Word) -> Option
             return Some(cx.branch((result == Value::from_bool(true).word()) != cx.is_negated()).after_freeing());
         }
         Then::Operate => {
-            return Some(Cx::of(&mut Words::default(), at, Opcode::BINARY_OP).store_word(result).after_freeing());
+            let flow = Cx::of(&mut Words::default(), at, Opcode::BINARY_OP).store_word(result);
+            return Some(
+                if operator(at.frame) == Opcode::BINARY_OP { flow } else { flow.right_first() }.after_freeing(),
+            );
         }
         _ => result,
     };
@@ -161,7 +164,7 @@ fn keep_unwinding(thread: &mut Thread, mut at: At, mut exception: Obj<BaseExcept
         let (frame, routine) = (at.frame, at.frame.routine());
         if let Some(handler) = routine.handler_for(at.ip) {
             exception = tracing::has_raised(thread, frame, Event::EXCEPTION_HANDLED, exception);
-            frame.registers_from(handler.depth.into()).iter().for_each(Register::clear);
+            frame.registers_from(handler.depth.into()).iter().rev().for_each(Register::clear);
             frame.register(handler.depth.into()).init(exception.into());
             return At { ip: routine.ip_at(handler.target as usize), frame };
         }

@@ -7,6 +7,12 @@ use pyvm_text::{Text, TextBuf};
 
 pub trait IntoValue {
     fn into_value(self, thread: &Thread) -> Value;
+
+    /// How many bytes the conversion copies, if that can be many.
+    #[inline(always)]
+    fn copied(&self) -> usize {
+        0
+    }
 }
 
 /// A value, or a `PyResult` of one.
@@ -17,6 +23,7 @@ pub trait IntoResult {
 impl<T: IntoValue> IntoResult for T {
     #[inline(always)]
     fn into_result(self, thread: &Thread) -> PyResult {
+        thread.check_size(self.copied(), 1)?;
         Ok(self.into_value(thread))
     }
 }
@@ -24,7 +31,7 @@ impl<T: IntoValue> IntoResult for T {
 impl<T: IntoValue> IntoResult for PyResult<T> {
     #[inline(always)]
     fn into_result(self, thread: &Thread) -> PyResult {
-        self.map(|value| value.into_value(thread))
+        self?.into_result(thread)
     }
 }
 
@@ -37,13 +44,19 @@ impl Thread {
 }
 
 macro_rules! conversions {
-    ($($(<$($parameter:ident $(: $bound:ident)?),+>)? |$this:tt: $source:ty, $thread:pat_param| $value:expr;)+) => {$(
+    ($($(<$($parameter:ident $(: $bound:ident)?),+>)? |$this:tt: $source:ty, $thread:pat_param| $value:expr $(, copies $size:expr)?;)+) => {$(
         impl $(<$($parameter $(: $bound)?),+>)? IntoValue for $source {
             #[inline(always)]
             fn into_value(self, $thread: &Thread) -> Value {
                 let $this = self;
                 $value
             }
+
+            $(#[inline(always)]
+            fn copied(&self) -> usize {
+                let $this = self;
+                $size
+            })?
         }
     )+};
 }
@@ -69,11 +82,11 @@ conversions! {
     |number: BigInt, thread| Int::from_big(thread, number);
     |number: f64, thread| Float::from_f64(thread, number);
     |text: &str, thread| thread.str(text).into();
-    |text: String, thread| thread.str(&text).into();
+    |text: String, thread| thread.str(&text).into(), copies text.len();
     |text: Text<'_>, thread| Str::new(thread, text).into();
-    |text: TextBuf, thread| Str::new(thread, text.as_text()).into();
+    |text: TextBuf, thread| Str::new(thread, text.as_text()).into(), copies text.as_text().size();
     |bytes: &[u8], thread| Bytes::new(thread, bytes).into();
-    |bytes: Vec<u8>, thread| Bytes::new(thread, &bytes).into();
+    |bytes: Vec<u8>, thread| Bytes::new(thread, &bytes).into(), copies bytes.len();
     |items: Vec<Value>, thread| List::new(thread, items).into();
     <A: IntoValue> |(a,): (A,), thread| Tuple::new(thread, [thread.value(a)]).into();
     <A: IntoValue, B: IntoValue> |(a, b): (A, B), thread| Tuple::new(thread, [thread.value(a), thread.value(b)]).into();

@@ -1,6 +1,7 @@
 //! Length, subscripts and membership.
 
 use crate::prelude::*;
+use crate::types::slice::Subscript;
 
 /// The length of the most common built-in containers, which needs no call.
 #[inline(always)]
@@ -97,6 +98,7 @@ pub fn set_item(thread: &mut Thread, container: &Value, key: &Value, value: &Val
     let outcome = ops::call_special(thread, Special::SetItem, container, [key, value])?;
     if outcome.is_none() {
         refuse_half_mutable(thread, container, Special::DelItem, "__setitem__")?;
+        is_position(thread, container, key)?;
         bail!(thread, TypeError, "'{}' object does not support item assignment", container.class());
     }
     Ok(())
@@ -111,6 +113,15 @@ fn refuse_half_mutable(thread: &Thread, container: &Value, present: Special, mis
     Ok(())
 }
 
+/// Whether `key` is an index into what may be a sequence. As in CPython, a bad index is reported before anything else.
+#[cold]
+fn is_position(thread: &mut Thread, container: &Value, key: &Value) -> PyResult<bool> {
+    let class = container.class();
+    let applies = (!class.is_native() || class.has_special(thread, Special::Len))
+        && key.class().has_special(thread, Special::Index);
+    Ok(applies && Subscript::parse(thread, key)?.is_some())
+}
+
 /// `del container[key]`
 pub fn del_item(thread: &mut Thread, container: &Value, key: &Value) -> PyResult<()> {
     if let Some(dict) = container.exact::<Dict>() {
@@ -121,11 +132,7 @@ pub fn del_item(thread: &mut Thread, container: &Value, key: &Value) -> PyResult
         return Ok(());
     }
     refuse_half_mutable(thread, container, Special::SetItem, "__delitem__")?;
-    let verb = if key.as_int().is_some() && container.class().has_special(thread, Special::Len) {
-        "doesn't"
-    } else {
-        "does not"
-    };
+    let verb = if is_position(thread, container, key)? { "doesn't" } else { "does not" };
     bail!(thread, TypeError, "'{}' object {verb} support item deletion", container.class())
 }
 

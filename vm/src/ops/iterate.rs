@@ -182,7 +182,7 @@ fn gather(thread: &mut Thread, iterable: &Value, asks_length: bool) -> PyResult<
         return generator.collect(thread);
     }
     if let Some(items) = plain_items(thread, iterable) {
-        return Ok(Value::copy_all(items));
+        return thread.copy_items(items);
     }
     let iterator = iter(thread, iterable)?;
     let mut items = Items::from_iterator(thread, iterator);
@@ -190,7 +190,8 @@ fn gather(thread: &mut Thread, iterable: &Value, asks_length: bool) -> PyResult<
     let expected = if may_ask { ops::length_hint(thread, iterable)?.unwrap_or(0) } else { 0 };
     thread.check_size(expected, size_of::<Value>())?;
     let mut collected = Vec::with_capacity(expected);
-    while let Some(item) = items.next(thread)? {
+    // After an error the items die last first, as those of a list do.
+    while let Some(item) = items.next(thread).inspect_err(|_| collected.reverse())? {
         if collected.len() == collected.capacity() {
             thread.check_size(collected.len(), 2 * size_of::<Value>())?;
         }
@@ -204,8 +205,10 @@ pub fn to_tuple(thread: &mut Thread, iterable: &Value) -> PyResult<Obj<Tuple>> {
     if let Some(tuple) = iterable.exact::<Tuple>() {
         Ok(tuple.clone())
     } else if let Some(list) = iterable.exact::<List>() {
+        thread.check_size(list.items(thread).len(), size_of::<Value>())?;
         Ok(Tuple::from_slice(thread, list.items(thread)))
     } else {
-        gather(thread, iterable, false).map(|items| Tuple::from_vec(thread, items))
+        let items = gather(thread, iterable, false)?;
+        thread.check_size(items.len(), size_of::<Value>()).map(|()| Tuple::from_vec(thread, items))
     }
 }

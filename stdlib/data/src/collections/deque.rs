@@ -281,6 +281,7 @@ impl Deque {
     fn copy(this: &Obj<Self>, thread: &mut Thread) -> PyResult<Obj<Self>> {
         let class = this.as_value().class();
         if class.is::<Deque>() {
+            thread.check_size(this.items.get(thread).len(), size_of::<Value>())?;
             let items = Guarded::new(this.items.get(thread).clone());
             return Ok(thread.make(Deque { items, limit: this.limit.clone(), changes: Cell::new(0) }));
         }

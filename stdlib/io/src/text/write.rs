@@ -41,6 +41,7 @@ impl TextWrapper {
         };
         let text = translated.map_or_else(|| text.to_obj(), |translated| Str::new(thread, translated.as_text()));
         if let (Some(codec), Some(errors)) = (self.builtin_encoder.get(), self.errors.get()) {
+            thread.check_size(text.len(), 1)?;
             let (errors, mut encoded) = (errors.to_utf8(thread)?, Vec::with_capacity(text.len() + 16));
             codecs::encode_with(thread, codec, &text, &errors, &mut encoded)?;
             return self.gather(thread, buffer, &encoded);
@@ -56,6 +57,7 @@ impl TextWrapper {
     fn gather(&self, thread: &mut Thread, buffer: &Value, bytes: &[u8]) -> PyResult<()> {
         if bytes.len() >= self.chunk_size.get() {
             self.pass_on(thread, buffer)?;
+            thread.check_size(bytes.len(), 1)?;
             return send(thread, buffer, &thread.value(bytes));
         }
         let mut pending = self.pending.borrow_mut();

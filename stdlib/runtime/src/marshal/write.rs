@@ -30,6 +30,7 @@ impl Writer {
     }
 
     fn bytes(&mut self, thread: &Thread, tag: u8, bytes: &[u8]) -> PyResult<()> {
+        thread.check_size(bytes.len(), 2)?;
         self.header(thread, tag, bytes.len()).map(|()| self.out.extend_from_slice(bytes))
     }
 
@@ -97,13 +98,14 @@ impl Writer {
             self.out.push(b'y');
             self.out.extend([complex.re, complex.im].into_iter().flat_map(f64::to_le_bytes));
         } else if let Some(string) = value.exact::<Str>() {
+            thread.check_size(string.text().size(), 3)?;
             let mut encoded = Vec::new();
             string.text().to_wtf8(&mut encoded);
             self.bytes(thread, if string.is_interned() && self.version >= 3 { b't' } else { b'u' }, &encoded)?;
         } else if let Some(tuple) = value.exact::<Tuple>() {
             self.collection(thread, b'(', tuple, depth)?;
         } else if let Some(list) = value.exact::<List>() {
-            let items = list.items(thread).to_vec();
+            let items = thread.copy_items(list.items(thread))?;
             self.collection(thread, b'[', &items, depth)?;
         } else if let Some(dict) = value.exact::<Dict>() {
             self.out.push(b'{');

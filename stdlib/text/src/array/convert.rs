@@ -119,8 +119,8 @@ impl Array {
     }
 
     /// The bytes that store the items.
-    fn tobytes(&self, thread: &mut Thread) -> Value {
-        thread.value(self.store.bytes(thread))
+    fn tobytes(&self, thread: &mut Thread) -> PyResult {
+        thread.check_size(self.store.len(thread), 1).map(|()| thread.value(self.store.bytes(thread)))
     }
 
     /// Add n items from a file. If it has fewer, add those and raise EOFError.
@@ -191,11 +191,11 @@ impl Array {
         Ok(format!("{class}('{letter}', {})", ops::repr(thread, &items)?))
     }
 
-    fn __copy__(&self, thread: &mut Thread) -> Obj<Array> {
-        self.like(thread, self.store.bytes(thread).to_vec())
+    fn __copy__(&self, thread: &mut Thread) -> PyResult<Obj<Array>> {
+        thread.check_size(self.store.len(thread), 1).map(|()| self.like(thread, self.store.bytes(thread).to_vec()))
     }
 
-    fn __deepcopy__(&self, thread: &mut Thread, _memo: &Value) -> Obj<Array> {
+    fn __deepcopy__(&self, thread: &mut Thread, _memo: &Value) -> PyResult<Obj<Array>> {
         self.__copy__(thread)
     }
 
@@ -210,7 +210,7 @@ impl Array {
             return this.tolist(thread).map(|items| thread.value((class, (letter, items), attributes)));
         }
         let format = NUMBER_FORMATS.iter().position(|&scalar| scalar == this.code.scalar && !this.code.is_text());
-        let arguments = (class, letter, format.unwrap_or(NUMBER_FORMATS.len() + 2), this.tobytes(thread));
+        let arguments = (class, letter, format.unwrap_or(NUMBER_FORMATS.len() + 2), this.tobytes(thread)?);
         thread
             .import_from("array", "_array_reconstructor")
             .map(|rebuild| thread.value((rebuild, arguments, attributes)))

@@ -63,10 +63,11 @@ impl Array {
     }
 
     /// The bytes of `source`, in memory that is not this array's own.
-    fn incoming(&self, thread: &Thread, source: &Obj<Array>) -> Buffer {
-        match std::ptr::eq(self, &**source) {
-            true => Buffer::of_bytes(&Bytes::new(thread, self.store.bytes(thread))),
-            false => source.store.export(source),
+    fn incoming(&self, thread: &Thread, source: &Obj<Array>) -> PyResult<Buffer> {
+        if !std::ptr::eq(self, &**source) {
+            return Ok(source.store.export(source));
         }
+        thread.check_size(self.store.len(thread), 1)?;
+        Ok(Buffer::of_bytes(&Bytes::new(thread, self.store.bytes(thread))))
     }
 }

@@ -65,7 +65,7 @@ impl Array {
 
     fn assign(&self, thread: &mut Thread, span: Span, value: &Value) -> PyResult<()> {
         let (source, size) =
-            (self.incoming(thread, self.peer(thread, value, ["assign", " to array slice"])?), self.code.size());
+            (self.incoming(thread, self.peer(thread, value, ["assign", " to array slice"])?)?, self.code.size());
         if let Some(range) = span.contiguous() {
             return self.store.splice(thread, range.start * size..range.end * size, &source);
         } else if source.is_empty() {
@@ -92,6 +92,7 @@ impl Array {
             }
             Subscript::Slice(bounds) => bounds.within(self.len(thread)),
         };
+        thread.check_size(span.len, size)?;
         let selected = match span.contiguous() {
             Some(range) => bytes[range.start * size..range.end * size].to_vec(),
             None => span.positions().flat_map(|position| &bytes[position * size..][..size]).copied().collect(),
@@ -182,7 +183,7 @@ impl Array {
     /// Add the items of an iterable, or of an array of the same type, at the end.
     pub(super) fn extend(&self, thread: &mut Thread, bb: &Value) -> PyResult<()> {
         match bb.downcast::<Array>() {
-            Some(other) if other.code == self.code => self.append_bytes(thread, &self.incoming(thread, other)),
+            Some(other) if other.code == self.code => self.append_bytes(thread, &self.incoming(thread, other)?),
             Some(_) => bail!(thread, TypeError, "can only extend with array of same kind"),
             None => ops::for_each(thread, bb, |thread, item| self.append(thread, &item)),
         }

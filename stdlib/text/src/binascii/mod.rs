@@ -67,10 +67,11 @@ impl Binascii {
         #[keyword]
         #[default(true)]
         newline: bool,
-    ) -> Vec<u8> {
+    ) -> PyResult<Vec<u8>> {
+        thread.check_size(data.len(), 2)?;
         let mut line = sixes::to_base64(data.bytes(thread));
         line.extend(newline.then_some(b'\n'));
-        line
+        Ok(line)
     }
 
     /// The data for text in base 64. Other characters are skipped, unless strict_mode is true.
@@ -81,6 +82,7 @@ impl Binascii {
         #[default(false)]
         strict_mode: bool,
     ) -> PyResult<Vec<u8>> {
+        thread.check_size(data.0.len(), 1)?;
         checked(thread, sixes::from_base64(data.0.bytes(thread), strict_mode))
     }
 
@@ -106,8 +108,8 @@ impl Binascii {
         #[named] data: Buffer,
         #[optional] sep: Option<HexSeparator>,
         #[default(1)] bytes_per_sep: i32,
-    ) -> Vec<u8> {
-        to_hex(data.bytes(thread), sep, bytes_per_sep).into_latin1()
+    ) -> PyResult<Vec<u8>> {
+        thread.check_size(data.len(), 2).map(|()| to_hex(data.bytes(thread), sep, bytes_per_sep).into_latin1())
     }
 
     /// The same as b2a_hex().
@@ -116,7 +118,7 @@ impl Binascii {
         #[named] data: Buffer,
         #[optional] sep: Option<HexSeparator>,
         #[default(1)] bytes_per_sep: i32,
-    ) -> Vec<u8> {
+    ) -> PyResult<Vec<u8>> {
         Binascii::b2a_hex(thread, data, sep, bytes_per_sep)
     }
 

@@ -105,6 +105,7 @@ impl<U: Unit> Cursor<'_, U> {
     #[inline]
     pub fn string(&mut self, thread: &mut Thread, strict: bool) -> PyResult<Obj<Str>> {
         let run = self.plain_run();
+        thread.check_size(run.len(), size_of::<U>())?;
         if self.eat("\"") { Ok(self.document.substring(thread, run)) } else { self.escaped_string(thread, strict, run) }
     }
 

@@ -3,12 +3,14 @@
 use pyvm_text::{Text, TextBuf, Unit, number, with_units};
 use pyvm_vm::native::Native;
 use pyvm_vm::prelude::*;
-use pyvm_vm::types::stringlike::OrRaise;
+use pyvm_vm::types::stringlike::{ESCAPING, OrRaise};
 use std::collections::HashSet;
 
 /// Appends `text` as a JSON string.
 #[inline]
-pub fn quote(text: Text, only_ascii: bool, out: &mut TextBuf) {
+pub fn quote(thread: &Thread, text: Text, only_ascii: bool, out: &mut TextBuf) -> PyResult<()> {
+    thread.check_size(text.size(), ESCAPING)?;
+    out.try_reserve(text.len() + 2).or_raise(thread)?;
     let limit = if only_ascii { 0x7f } else { u32::MAX };
     let is_special = |code: u32| code < 0x20 || code == 0x22 || code == 0x5c || code >= limit;
     out.push(b'"'.into());
@@ -22,6 +24,7 @@ pub fn quote(text: Text, only_ascii: bool, out: &mut TextBuf) {
         out.push_text(Unit::text(rest));
     });
     out.push(b'"'.into());
+    Ok(())
 }
 
 fn escape(code: u32, out: &mut TextBuf) {
@@ -120,7 +123,7 @@ impl Writer<'_> {
     #[inline]
     fn string(&mut self, thread: &mut Thread, string: &Obj<Str>) -> PyResult<()> {
         match self.settings.only_ascii {
-            Some(only_ascii) => quote(string.text(), only_ascii, &mut self.out),
+            Some(only_ascii) => quote(thread, string.text(), only_ascii, &mut self.out)?,
             None => match ops::call(thread, &self.settings.string_encoder, [string.as_value()])?.into_obj::<Str>() {
                 Ok(quoted) => self.out.push_text(quoted.text()),
                 Err(other) => bail!(thread, TypeError, "encoder() must return a string, not {}", other.class()),

@@ -24,7 +24,7 @@ fn first_string<'a>(thread: &Thread, value: &'a Value) -> PyResult<&'a Obj<Str>>
 
 fn quoted(thread: &Thread, string: &Value, only_ascii: bool) -> PyResult<TextBuf> {
     let mut out = TextBuf::new();
-    encode::quote(first_string(thread, string)?.text(), only_ascii, &mut out);
+    encode::quote(thread, first_string(thread, string)?.text(), only_ascii, &mut out)?;
     Ok(out)
 }
 

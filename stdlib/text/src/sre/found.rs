@@ -35,7 +35,10 @@ impl Match {
     #[inline]
     fn captured(&self, thread: &mut Thread, key: Option<&Value>, default: &Value) -> PyResult {
         match self.spans.get(self.number(thread, key)?) {
-            Some(span) => Ok(Subject::of(thread, &self.string)?.part(thread, span)),
+            Some(span) => {
+                thread.check_size(span.len(), 1)?;
+                Ok(Subject::of(thread, &self.string)?.part(thread, span))
+            }
             None => Ok(default.clone()),
         }
     }

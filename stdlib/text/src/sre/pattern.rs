@@ -102,6 +102,7 @@ impl Pattern {
     ) -> PyResult<Vec<Value>> {
         let (mut search, mut all) = (Search::new(thread, this, string, pos, endpos)?, Vec::new());
         while search.advance(thread, Mode::Search)? {
+            thread.check_growth(&all)?;
             let group = |group| search.subject.part(thread, search.spans.get(group).unwrap_or_default());
             all.push(match this.groups() {
                 count @ ..2 => group(count),
@@ -142,6 +143,7 @@ impl Pattern {
         let (mut search, mut pieces) = (Search::new(thread, this, string, 0, isize::MAX)?, Vec::new());
         let (mut cuts, mut end) = (0, 0);
         while (maxsplit == 0 || cuts < maxsplit) && search.advance(thread, Mode::Search)? {
+            thread.check_growth(&pieces)?;
             pieces.push(search.subject.part(thread, end..search.spans.whole().start.max(end)));
             let groups = (1..=this.groups()).map(|group| search.spans.get(group));
             pieces.extend(groups.map(|span| span.map(|span| search.subject.part(thread, span)).unwrap_or_default()));

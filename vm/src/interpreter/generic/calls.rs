@@ -2,11 +2,13 @@
 
 use super::{Cx, Flow, Then, bad_bytecode, expect};
 use crate::class::TypeFlags;
-use crate::interpreter::bind::frame_for;
-use crate::interpreter::frame::Frame;
+use crate::interpreter::bind::{frame_for, parameter_named};
+use crate::interpreter::frame::{Frame, Register};
+use crate::interpreter::typed::calls::function_behind;
 use crate::native::Native;
 use crate::prelude::*;
 use crate::types::{BoundMethod, Function};
+use std::cmp::Reverse;
 
 enum Started {
     Frame(Frame),
@@ -100,8 +102,23 @@ pub fn call_with_keywords(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     if names.len() >= values.len() {
         return Err(bad_bytecode(thread));
     }
-    let started = start(thread, values, Some(&**names).filter(|names| !names.is_empty()))?;
+    let started = start(thread, values, Some(&**names).filter(|names| !names.is_empty()))
+        .inspect_err(|_| release_as_bound(thread, cx.b.registers(width), values.len(), names))?;
     Ok(proceed(cx, thread, width, started))
+}
+
+/// For a failed call of a Python function, which with its arguments is the last `count` of the `run`. Releases the
+/// named ones as a typed call does, which has moved them into a frame: those that no parameter took, and then the last one's first.
+#[cold]
+fn release_as_bound(thread: &Thread, run: &[Register], count: usize, names: &Tuple) {
+    let Some((callable, args)) = run[run.len() - count..].split_first() else { return };
+    let Some((function, _)) = function_behind(thread, callable.as_value()) else { return };
+    let Some(routine) = function.linked_routine() else { return };
+    let named = args[args.len() - names.len()..].iter().zip(names.iter());
+    let mut named: Vec<_> =
+        named.map(|(arg, name)| (name.exact().and_then(|name| parameter_named(routine, name)), arg)).collect();
+    named.sort_by_key(|(parameter, _)| parameter.map(Reverse));
+    named.into_iter().for_each(|(_, argument)| argument.clear());
 }
 
 /// A callable as an error about its arguments names it.
@@ -148,6 +165,7 @@ fn start_spreading(thread: &mut Thread, run: &[Value]) -> PyResult<Started> {
         bail!(thread, TypeError, "{callable} argument after * must be an iterable, not {}", run[1].class());
     }
     let positional = ops::to_tuple(thread, &run[1])?;
+    thread.check_size(positional.len(), size_of::<Value>())?;
     match (keywords, callable.exact::<Function>()) {
         (None, Some(function)) => {
             thread.check_interrupts()?;

@@ -93,7 +93,7 @@ pub fn unpack_starred(mut cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     let source = cx.b;
     if let Some(items) = ops::plain_items(thread, &source).filter(|items| items.len() >= before + after) {
         let (first, (rest, last)) = (&items[..before], items[before..].split_at(items.len() - before - after));
-        let rest = Value::from(List::new(thread, Value::copy_all(rest)));
+        let rest = Value::from(List::new(thread, thread.copy_items(rest)?));
         // One of the targets may be all that holds the sequence.
         let (_kept, targets) = (cx.b.own(), cx.a.registers(before + 1 + after));
         targets.iter().zip(first).for_each(|(target, item)| drop(target.replace(item.clone())));

@@ -73,7 +73,7 @@ fn enter_comparison(cx: Cx, thread: &mut Thread, lhs: Operand, rhs: Operand) -> 
 pub fn compare(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
     enter_comparison(cx, thread, cx.b, cx.c).unwrap_or_else(
         #[inline(always)]
-        || Ok(cx.store(ops::compare(thread, comparison(cx), &cx.b, &cx.c)?)),
+        || Ok(cx.store(ops::compare(thread, comparison(cx), &cx.b, &cx.c)?).right_first()),
     )
 }
 
@@ -99,11 +99,11 @@ pub fn finish(at: At, thread: &mut Thread, mut result: Value) -> PyResult<Flow> 
             _ => ops::compare_skipping(thread, comparison(cx), &lhs, &rhs, 1)?,
         };
     }
-    if family == Opcode::JUMP_IF_COMPARE {
-        Ok(cx.branch(ops::is_true(thread, &result)? != cx.is_negated()))
-    } else {
-        Ok(cx.store(result))
-    }
+    Ok(match family {
+        Opcode::JUMP_IF_COMPARE => cx.branch(ops::is_true(thread, &result)? != cx.is_negated()),
+        Opcode::BINARY_OP => cx.store(result),
+        _ => cx.store(result).right_first(),
+    })
 }
 
 #[inline(always)]
@@ -128,7 +128,7 @@ pub fn jump_if_true(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
 
 #[inline(always)]
 pub fn contains(cx: Cx, thread: &mut Thread) -> PyResult<Flow> {
-    Ok(cx.store(Value::from_bool(ops::contains(thread, &cx.c, &cx.b)? != cx.is_negated())))
+    Ok(cx.store(Value::from_bool(ops::contains(thread, &cx.c, &cx.b)? != cx.is_negated())).right_first())
 }
 
 #[inline(always)]

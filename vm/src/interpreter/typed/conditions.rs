@@ -86,7 +86,7 @@ pub fn jump_on_equality(cx: Cx, _: &mut Thread) -> Option<Flow> {
 
 #[inline(always)]
 pub fn compare_for_equality(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    Some(cx.store(Value::from_bool(test_equality(cx, &cx.b, &cx.c)?)))
+    Some(cx.store(Value::from_bool(test_equality(cx, &cx.b, &cx.c)?)).right_first())
 }
 
 /// For values that own nothing: `True`, `False`, `None` and small ints.
@@ -128,5 +128,5 @@ pub fn jump_if_is(cx: Cx, _: &mut Thread) -> Option<Flow> {
 
 #[inline(always)]
 pub fn is(cx: Cx, _: &mut Thread) -> Option<Flow> {
-    Some(cx.store(Value::from_bool(cx.b.is(&cx.c) != cx.is_negated())))
+    Some(cx.store(Value::from_bool(cx.b.is(&cx.c) != cx.is_negated())).right_first())
 }

@@ -8,6 +8,9 @@ use crate::types::Slice;
 use crate::types::slice::Bounds;
 use pyvm_opcodes::Role;
 
+/// A longer piece of text is left to the generic instruction, which makes sure of room for it.
+const LONG: usize = 1 << 20;
+
 #[inline(always)]
 fn is_expendable(operand: Operand) -> bool {
     operand.is_taken() && operand.reference_count() == Some(1)
@@ -15,19 +18,23 @@ fn is_expendable(operand: Operand) -> bool {
 
 /// Ends a `LOAD_SUBSCR`.
 #[inline(always)]
-fn load_part(cx: Cx, thread: &Thread, bounds: Bounds) -> Option<Flow> {
-    let part: Value = if let Some(list) = cx.b.exact::<List>() {
-        list.get_slice(thread, bounds).into()
+fn load_part(cx: Cx, thread: &Thread, bounds: Bounds) -> Option<PyResult<Flow>> {
+    let part: PyResult = if let Some(list) = cx.b.exact::<List>() {
+        list.get_slice(thread, bounds).map(Value::from)
     } else if let Some(string) = cx.b.exact::<Str>() {
-        string.substring(thread, bounds.within(string.len()).contiguous()?).into()
+        let range = bounds.within(string.len()).contiguous().filter(|range| range.len() < LONG)?;
+        Ok(string.substring(thread, range).into())
     } else if let Some(tuple) = cx.b.exact::<Tuple>() {
-        tuple.get_slice(thread, bounds).into()
+        tuple.get_slice(thread, bounds).map(Value::from)
     } else {
         let bytes = cx.b.exact::<Bytes>()?;
-        let range = bounds.within(bytes.len()).contiguous().filter(|range| range.len() < bytes.len())?;
-        Bytes::new(thread, &bytes[range]).into()
+        let range = bounds.within(bytes.len()).contiguous().filter(|range| range.len() < bytes.len().min(LONG))?;
+        Ok(Bytes::new(thread, &bytes[range]).into())
     };
-    Some(cx.store(part))
+    Some(match part {
+        Ok(part) => Ok(cx.store(part).elsewhere()),
+        Err(raised) => Err(raised),
+    })
 }
 
 /// Ends a `STORE_SUBSCR` of one list into another.
@@ -54,14 +61,14 @@ fn subscript<'w>(words: &'w mut Words, cx: Cx, first: Role) -> Cx<'w> {
 #[inline(always)]
 pub fn load_at_once(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let bounds = Bounds::plain(&cx.b, &cx.c, &Value::from_i32(1))?;
-    Some(Ok(load_part(subscript(&mut Words::default(), cx, Role::Dest), thread, bounds)?.elsewhere()))
+    load_part(subscript(&mut Words::default(), cx, Role::Dest), thread, bounds)
 }
 
 #[inline(always)]
 pub fn load_stepped_at_once(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
     let [start, stop, step] = cx.b.values(3) else { return None };
     let bounds = Bounds::plain(start, stop, step)?;
-    Some(Ok(load_part(subscript(&mut Words::default(), cx, Role::Dest), thread, bounds)?.elsewhere()))
+    load_part(subscript(&mut Words::default(), cx, Role::Dest), thread, bounds)
 }
 
 #[inline(always)]
@@ -78,7 +85,7 @@ pub fn plain_bounds(key: &Value) -> Option<Bounds> {
 
 #[inline(always)]
 pub fn load(cx: Cx, thread: &mut Thread) -> Option<PyResult<Flow>> {
-    load_part(cx, thread, plain_bounds(&cx.c)?).map(Ok)
+    load_part(cx, thread, plain_bounds(&cx.c)?)
 }
 
 #[inline(always)]

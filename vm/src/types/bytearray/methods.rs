@@ -7,8 +7,8 @@ use crate::prelude::*;
 use crate::types::MemoryView;
 use crate::types::bytes::warn_of_mixing;
 use crate::types::bytes::{Byte, Contents, addend};
-use crate::types::slice::{Subscript, position};
-use crate::types::stringlike::{Repeats, Subject};
+use crate::types::slice::{Slice, Subscript, position};
+use crate::types::stringlike::{ESCAPING, Repeats, Subject};
 use pyvm_text::{Text, TextBuf, quote};
 
 crate::indexed_iterator!(
@@ -46,7 +46,7 @@ impl ByteArray {
     fn incoming(this: &Obj<ByteArray>, thread: &mut Thread, source: &Value) -> PyResult<Buffer> {
         Ok(match Contents::of_items(thread, "bytearray", source)? {
             Contents::Borrowed(buffer) if !this.is(source) => buffer,
-            contents => Buffer::of_bytes(&contents.into_bytes(thread)),
+            contents => Buffer::of_bytes(&contents.into_bytes(thread)?),
         })
     }
 
@@ -89,23 +89,24 @@ impl ByteArray {
         #[optional] errors: Option<Label>,
     ) -> PyResult<()> {
         self.resize(thread, 0)?;
-        let contents = Contents::of(thread, "bytearray", source, [encoding, errors])?.into_vec(thread);
+        let contents = Contents::of(thread, "bytearray", source, [encoding, errors])?.into_vec(thread)?;
         if !contents.is_empty() {
             *self.store.resizable(thread, 0)? = contents.into();
         }
         Ok(())
     }
 
-    fn __repr__(this: &Obj<ByteArray>, thread: &mut Thread) -> TextBuf {
+    fn __repr__(this: &Obj<ByteArray>, thread: &mut Thread) -> PyResult<TextBuf> {
+        thread.check_size(this.store.len(thread), 2 * ESCAPING)?;
         let mut literal = TextBuf::from(this.as_value().class().name(thread).text());
         literal.push_str("(");
         quote::repr_bytearray(this.bytes(thread), &mut literal);
         literal.push_str(")");
-        literal
+        Ok(literal)
     }
 
     fn __str__(this: &Obj<ByteArray>, thread: &mut Thread) -> PyResult<TextBuf> {
-        warn_of_mixing(thread, "str() on a bytearray instance").map(|()| ByteArray::__repr__(this, thread))
+        warn_of_mixing(thread, "str() on a bytearray instance").and_then(|()| ByteArray::__repr__(this, thread))
     }
 
     fn __buffer__(this: &Obj<ByteArray>, thread: &mut Thread, _flags: i32) -> Obj<MemoryView> {
@@ -123,9 +124,8 @@ impl ByteArray {
     fn __getitem__(this: &Obj<ByteArray>, thread: &mut Thread, key: &Value) -> PyResult {
         Ok(match subscript(thread, key)? {
             Subscript::Index(index) => thread.value(this.bytes(thread)[this.position(thread, index)?]),
-            Subscript::Slice(bounds) => {
-                Subject::Array(Box::new(ByteArray::export(this))).select(thread, bounds.within(this.store.len(thread)))
-            }
+            Subscript::Slice(bounds) => Subject::Array(Box::new(ByteArray::export(this)))
+                .select(thread, bounds.within(this.store.len(thread)))?,
         })
     }
 
@@ -142,6 +142,11 @@ impl ByteArray {
             bail!(thread, TypeError, "can assign only bytes, buffers, or iterables of ints in range(0, 256)");
         }
         let source = ByteArray::incoming(this, thread, value)?;
+        // CPython converts the bounds again once it has made a bytearray of the value.
+        let bounds = match key.exact::<Slice>().filter(|_| !value.is_instance::<ByteArray>() || this.is(value)) {
+            Some(slice) => slice.bounds(thread)?,
+            None => bounds,
+        };
         let span = bounds.within(this.store.len(thread));
         match span.contiguous() {
             Some(range) => this.store.splice(thread, range, &source),
@@ -261,8 +266,8 @@ impl ByteArray {
     }
 
     /// A new bytearray with the same contents.
-    fn copy(&self, thread: &mut Thread) -> Obj<ByteArray> {
-        ByteArray::new(thread, self.bytes(thread).to_vec())
+    fn copy(&self, thread: &mut Thread) -> PyResult<Obj<ByteArray>> {
+        thread.check_size(self.store.len(thread), 1).map(|()| ByteArray::new(thread, self.bytes(thread).to_vec()))
     }
 
     /// The number of bytes that are set aside for the contents.

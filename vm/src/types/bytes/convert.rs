@@ -68,17 +68,17 @@ impl Contents {
         Ok(Contents::Owned(bytes))
     }
 
-    pub fn into_bytes(self, thread: &Thread) -> Obj<Bytes> {
+    pub fn into_bytes(self, thread: &Thread) -> PyResult<Obj<Bytes>> {
         match self {
-            Contents::Borrowed(buffer) => buffer.to_bytes(thread),
-            Contents::Owned(bytes) => Bytes::new(thread, &bytes),
+            Contents::Borrowed(buffer) => thread.check_size(buffer.len(), 1).map(|()| buffer.to_bytes(thread)),
+            Contents::Owned(bytes) => thread.check_size(bytes.len(), 1).map(|()| Bytes::new(thread, &bytes)),
         }
     }
 
-    pub fn into_vec(self, thread: &Thread) -> Vec<u8> {
+    pub fn into_vec(self, thread: &Thread) -> PyResult<Vec<u8>> {
         match self {
-            Contents::Borrowed(buffer) => buffer.bytes(thread).to_vec(),
-            Contents::Owned(bytes) => bytes,
+            Contents::Borrowed(buffer) => thread.check_size(buffer.len(), 1).map(|()| buffer.bytes(thread).to_vec()),
+            Contents::Owned(bytes) => Ok(bytes),
         }
     }
 }
@@ -154,6 +154,7 @@ pub fn from_hex(thread: &mut Thread, source: &Value) -> PyResult<Vec<u8>> {
         table
     };
     let value_of = |code: u32| DIGITS[code.min(0xff) as usize];
+    thread.check_size(text.len(), 1)?;
     let (mut bytes, mut position) = (Vec::with_capacity(text.len() / 2), 0);
     if let Text::Latin1(digits) = text
         && digits.iter().fold(true, |all, digit| all & digit.is_ascii_hexdigit())

@@ -5,7 +5,7 @@ use crate::buffer::{self, Buffer};
 use crate::codecs::{self, Label};
 use crate::prelude::*;
 use crate::types::slice::{Subscript, position};
-use crate::types::stringlike::{Repeats, Subject};
+use crate::types::stringlike::{ESCAPING, Repeats, Subject};
 use crate::types::{ByteArray, MemoryView};
 use pyvm_text::{TextBuf, quote};
 
@@ -44,12 +44,13 @@ fn translate(this: &Subject, thread: &mut Thread, table: Option<Buffer>, delete:
         None => std::array::from_fn(|byte| byte as u8),
     };
     let Some(delete) = delete.map(|delete| delete.to::<Buffer>(thread)).transpose()? else {
-        return Ok(this.edited(thread, |bytes| bytes.iter_mut().for_each(|byte| *byte = table[usize::from(*byte)])));
+        return this.edited(thread, |bytes| bytes.iter_mut().for_each(|byte| *byte = table[usize::from(*byte)]));
     };
     let mut table = table.map(Some);
     delete.bytes(thread).iter().for_each(|&byte| table[usize::from(byte)] = None);
     let kept = this.bytes(thread).iter().filter_map(|&byte| table[usize::from(byte)]);
-    Ok(this.adopt(thread, TextBuf::from_latin1(kept.collect())))
+    this.check_rewrite(thread)?;
+    this.adopt(thread, TextBuf::from_latin1(kept.collect()))
 }
 
 macro_rules! declare {
@@ -86,8 +87,9 @@ macro_rules! declare {
                 #[optional]
                 sep: Option<HexSeparator>,
                 #[default(1)] bytes_per_sep: i32,
-            ) -> TextBuf {
-                to_hex(this.bytes(thread), sep, bytes_per_sep)
+            ) -> PyResult<TextBuf> {
+                thread.check_size(this.bytes(thread).len(), ESCAPING)?;
+                Ok(to_hex(this.bytes(thread), sep, bytes_per_sep))
             }
 
             /// The bytes for pairs of hexadecimal digits, between which there may be whitespace.
@@ -157,26 +159,27 @@ impl Bytes {
     ) -> PyResult<Obj<Bytes>> {
         let special = match (source, &encoding, &errors) {
             (Some(source), None, None) if let Some(view) = source.exact::<crate::types::MemoryView>() => {
-                Some(view.gather(thread)?.to_bytes(thread))
+                Some(Contents::Borrowed(view.gather(thread)?).into_bytes(thread)?)
             }
             (Some(source), None, None) => Bytes::from_special(thread, source)?,
             _ => None,
         };
         let bytes = match special {
             Some(bytes) => bytes,
-            None => Contents::of(thread, "bytes", source, [encoding, errors])?.into_bytes(thread),
+            None => Contents::of(thread, "bytes", source, [encoding, errors])?.into_bytes(thread)?,
         };
         Ok(if class.is::<Bytes>() { bytes } else { Bytes::concat_as(thread, class, &[&bytes]) })
     }
 
-    fn __repr__(&self) -> TextBuf {
+    fn __repr__(&self, thread: &mut Thread) -> PyResult<TextBuf> {
+        thread.check_size(self.len(), ESCAPING)?;
         let mut literal = TextBuf::with_capacity(self.len() + 3);
         quote::repr_bytes(self, &mut literal);
-        literal
+        Ok(literal)
     }
 
     fn __str__(&self, thread: &mut Thread) -> PyResult<TextBuf> {
-        warn_of_mixing(thread, "str() on a bytes instance").map(|()| self.__repr__())
+        warn_of_mixing(thread, "str() on a bytes instance").and_then(|()| self.__repr__(thread))
     }
 
     /// The same contents, as an exact bytes object.
@@ -204,7 +207,7 @@ impl Bytes {
             Some(Subscript::Index(index)) => position(index, this.len())
                 .map(|position| thread.value(this[position]))
                 .ok_or_else(|| raise!(thread, IndexError, "index out of range")),
-            Some(Subscript::Slice(bounds)) => Ok(Subject::Bytes(this).select(thread, bounds.within(this.len()))),
+            Some(Subscript::Slice(bounds)) => Subject::Bytes(this).select(thread, bounds.within(this.len())),
             None => bail!(thread, TypeError, "byte indices must be integers or slices, not {}", key.class()),
         }
     }
@@ -230,7 +233,7 @@ impl Bytes {
     fn __mul__(this: &Obj<Bytes>, thread: &mut Thread, value: Repeats) -> PyResult<Obj<Bytes>> {
         Ok(match value.total(thread, this.len(), "bytes are")? {
             total if total == this.len() => Bytes::__bytes__(this, thread),
-            _ => Bytes::new(thread, &this.repeat(value.0)),
+            _ => Bytes::repeated(thread, this, value.0),
         })
     }
 

@@ -69,6 +69,26 @@ impl Bytes {
         }
     }
 
+    /// `count` copies of `unit`, for which the caller has made sure of room.
+    fn repeated(thread: &Thread, unit: &[u8], count: usize) -> Obj<Bytes> {
+        let len = unit.len() * count;
+        if len <= 1 {
+            return Bytes::new(thread, &unit[..len]);
+        }
+        // SAFETY: each copy is of bytes that are already written, and with the final NUL they fill the room asked for.
+        unsafe {
+            let bytes = thread.make_with_items(Bytes::class(), Bytes { len, hash: AtomicI64::new(-1) }, len + 1);
+            let (start, mut filled) = (bytes.start(), unit.len());
+            start.copy_from_nonoverlapping(unit.as_ptr(), filled);
+            while filled < len {
+                start.add(filled).copy_from_nonoverlapping(start, filled.min(len - filled));
+                filled *= 2;
+            }
+            start.add(len).write(0);
+            bytes
+        }
+    }
+
     #[inline(always)]
     fn start(&self) -> *mut u8 {
         ptr::with_exposed_provenance_mut(ptr::from_ref(self).addr() + size_of::<Bytes>())

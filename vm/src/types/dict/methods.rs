@@ -38,6 +38,9 @@ impl Dict {
     }
 
     pub fn merge_dict(&self, thread: &mut Thread, other: &Dict) -> PyResult<()> {
+        if self.len(thread) == 0 {
+            thread.check_size(other.table.get(thread).allocated_size(), 1)?;
+        }
         let Some((table, more)) = self.table.edit_with(&other.table, thread) else { return Ok(()) };
         if table.is_empty() {
             table.clone_from(more);

@@ -10,6 +10,9 @@ use std::mem::ManuallyDrop;
 use std::ops::ControlFlow;
 
 const SMALL: usize = 8;
+/// How many entries fit in CPython's smallest table. Closing holes at the same moment as it does gives the same result to
+/// a loop that renames the keys of a small dict.
+const FIRST_PACKING: usize = 5;
 const FREE: u32 = u32::MAX;
 const REMOVED: u32 = u32::MAX - 1;
 const ONES: u64 = u64::MAX / 0xff;
@@ -232,7 +235,11 @@ impl Table {
     pub fn push(&mut self, hash: i64, key: Value, value: Value) {
         // Nothing is dropped on the way, so the entry is written once, where it stays.
         let (key, value) = (ManuallyDrop::new(key), ManuallyDrop::new(value));
-        let is_full = if self.index.is_empty() { self.entries.len() == SMALL } else { self.tags == 0 };
+        let is_full = if self.index.is_empty() {
+            self.entries.len() == SMALL || self.entries.len() == FIRST_PACKING && self.len() < FIRST_PACKING
+        } else {
+            self.tags == 0
+        };
         if is_full || self.entries.len() == self.entries.capacity() {
             self.make_room(is_full);
         }
@@ -254,7 +261,7 @@ impl Table {
         if self.entries.capacity() == 0 && !is_full {
             self.entries = Vec::with_capacity(SMALL / 2);
         } else if is_full {
-            self.rebuild(self.len() * 2);
+            self.rebuild(if self.len() * 3 > SMALL { (self.len() * 2).max(SMALL + 1) } else { self.len() * 2 });
         }
     }
 

@@ -112,6 +112,7 @@ pub fn check_bits(thread: &Thread, bits: u128) -> PyResult<()> {
 
 #[inline(never)]
 fn big_binary(thread: &mut Thread, op: BinaryOp, lhs: IntRef, rhs: IntRef) -> PyResult {
+    check_bits(thread, (lhs.bit_length() + rhs.bit_length()).into())?;
     let count = rhs.saturate();
     let result = match (op, lhs, rhs) {
         (BinaryOp::MatrixMultiply, ..) => return not_implemented(),
@@ -136,23 +137,19 @@ fn big_binary(thread: &mut Thread, op: BinaryOp, lhs: IntRef, rhs: IntRef) -> Py
         | (BinaryOp::Add, IntRef::Narrow(narrow), IntRef::Big(big)) => big + narrow,
         (BinaryOp::Add, ..) => &*lhs.to_big() + &*rhs.to_big(),
         (BinaryOp::Subtract, ..) => &*lhs.to_big() - &*rhs.to_big(),
-        (BinaryOp::Multiply, ..) => {
-            check_bits(thread, u128::from(lhs.bit_length() + rhs.bit_length()))?;
-            match (lhs, rhs) {
-                (IntRef::Big(big), IntRef::Narrow(narrow)) | (IntRef::Narrow(narrow), IntRef::Big(big))
-                    if let Ok(small) = i64::try_from(narrow) =>
-                {
-                    big * small
-                }
-                (IntRef::Narrow(lhs), IntRef::Narrow(rhs)) => {
-                    let (low, high) = lhs.unsigned_abs().carrying_mul(rhs.unsigned_abs(), 0);
-                    let digits: [u32; 8] =
-                        std::array::from_fn(|index| ([low, high][index / 4] >> (index % 4 * 32)) as u32);
-                    BigInt::from_slice(if (lhs < 0) == (rhs < 0) { Sign::Plus } else { Sign::Minus }, &digits)
-                }
-                _ => &*lhs.to_big() * &*rhs.to_big(),
+        (BinaryOp::Multiply, ..) => match (lhs, rhs) {
+            (IntRef::Big(big), IntRef::Narrow(narrow)) | (IntRef::Narrow(narrow), IntRef::Big(big))
+                if let Ok(small) = i64::try_from(narrow) =>
+            {
+                big * small
             }
-        }
+            (IntRef::Narrow(lhs), IntRef::Narrow(rhs)) => {
+                let (low, high) = lhs.unsigned_abs().carrying_mul(rhs.unsigned_abs(), 0);
+                let digits: [u32; 8] = std::array::from_fn(|index| ([low, high][index / 4] >> (index % 4 * 32)) as u32);
+                BigInt::from_slice(if (lhs < 0) == (rhs < 0) { Sign::Plus } else { Sign::Minus }, &digits)
+            }
+            _ => &*lhs.to_big() * &*rhs.to_big(),
+        },
         (BinaryOp::FloorDivide, ..) => division::floor_divide(&lhs.to_big(), &rhs.to_big()),
         (BinaryOp::Remainder, ..) => division::remainder(&lhs.to_big(), &rhs.to_big()),
         (BinaryOp::And, ..) => &*lhs.to_big() & &*rhs.to_big(),

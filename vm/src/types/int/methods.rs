@@ -247,7 +247,9 @@ impl Int {
         }
         let bytes =
             if bytes.class().is::<Bytes>() { bytes } else { &ops::call(thread, &Bytes::class().to_value(), [bytes])? };
-        let mut digits = smallvec::SmallVec::<[u8; 16]>::from_slice(bytes.to::<Buffer>(thread)?.bytes(thread));
+        let bytes = bytes.to::<Buffer>(thread)?;
+        thread.check_size(bytes.len(), 2)?;
+        let mut digits = smallvec::SmallVec::<[u8; 16]>::from_slice(bytes.bytes(thread));
         if is_big_endian {
             digits.reverse();
         }

@@ -57,9 +57,10 @@ impl List {
     }
 
     #[inline(always)]
-    pub fn get_slice(&self, thread: &Thread, bounds: Bounds) -> Obj<List> {
+    pub fn get_slice(&self, thread: &Thread, bounds: Bounds) -> PyResult<Obj<List>> {
         let items = self.items(thread);
         let span = bounds.within(items.len());
+        thread.check_size(span.len, size_of::<Value>())?;
         let selected = match span.contiguous() {
             Some(range) => Value::copy_all(&items[range]),
             None if span.step == -1 && span.len > 0 => {
@@ -67,7 +68,7 @@ impl List {
             }
             None => span.positions().map(|position| items[position].clone()).collect(),
         };
-        List::new(thread, selected)
+        Ok(List::new(thread, selected))
     }
 
     #[inline(always)]
@@ -89,11 +90,12 @@ impl List {
             bail!(thread, TypeError, "must assign iterable to extended slice");
         }
         let more = match source.downcast::<List>().filter(|other| std::ptr::eq(self, &***other)) {
-            Some(_) => self.copy(thread),
+            Some(_) => self.copy(thread)?,
             None => ops::collect(thread, source)?,
         };
         let span = bounds.within(self.length(thread));
         if let Some(range) = span.contiguous() {
+            self.reserve(thread, more.len().saturating_sub(range.len()))?;
             self.edit(thread).splice(range, more);
         } else if span.len == more.len() {
             let mut items = self.edit(thread);
@@ -177,7 +179,7 @@ impl List {
                 Some(position) => Ok(self.items(thread)[position].clone()),
                 None => bail!(thread, IndexError, "list index out of range"),
             },
-            Subscript::Slice(bounds) => Ok(self.get_slice(thread, bounds).into()),
+            Subscript::Slice(bounds) => Ok(self.get_slice(thread, bounds)?.into()),
         }
     }
 
@@ -305,8 +307,8 @@ impl List {
     }
 
     /// A new list of the same items.
-    fn copy(&self, thread: &mut Thread) -> Vec<Value> {
-        Value::copy_all(self.items(thread))
+    fn copy(&self, thread: &mut Thread) -> PyResult<Vec<Value>> {
+        thread.copy_items(self.items(thread))
     }
 
     /// How many items are equal to value.

@@ -9,6 +9,7 @@ const SIGN: u64 = 1 << 63;
 
 /// A stable sort. After an error the items are as they were.
 pub fn sort(thread: &mut Thread, items: &mut Vec<Value>, key: Option<&Value>, reverse: bool) -> PyResult<()> {
+    thread.check_size(items.len(), size_of::<Value>())?;
     let order = match key {
         Some(key) => {
             let mut keys = Vec::with_capacity(items.len());
@@ -35,6 +36,7 @@ pub fn sort(thread: &mut Thread, items: &mut Vec<Value>, key: Option<&Value>, re
 
 /// The rank and position of each key, in sorted order.
 fn sorted_order(thread: &mut Thread, keys: &[Value], reverse: bool) -> PyResult<Vec<(u64, usize)>> {
+    thread.check_size(keys.len(), size_of::<(u64, usize)>() + size_of::<Value>())?;
     let are_tuples = keys.iter().all(|key| key.exact::<Tuple>().is_some_and(|tuple| !tuple.is_empty()));
     let leaders = keys.iter().map(|key| key.exact::<Tuple>().filter(|_| are_tuples).map_or(key, |tuple| &tuple[0]));
     let mut order: Vec<_> = (0..keys.len()).map(|position| (0, position)).collect();

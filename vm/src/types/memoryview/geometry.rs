@@ -70,12 +70,13 @@ impl Geometry {
         })
     }
 
-    pub fn gather(&self, thread: &Thread, memory: Buffer) -> Buffer {
+    pub fn gather(&self, thread: &Thread, memory: Buffer) -> PyResult<Buffer> {
         if let Some(range) = self.dense_range() {
-            return memory.narrow(range);
+            return Ok(memory.narrow(range));
         }
+        thread.check_size(self.byte_len(), 2)?;
         let (bytes, mut gathered) = (memory.bytes(thread), Vec::with_capacity(self.byte_len()));
         self.offsets().for_each(|offset| gathered.extend_from_slice(&bytes[offset..][..self.item_size]));
-        Buffer::of_bytes(&Bytes::new(thread, &gathered))
+        Ok(Buffer::of_bytes(&Bytes::new(thread, &gathered)))
     }
 }

@@ -189,10 +189,10 @@ impl MemoryView {
     ) -> PyResult<Obj<Bytes>> {
         let gathered = match order.as_deref() {
             None | Some("C" | "A") => self.gather(thread)?,
-            Some("F") => self.geometry.transposed().gather(thread, self.memory(thread)?),
+            Some("F") => self.geometry.transposed().gather(thread, self.memory(thread)?)?,
             Some(_) => bail!(thread, ValueError, "order must be 'C', 'F' or 'A'"),
         };
-        Ok(gathered.to_bytes(thread))
+        thread.check_size(gathered.len(), 1).map(|()| gathered.to_bytes(thread))
     }
 
     /// Two hexadecimal digits for each byte, with sep between groups of bytes_per_sep.

@@ -102,7 +102,7 @@ impl MemoryView {
 
     /// The items end to end, which takes a copy if they are not so already.
     pub fn gather(&self, thread: &Thread) -> PyResult<Buffer> {
-        Ok(self.geometry.gather(thread, self.memory(thread)?))
+        self.geometry.gather(thread, self.memory(thread)?)
     }
 
     /// Whether this is a view of `exporter` that nothing has borrowed in turn.

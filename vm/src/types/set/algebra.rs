@@ -4,6 +4,13 @@ use super::{Keys, ROLE, Set};
 use crate::prelude::*;
 
 impl Set {
+    /// The keys that `other` has too, or those that it lacks, unless only comparing them can tell.
+    #[inline]
+    fn filtered(&self, thread: &Thread, other: &Set, keeps_shared: bool) -> PyResult<Option<super::table::Table>> {
+        self.check_copy(thread)?;
+        Ok(self.table.get(thread).plainly_filtered(other.table.get(thread), keeps_shared))
+    }
+
     /// The common elements, as an instance of `class`.
     pub fn intersect(&self, thread: &mut Thread, class: &Type, other: &Value) -> PyResult<Obj<Set>> {
         let (container, mut keys) = match other.downcast::<Set>() {
@@ -12,7 +19,7 @@ impl Set {
             _ => (self, Keys::of(thread, other, ROLE)?),
         };
         if let Keys::Set(walked, _) = keys
-            && let Some(table) = walked.table.get(thread).plainly_filtered(container.table.get(thread), true)
+            && let Some(table) = walked.filtered(thread, container, true)?
         {
             return Ok(Set::with_table(thread, class, table));
         }
@@ -36,7 +43,9 @@ impl Set {
             let result = Set::collect(thread, class, this.as_value())?;
             return result.remove_all(thread, other).map(|()| result);
         }
-        if let Some(table) = set.and_then(|set| this.table.get(thread).plainly_filtered(set.table.get(thread), false)) {
+        if let Some(set) = set
+            && let Some(table) = this.filtered(thread, set, false)?
+        {
             return Ok(Set::with_table(thread, class, table));
         }
         let (result, mut position) = (thread.make_as(class, Set::default()), 0);

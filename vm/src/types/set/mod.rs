@@ -186,9 +186,16 @@ impl Set {
         Ok(self.find(thread, key, hash)?.is_ok_and(|place| self.table.edit(thread).remove_at(place).is_some()))
     }
 
+    /// Makes sure of room for a table of these keys.
+    #[inline]
+    fn check_copy(&self, thread: &Thread) -> PyResult<()> {
+        thread.check_size(self.table.get(thread).allocated_size(), 2)
+    }
+
     /// Adds the items of `iterable`.
     pub fn update(&self, thread: &mut Thread, iterable: &Value) -> PyResult<()> {
         if let Some(other) = iterable.downcast::<Set>() {
+            other.check_copy(thread)?;
             let tables = self.table.edit_with(&other.table, thread);
             if tables.is_none_or(|(table, more)| more.len == 0 || table.adopt(more)) {
                 return Ok(());

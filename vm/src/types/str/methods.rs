@@ -5,7 +5,7 @@ use crate::buffer::Buffer;
 use crate::codecs::{self, Label};
 use crate::prelude::*;
 use crate::types::slice::{Subscript, position};
-use crate::types::stringlike::{OrRaise, Repeats, Subject};
+use crate::types::stringlike::{ESCAPING, OrRaise, Repeats, Subject};
 use pyvm_text::case::{Conversion, Predicate};
 use pyvm_text::format::{Context, Spec};
 use pyvm_text::{TextBuf, quote};
@@ -54,13 +54,17 @@ impl Str {
             Some(object) if encoding.is_none() && errors.is_none() => ops::str(thread, object)?,
             Some(object) => decode(thread, object, encoding, errors)?,
         };
-        Ok(if class.is::<Str>() { string } else { Str::new_as(thread, class, string.text()) })
+        if class.is::<Str>() {
+            return Ok(string);
+        }
+        thread.check_size(string.text().size(), 1).map(|()| Str::new_as(thread, class, string.text()))
     }
 
-    fn __repr__(&self, thread: &mut Thread) -> Obj<Str> {
+    fn __repr__(&self, thread: &mut Thread) -> PyResult<Obj<Str>> {
+        thread.check_size(self.text().size(), ESCAPING)?;
         let mut literal = TextBuf::with_capacity(self.len() + 2);
         quote::repr_str(self.text(), &mut literal);
-        Str::new(thread, literal.as_text())
+        Ok(Str::new(thread, literal.as_text()))
     }
 
     fn __str__(this: &Obj<Str>, thread: &mut Thread) -> Obj<Str> {
@@ -96,7 +100,7 @@ impl Str {
             Some(Subscript::Index(index)) => position(index, this.len())
                 .and_then(|position| character(thread, this, position))
                 .ok_or_else(|| raise!(thread, IndexError, "string index out of range")),
-            Some(Subscript::Slice(bounds)) => Ok(Subject::Str(this).select(thread, bounds.within(this.len()))),
+            Some(Subscript::Slice(bounds)) => Subject::Str(this).select(thread, bounds.within(this.len())),
             None => bail!(thread, TypeError, "string indices must be integers, not '{}'", key.class()),
         }
     }
@@ -160,7 +164,7 @@ impl Str {
     }
 
     /// A copy for comparing without regard to case.
-    fn casefold(this: Subject, thread: &mut Thread) -> Value {
+    fn casefold(this: Subject, thread: &mut Thread) -> PyResult {
         this.convert(thread, Conversion::CaseFold)
     }
 

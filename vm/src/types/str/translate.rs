@@ -19,6 +19,7 @@ fn look_up(thread: &mut Thread, table: &Value, code: u32) -> PyResult {
 pub fn apply(thread: &mut Thread, string: &Str, table: &Value) -> PyResult<TextBuf> {
     const UNKNOWN: u8 = 0xff;
     const DROPPED: u8 = 0xfe;
+    thread.check_size(string.text().size(), 2)?;
     let mut translated = TextBuf::with_capacity(string.len());
     let mut known = [UNKNOWN; 256];
     let (text, mut position) = (string.text(), 0);

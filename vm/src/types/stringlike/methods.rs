@@ -140,7 +140,7 @@ macro_rules! declare {
                 #[named]
                 #[default(false)]
                 keepends: bool,
-            ) -> Vec<Value> {
+            ) -> PyResult<Vec<Value>> {
                 this.lines(thread, keepends)
             }
 
@@ -214,27 +214,27 @@ macro_rules! declare {
             }
 
             /// A copy in lower case.
-            fn lower(this: Subject, thread: &mut Thread) -> Value {
+            fn lower(this: Subject, thread: &mut Thread) -> PyResult {
                 this.convert(thread, Conversion::Lower)
             }
 
             /// A copy in upper case.
-            fn upper(this: Subject, thread: &mut Thread) -> Value {
+            fn upper(this: Subject, thread: &mut Thread) -> PyResult {
                 this.convert(thread, Conversion::Upper)
             }
 
             /// A copy in which only the first letter of each word is a capital.
-            fn title(this: Subject, thread: &mut Thread) -> Value {
+            fn title(this: Subject, thread: &mut Thread) -> PyResult {
                 this.convert(thread, Conversion::Title)
             }
 
             /// A copy in which only the first character is a capital.
-            fn capitalize(this: Subject, thread: &mut Thread) -> Value {
+            fn capitalize(this: Subject, thread: &mut Thread) -> PyResult {
                 this.convert(thread, Conversion::Capitalize)
             }
 
             /// A copy with the case of each letter reversed.
-            fn swapcase(this: Subject, thread: &mut Thread) -> Value {
+            fn swapcase(this: Subject, thread: &mut Thread) -> PyResult {
                 this.convert(thread, Conversion::SwapCase)
             }
 

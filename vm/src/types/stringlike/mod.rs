@@ -16,6 +16,9 @@ use pyvm_text::split::Flavor;
 use pyvm_text::{Error, Text, TextBuf};
 use std::ops::Range;
 
+/// About how many times its own size it takes to make a literal of some text, in a buffer that grows and then an object.
+pub const ESCAPING: usize = 4;
+
 /// The receiver of a method. A `bytearray` is exported meanwhile, so that no callback can resize it.
 pub enum Subject<'a> {
     Str(&'a Obj<Str>),
@@ -122,10 +125,10 @@ impl Subject<'_> {
 
     /// As [`like`](Self::like), from text that can be taken over.
     #[inline(always)]
-    pub fn adopt(&self, thread: &Thread, text: TextBuf) -> Value {
+    pub fn adopt(&self, thread: &Thread, text: TextBuf) -> PyResult {
         match self {
-            Subject::Array(_) => ByteArray::new(thread, text.into_latin1()).into(),
-            _ => self.like(thread, text.as_text()),
+            Subject::Array(_) => Ok(ByteArray::new(thread, text.into_latin1()).into()),
+            _ => thread.check_size(text.as_text().size(), 1).map(|()| self.like(thread, text.as_text())),
         }
     }
 
@@ -142,11 +145,27 @@ impl Subject<'_> {
         }
     }
 
+    /// As [`part`](Self::part), if there is room for it.
+    #[inline]
+    fn try_part(&self, thread: &Thread, range: Range<usize>) -> PyResult {
+        let text = self.text(thread);
+        if range.len() < text.len() || matches!(self, Subject::Array(_)) {
+            thread.check_size(text.slice(range.clone()).size(), 1)?;
+        }
+        Ok(self.part(thread, range))
+    }
+
+    /// Makes sure of room for a changed copy that is built in a buffer first.
+    #[inline]
+    pub(crate) fn check_rewrite(&self, thread: &Thread) -> PyResult<()> {
+        thread.check_size(self.text(thread).size(), if let Subject::Array(_) = self { 1 } else { 2 })
+    }
+
     #[inline(always)]
-    fn whole(&self, thread: &Thread) -> Value {
+    fn whole(&self, thread: &Thread) -> PyResult {
         match self {
-            Subject::Str(string) => Str::to_exact(thread, string).into(),
-            _ => self.part(thread, 0..self.text(thread).len()),
+            Subject::Str(string) => Ok(Str::to_exact(thread, string).into()),
+            _ => self.try_part(thread, 0..self.text(thread).len()),
         }
     }
 

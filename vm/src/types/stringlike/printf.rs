@@ -61,7 +61,7 @@ pub fn printf(thread: &mut Thread, template: &Subject, values: &Value) -> PyResu
         let kind = if flavor == Flavor::Str { "string" } else { "bytes" };
         bail!(thread, TypeError, "not all arguments converted during {kind} formatting");
     }
-    Ok(template.adopt(thread, writer.out))
+    template.adopt(thread, writer.out)
 }
 
 fn take<'a>(thread: &Thread, values: &mut &'a [Value]) -> PyResult<&'a Value> {

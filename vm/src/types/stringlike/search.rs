@@ -176,7 +176,7 @@ impl Subject<'_> {
         let affix = self.operand(thread, affix, complaint)?;
         let (text, affix) = (self.text(thread), affix.text(thread));
         let removed = if end.has(text, affix) { affix.len() } else { 0 };
-        Ok(self.part(thread, if end == End::Front { removed..text.len() } else { 0..text.len() - removed }))
+        self.try_part(thread, if end == End::Front { removed..text.len() } else { 0..text.len() - removed })
     }
 }
 

@@ -11,19 +11,23 @@ use pyvm_text::{Text, TextBuf, search, split};
 
 impl Subject<'_> {
     #[inline]
-    pub(crate) fn convert(&self, thread: &Thread, conversion: Conversion) -> Value {
+    pub(crate) fn convert(&self, thread: &Thread, conversion: Conversion) -> PyResult {
         let convert = |bytes: &mut [u8]| conversion.apply_ascii(bytes);
         match self {
-            Subject::Str(string) => match string.map_ascii(thread, conversion) {
-                Some(converted) => converted.into(),
-                None => thread.value(conversion.apply(string.text())),
+            Subject::Str(string) => match thread
+                .check_size(string.len(), 1)
+                .map(|()| string.map_ascii(thread, conversion))?
+            {
+                Some(converted) => Ok(converted.into()),
+                None => self.check_rewrite(thread).and_then(|()| self.adopt(thread, conversion.apply(string.text()))),
             },
             _ => self.edited(thread, convert),
         }
     }
 
     /// A copy of a `bytes` or a `bytearray`, changed by `edit`.
-    pub(crate) fn edited(&self, thread: &Thread, edit: impl FnOnce(&mut [u8])) -> Value {
+    pub(crate) fn edited(&self, thread: &Thread, edit: impl FnOnce(&mut [u8])) -> PyResult {
+        self.check_rewrite(thread)?;
         let mut bytes = self.bytes(thread).to_vec();
         edit(&mut bytes);
         self.adopt(thread, TextBuf::from_latin1(bytes))
@@ -70,13 +74,14 @@ impl Subject<'_> {
 
     pub(super) fn pad(&self, thread: &Thread, width: isize, fill: u32, align: Align) -> PyResult {
         let (text, width) = (self.text(thread), width.max(0) as usize);
-        let Some(margin @ 1..) = width.checked_sub(text.len()) else { return Ok(self.whole(thread)) };
+        let Some(margin @ 1..) = width.checked_sub(text.len()) else { return self.whole(thread) };
         let before = match align {
             Align::Left => 0,
             Align::Center => margin / 2 + (margin & width & 1),
             Align::Right | Align::AfterSign => margin,
         };
         let sign = usize::from(align == Align::AfterSign && matches!(text.get(0), Some(0x2b | 0x2d)));
+        thread.check_size(width, 2)?;
         const SHORT: usize = 64;
         if let (Subject::Str(string), ..=SHORT, Ok(fill @ ..0x80)) = (self, margin, u8::try_from(fill))
             && let Some(ascii) = string.as_ascii()
@@ -84,26 +89,25 @@ impl Subject<'_> {
             let (filler, (sign, rest)) = ([fill; SHORT], ascii.as_bytes().split_at(sign));
             return Ok(Str::from_ascii_parts(thread, [sign, &filler[..before], rest, &filler[before..margin]]).into());
         }
-        thread.check_size(width, 1)?;
         let mut padded = TextBuf::new();
         padded.try_reserve_for(width, fill.max(text.max_char_bound())).or_raise(thread)?;
         padded.push_text(text.slice(0..sign));
         padded.try_push_repeated(fill, before).or_raise(thread)?;
         padded.push_text(text.slice(sign..text.len()));
         padded.try_push_repeated(fill, margin - before).or_raise(thread)?;
-        Ok(self.adopt(thread, padded))
+        self.adopt(thread, padded)
     }
 
     pub(super) fn expand_tabs(&self, thread: &Thread, size: i32) -> PyResult {
         let (text, size) = (self.text(thread), size.max(0) as usize);
         let tabs = search::count(text, Text::Latin1(b"\t"));
         if tabs == 0 {
-            return Ok(self.whole(thread));
+            return self.whole(thread);
         }
         thread.check_size(tabs, size)?;
         let mut expanded = TextBuf::new();
         split::expandtabs(text, size, &mut expanded).or_raise(thread)?;
-        Ok(self.adopt(thread, expanded))
+        self.adopt(thread, expanded)
     }
 
     #[inline(always)]
@@ -111,19 +115,19 @@ impl Subject<'_> {
         if let (Some((text, old @ [first, ..])), Some((_, new))) = (self.narrow_with(old), self.narrow_with(new)) {
             // Escaping asks this of many short strings, and most have nothing to escape.
             if search::find_char(Text::Latin1(text), (*first).into()).is_none() {
-                return Ok(self.whole(thread));
+                return self.whole(thread);
             } else if text.len().max(new.len()) <= search::SHORT_HAYSTACK {
-                return Ok(self.replace_short(thread, text, [old, new], limit(count)));
+                return self.replace_short(thread, text, [old, new], limit(count));
             }
         }
         self.replace_any(thread, old, new, count)
     }
 
     #[inline(never)]
-    fn replace_short(&self, thread: &Thread, text: &[u8], [old, new]: [&[u8]; 2], limit: usize) -> Value {
+    fn replace_short(&self, thread: &Thread, text: &[u8], [old, new]: [&[u8]; 2], limit: usize) -> PyResult {
         let mut out = Vec::new();
         if search::replace_short(text, old, new, limit, &mut out) {
-            self.like(thread, Text::Latin1(&out))
+            Ok(self.like(thread, Text::Latin1(&out)))
         } else {
             self.whole(thread)
         }
@@ -137,10 +141,11 @@ impl Subject<'_> {
         if new.len() > old.len() && text.len().saturating_mul(new.len()) > 1 << 30 {
             thread.check_size(search::count(text, old).min(limit(count)), new.len() - old.len())?;
         }
-        Ok(match search::replace(text, old, new, limit(count)).or_raise(thread)? {
+        thread.check_size(text.size(), 1)?;
+        match search::replace(text, old, new, limit(count)).or_raise(thread)? {
             Some(replaced) => self.adopt(thread, replaced),
             None => self.whole(thread),
-        })
+        }
     }
 
     pub(super) fn join(&self, thread: &mut Thread, iterable: &Value) -> PyResult {
@@ -160,6 +165,7 @@ impl Subject<'_> {
 
     /// `source` is the list that `items` came from, which getting their buffers must not change.
     fn join_buffers(&self, thread: &mut Thread, items: &[Value], source: Option<&Obj<List>>) -> PyResult {
+        thread.check_size(items.len(), size_of::<Operand>())?;
         let mut parts = Vec::with_capacity(items.len());
         let mut len = self.bytes(thread).len().saturating_mul(items.len().saturating_sub(1));
         for (index, item) in items.iter().enumerate() {
@@ -187,6 +193,6 @@ impl Subject<'_> {
             }
             joined.push_text(part.text(thread));
         }
-        Ok(self.adopt(thread, joined))
+        self.adopt(thread, joined)
     }
 }

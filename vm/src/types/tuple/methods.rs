@@ -2,7 +2,7 @@
 
 use super::TupleIterator;
 use crate::prelude::*;
-use crate::types::sequence::{Sequence, repeat_count, repeated, subscript};
+use crate::types::sequence::{Sequence, repeat_count, subscript};
 use crate::types::slice::{Bounds, Subscript, position};
 use pyvm_text::TextBuf;
 
@@ -14,13 +14,16 @@ impl Tuple {
     }
 
     #[inline]
-    pub fn get_slice(&self, thread: &Thread, bounds: Bounds) -> Obj<Tuple> {
+    pub fn get_slice(&self, thread: &Thread, bounds: Bounds) -> PyResult<Obj<Tuple>> {
         let span = bounds.within(self.len());
-        match span.contiguous() {
-            Some(_) if span.len == self.len() => self.to_exact(thread),
+        if span.len == self.len() && span.contiguous().is_some() {
+            return Ok(self.to_exact(thread));
+        }
+        thread.check_size(span.len, size_of::<Value>())?;
+        Ok(match span.contiguous() {
             Some(range) => Tuple::from_slice(thread, &self[range]),
             None => Tuple::collect(thread, span.positions().map(|position| self[position].clone())),
-        }
+        })
     }
 
     fn compare(thread: &mut Thread, op: CompareOp, this: &Tuple, other: &Value) -> PyResult {
@@ -41,7 +44,11 @@ impl Tuple {
             Some(iterable) => ops::to_tuple(thread, iterable)?,
             None => Tuple::empty(),
         };
-        Ok(if class.is::<Tuple>() { items } else { Tuple::collect_as(thread, class, items.iter().cloned()) })
+        if class.is::<Tuple>() {
+            return Ok(items);
+        }
+        thread.check_size(items.len(), size_of::<Value>())?;
+        Ok(Tuple::collect_as(thread, class, items.iter().cloned()))
     }
 
     fn __repr__(this: &Obj<Tuple>, thread: &mut Thread) -> PyResult<TextBuf> {
@@ -64,7 +71,7 @@ impl Tuple {
                 Some(position) => Ok(self[position].clone()),
                 None => bail!(thread, IndexError, "tuple index out of range"),
             },
-            Subscript::Slice(bounds) => Ok(self.get_slice(thread, bounds).into()),
+            Subscript::Slice(bounds) => Ok(self.get_slice(thread, bounds)?.into()),
         }
     }
 
@@ -92,7 +99,11 @@ impl Tuple {
     fn __mul__(&self, thread: &mut Thread, value: &Value) -> PyResult<Obj<Tuple>> {
         Ok(match repeat_count(thread, value)? {
             1 => self.to_exact(thread),
-            count => Tuple::from_vec(thread, repeated(thread, self, count)?),
+            count => {
+                thread.check_size(count, size_of_val(self.items()))?;
+                let mut items = self.iter().cycle();
+                Tuple::collect(thread, (0..self.len() * count).map(|_| items.next().cloned().unwrap_or_default()))
+            }
         })
     }
 
