@@ -1,4 +1,5 @@
 //! Text and memory that the host and scripts both reach, without a copy.
+#![allow(unsafe_code)]
 
 use super::handles::Pinned;
 use super::{Error, Result, Value, Vm};

@@ -1,4 +1,5 @@
 //! The classes that a host gives its scripts, whose instances hold the host's data inline.
+#![allow(unsafe_code)]
 
 use super::error::misuse;
 use super::functions::Owner;

@@ -1,4 +1,5 @@
 //! A host's VM, and what happens whenever control passes between the two.
+#![allow(unsafe_code)]
 
 use super::handles::Handles;
 use super::limits::Limits;

@@ -1,4 +1,5 @@
 //! The modules, functions and properties that a host gives its scripts.
+#![allow(unsafe_code)]
 
 use super::error::misuse;
 use super::signature::{Accepts, MOST_PARAMETERS, Signature, is_name};

@@ -1,4 +1,5 @@
 //! Values as the host sees them, and the table behind its handles.
+#![allow(unsafe_code)]
 
 use super::error::misuse;
 use super::{Error, Object, Result, Vm};

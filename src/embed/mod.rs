@@ -10,7 +10,6 @@
 //! assert_eq!(vm.call_method(script, "hit", &[Value::Int(10)])?, Value::Float(8.0));
 //! # Ok::<(), pyvm::embed::Error>(())
 //! ```
-#![allow(unsafe_code)]
 
 mod buffers;
 mod classes;

@@ -1,4 +1,5 @@
 //! Compiles the Python half of the library into the archive that `src/archive.rs` reads.
+#![forbid(unsafe_code)]
 
 mod patches;
 

@@ -43,7 +43,7 @@ COPYING = {
     "b'a b\\n' * (LARGE // 4)": choices("""
         x[1:] ¦ x.upper() ¦ x.splitlines() ¦ x.translate(bytes(256)) ¦ x.hex() ¦ repr(x) ¦ x.decode() ¦ x.decode('utf-16')
         bytearray(x) ¦ bytes(memoryview(x)[::-1]) ¦ memoryview(x).tobytes('F')[1:] ¦ int.from_bytes(x)
-        m.base64.b64encode(x) ¦ m.binascii.hexlify(x)
+        m.base64.b64encode(x) ¦ m.binascii.hexlify(x) ¦ m.struct.unpack(f'{LARGE}s', x)
     """),
     "bytearray(LARGE)": choices("bytes(x) ¦ x.copy() ¦ x[1:] ¦ x.extend(x) ¦ x.strip(b'a') ¦ repr(x)"),
     "[0] * (LARGE // 8)": choices("x[1:] ¦ x.copy() ¦ tuple(x) ¦ sorted(x) ¦ x.sort(key=abs) ¦ a, *b = x ¦ max(*x)"),

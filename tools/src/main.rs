@@ -1,4 +1,5 @@
 //! The `cargo xtask` command line.
+#![deny(unsafe_code)]
 
 mod bench;
 mod check;

@@ -2,6 +2,7 @@
 //!
 //! A child's peak memory starts at its parent's, so this program has to stay smaller than any interpreter.
 //! That is why output goes to files, and only their tails are read.
+#![allow(unsafe_code)]
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};

@@ -63,6 +63,7 @@ impl Session<'_> {
                 .env_remove("PYTHONUNBUFFERED")
                 .env_remove("PYTHONDONTWRITEBYTECODE");
             command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output.try_clone()?);
+            #[expect(unsafe_code)]
             // SAFETY: `signal` may be called between a fork and an exec. A background job starts with Ctrl-C ignored.
             unsafe {
                 command.pre_exec(|| {

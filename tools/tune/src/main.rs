@@ -1,4 +1,5 @@
 //! The `pyvm-tune` command.
+#![forbid(unsafe_code)]
 
 mod pick;
 

@@ -1,4 +1,5 @@
 //! Changing a class after it is made, and changing an object's class.
+#![allow(unsafe_code)]
 
 use super::{Type, TypeFlags};
 use crate::prelude::*;

@@ -2,6 +2,7 @@
 //!
 //! Attributes sit inline, at the indices that the class's keys give, until `__dict__` is asked for or one does
 //! not fit. Then they all move into a dict, and the inline capacity reads zero from there on.
+#![allow(unsafe_code)]
 
 use super::{Layout, Type, TypeFlags};
 use crate::heap::Bin;

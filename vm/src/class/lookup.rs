@@ -1,6 +1,7 @@
 //! Finding a name along the MRO, and the versions that let the answer be remembered.
 //!
 //! A class has a version only if all its bases have one, so a change need not go past a class that has none.
+#![allow(unsafe_code)]
 
 use super::{Type, TypeFlags};
 use crate::heap::WeakRef;

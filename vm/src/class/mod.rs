@@ -1,5 +1,4 @@
 //! Classes: the type object, and how attributes are found in it and kept in its instances.
-#![allow(unsafe_code)]
 
 mod change;
 mod create;
@@ -30,6 +29,7 @@ use std::{fmt, ptr};
 
 /// The class of classes. Called with one object it gives that object's class, and with a name, a tuple of bases
 /// and a namespace it makes a new class.
+#[allow(unsafe_code)]
 #[class(name = "type", subclassable, weakrefs)]
 #[repr(C)]
 pub struct Type {
@@ -80,6 +80,7 @@ pub(crate) struct TypeState {
     subclasses: RefCell<Vec<Obj<WeakRef>>>,
 }
 
+#[allow(unsafe_code)]
 impl Type {
     /// The static object of a built-in class.
     pub const fn native<T: Trace>(definition: &'static NativeClass, layout: Layout) -> Static<Type> {

@@ -1,4 +1,5 @@
 //! Built-in classes: their compile-time definition, and the dict that a VM makes from it on first use.
+#![allow(unsafe_code)]
 
 use super::{Type, TypeFlags, TypeState};
 use crate::native::{Native, NativeKind, Table};

@@ -2,6 +2,7 @@
 //!
 //! An instruction carries an identifier for its name, and a place in these tables. It runs on any instance whose class
 //! has that identifier in that place, so a site that meets many classes is as quick as one that meets one.
+#![allow(unsafe_code)]
 
 use super::Type;
 use crate::types::Str;

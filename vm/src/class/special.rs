@@ -1,4 +1,5 @@
 //! The special methods, which each class finds once and then remembers.
+#![allow(unsafe_code)]
 
 use super::Type;
 use crate::types::Str;

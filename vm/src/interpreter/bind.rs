@@ -1,4 +1,5 @@
 //! Matching a call's arguments to a Python function's parameters.
+#![allow(unsafe_code)]
 
 use super::frame::{Frame, Register, Then};
 use super::routine::{Entry, Routine};

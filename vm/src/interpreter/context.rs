@@ -1,6 +1,7 @@
 //! What an instruction is given, and the ways in which it can end.
 //!
 //! A handler builds a [`Cx`] from constants, so after inlining only the parts that the instruction uses remain.
+#![allow(unsafe_code)]
 
 use super::flow::{At, Flow, NOTHING};
 use super::frame::{Frame, Then};

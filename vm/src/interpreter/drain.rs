@@ -1,4 +1,5 @@
 //! Taking many items from a generator in one resumption, where no program could tell that from taking them one by one.
+#![allow(unsafe_code)]
 
 use super::frame::Then;
 use super::resume;

@@ -1,4 +1,5 @@
 //! Where execution goes after an instruction, and what is released on the way.
+#![allow(unsafe_code)]
 
 use super::frame::Frame;
 use super::fusion::Loan;

@@ -1,4 +1,5 @@
 //! One activation of a routine: a header, followed by the registers.
+#![allow(unsafe_code)]
 
 use super::routine::{Ip, Routine};
 use crate::types::{FrameObject, Function};

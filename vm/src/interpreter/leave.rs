@@ -1,4 +1,5 @@
 //! Leaving a frame for good: with a result, or with an exception.
+#![allow(unsafe_code)]
 
 use super::Ip;
 use super::context::{Cx, Words};

@@ -13,7 +13,6 @@
 //!    raise, run only at a call or a backward jump.
 //!
 //! Registers, names and constants are indexed without checks, which the compiler or the verifier has made good.
-#![allow(unsafe_code)]
 
 mod bind;
 mod context;

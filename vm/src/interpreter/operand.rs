@@ -1,4 +1,5 @@
 //! The operands of the instruction being executed.
+#![allow(unsafe_code)]
 
 use super::frame::{Frame, Register};
 use super::fusion::Loan;

@@ -1,4 +1,5 @@
 //! The list of a VM's routines, by which their handlers are swapped.
+#![allow(unsafe_code)]
 
 use super::profile::Profiler;
 use super::routine::Routine;

@@ -1,4 +1,5 @@
 //! Threaded code: a code object's instructions, each with its handler and its cache.
+#![allow(unsafe_code)]
 
 use super::dispatch::Handler;
 use super::frame::Frame;

@@ -1,4 +1,5 @@
 //! A thread's frames, which sit one after another in chunks that never move.
+#![allow(unsafe_code)]
 
 use super::drain::Sink;
 use super::frame::{Ending, Frame, Then};

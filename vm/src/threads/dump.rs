@@ -1,4 +1,5 @@
 //! Describing the threads' stacks when a program has crashed or hangs. It allocates nothing and runs no Python.
+#![allow(unsafe_code)]
 
 use super::turn::Turn;
 use super::{Seat, Threads};

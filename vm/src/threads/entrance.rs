@@ -1,4 +1,5 @@
 //! Running Python on a system thread that the VM did not start, as a C library's callback may need.
+#![allow(unsafe_code)]
 
 use super::Threads;
 use crate::heap::{Heap, Meter};

@@ -1,4 +1,5 @@
 //! Moving a VM that is running no call from one system thread to another.
+#![allow(unsafe_code)]
 
 use super::Absence;
 use super::turn::Turn;

@@ -3,7 +3,6 @@
 //! A thread gives up its turn while it blocks, and when another has asked for one, at any point that may run a
 //! signal handler. Both take `&mut Thread`, so to native code a switch is like any call of Python code. Until a
 //! second thread starts there is no lock at all.
-#![allow(unsafe_code)]
 
 mod dump;
 mod entrance;
@@ -60,6 +59,7 @@ pub(crate) struct Threads {
     pub is_watched: Cell<bool>,
 }
 
+#[allow(unsafe_code)]
 impl Drop for Threads {
     fn drop(&mut self) {
         // SAFETY: the locks were boxed, and no thread is left to wait for one.
@@ -111,6 +111,7 @@ pub struct Activity {
 /// The finalizers that a parked thread's own work has queued.
 struct Absence(VecDeque<Pending>);
 
+#[allow(unsafe_code)]
 impl Thread {
     fn threads(&self) -> &'static Threads {
         self.vm().threads

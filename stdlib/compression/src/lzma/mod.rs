@@ -1,5 +1,4 @@
 //! The `_lzma` module.
-#![allow(unsafe_code)]
 
 mod filters;
 
@@ -65,8 +64,10 @@ struct Stream {
 }
 
 // SAFETY: the stream owns its state, and its other pointers are set before each use.
+#[allow(unsafe_code)]
 unsafe impl Send for Stream {}
 
+#[allow(unsafe_code)]
 impl Stream {
     fn new(check: u32) -> Stream {
         // SAFETY: zeros make a stream that is ready to be initialized.
@@ -74,6 +75,7 @@ impl Stream {
     }
 }
 
+#[allow(unsafe_code)]
 impl Engine for Stream {
     fn step(&mut self, input: &[u8], output: &mut [u8], action: i32) -> Result<Step, Failure> {
         let raw = &mut self.raw;
@@ -93,6 +95,7 @@ impl Engine for Stream {
     }
 }
 
+#[allow(unsafe_code)]
 impl Drop for Stream {
     fn drop(&mut self) {
         // SAFETY: the stream is zeroed or initialized, and is not used again.
@@ -104,6 +107,7 @@ impl Drop for Stream {
 #[class(name = "_lzma.LZMACompressor", groups = [pickling])]
 struct Compressor(#[untraced] Exclusive<Option<Stream>>);
 
+#[allow(unsafe_code)]
 #[methods]
 impl Compressor {
     fn __new__(
@@ -171,6 +175,7 @@ unpicklable!(Compressor);
 #[class(name = "_lzma.LZMADecompressor", base = Decompressor, payload = Decompressor)]
 struct LzmaDecompressor;
 
+#[allow(unsafe_code)]
 #[methods]
 impl LzmaDecompressor {
     fn __new__(
@@ -217,6 +222,7 @@ impl LzmaDecompressor {
 
 struct Lzma;
 
+#[allow(unsafe_code)]
 #[functions("_lzma")]
 impl Lzma {
     /// Say whether a kind of integrity check can be used.

@@ -1,5 +1,4 @@
 //! The `_zstd` module.
-#![allow(unsafe_code)]
 
 mod context;
 mod dictionary;
@@ -183,6 +182,7 @@ impl ZstdDecompressor {
 
 struct Zstd;
 
+#[allow(unsafe_code)]
 #[functions("_zstd")]
 impl Zstd {
     /// Return the least and the most that a parameter may be.

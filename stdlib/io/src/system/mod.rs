@@ -1,5 +1,4 @@
 //! The system calls behind files. A program may name any descriptor, and the system rejects a bad one.
-#![allow(unsafe_code)]
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]

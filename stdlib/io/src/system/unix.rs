@@ -1,4 +1,5 @@
 //! The system calls behind files, on Linux.
+#![allow(unsafe_code)]
 
 use super::{Descriptor, Kind};
 use pyvm_vm::paths;

@@ -1,5 +1,4 @@
 //! The `faulthandler` module, which prints the threads' stacks after a crash, a signal or a time limit.
-#![allow(unsafe_code)]
 
 mod output;
 
@@ -53,11 +52,13 @@ struct State {
     timer: RefCell<Option<mpsc::Sender<()>>>,
 }
 
+#[allow(unsafe_code)]
 fn watch_of(signal: i32) -> Option<&'static Watch> {
     // SAFETY: watches are never freed or changed.
     unsafe { WATCHES.get(signal as usize)?.load(SeqCst).as_ref() }
 }
 
+#[allow(unsafe_code)]
 fn report(watch: &Watch, crash: Option<&str>) -> fmt::Result {
     let mut out = Output::to(watch.fd);
     crash.map_or(Ok(()), |crash| writeln!(out, "Fatal Python error: {crash}\n"))?;
@@ -66,6 +67,7 @@ fn report(watch: &Watch, crash: Option<&str>) -> fmt::Result {
     if watch.native_stack { out.write_char('\n').and_then(|()| out.write_native_stack()) } else { Ok(()) }
 }
 
+#[allow(unsafe_code)]
 extern "C" fn handle(signal: i32) {
     let Some(watch) = watch_of(signal) else { return };
     let crash = FATAL.iter().find(|fatal| fatal.0 == signal).map(|fatal| fatal.1);
@@ -87,6 +89,7 @@ extern "C" fn handle(signal: i32) {
     }
 }
 
+#[allow(unsafe_code)]
 fn start_watching(
     thread: &mut Thread,
     signal: i32,
@@ -108,6 +111,7 @@ fn start_watching(
 }
 
 /// Says whether the signal was being watched.
+#[allow(unsafe_code)]
 fn stop_watching(thread: &Thread, signal: i32) -> bool {
     let Some(watch) = watch_of(signal) else { return false };
     // SAFETY: the action came from the system.
@@ -125,6 +129,7 @@ fn users_signal(thread: &Thread, signal: i32) -> PyResult<i32> {
 }
 
 /// Ends the process by a signal, leaving no core file.
+#[allow(unsafe_code)]
 fn crash(signal: i32) {
     let limit = rustix::process::Rlimit { current: Some(0), maximum: Some(0) };
     let _ = rustix::process::setrlimit(rustix::process::Resource::Core, limit);
@@ -140,6 +145,7 @@ fn crash(signal: i32) {
 
 struct Faults;
 
+#[allow(unsafe_code)]
 #[functions("faulthandler")]
 impl Faults {
     /// Print the stacks if the process crashes.

@@ -1,4 +1,5 @@
 //! Writing reports straight to a descriptor, as a signal handler may.
+#![allow(unsafe_code)]
 
 use crate::call::{Fd, warn_of_bool};
 use pyvm_vm::prelude::*;

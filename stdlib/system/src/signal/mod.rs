@@ -1,5 +1,4 @@
 //! The `_signal` module. A signal's C handler only takes note; the program's handler runs between instructions.
-#![allow(unsafe_code)]
 
 mod waiting;
 
@@ -39,6 +38,7 @@ static NOTING: AtomicUsize = AtomicUsize::new(0);
 #[derive(Default)]
 struct Tenure(RefCell<HashMap<i32, libc::sigaction>>);
 
+#[allow(unsafe_code)]
 impl Drop for Tenure {
     fn drop(&mut self) {
         for (signal, former) in self.0.take() {
@@ -64,6 +64,7 @@ fn take_signal(thread: &mut Thread, signal: i32, action: libc::sighandler_t) -> 
 #[derive(Default)]
 struct Handlers(RefCell<HashMap<i32, Value>>);
 
+#[allow(unsafe_code)]
 extern "C" fn note_arrival(signal: i32) {
     ARRIVED.fetch_or(1 << (signal - 1), SeqCst);
     NOTING.fetch_add(1, SeqCst);
@@ -124,6 +125,7 @@ fn exchange_action(signal: i32, action: Option<libc::sighandler_t>) -> Result<li
     exchange_whole_action(signal, action).map(|former| former.sa_sigaction)
 }
 
+#[allow(unsafe_code)]
 fn exchange_whole_action(signal: i32, action: Option<libc::sighandler_t>) -> Result<libc::sigaction, Errno> {
     // SAFETY: zeros make a valid `sigaction`, and an action is `SIG_DFL`, `SIG_IGN` or `note_arrival`.
     unsafe {
@@ -152,6 +154,7 @@ pub fn take_over(thread: &mut Thread) -> PyResult<()> {
 }
 
 /// Ends the process as an unhandled Ctrl-C would, so that the shell that started it stops too.
+#[allow(unsafe_code)]
 pub fn exit_interrupted() -> ! {
     if exchange_action(libc::SIGINT, Some(libc::SIG_DFL)).is_ok() {
         // SAFETY: the call takes no pointers.
@@ -165,6 +168,7 @@ pub fn in_range(thread: &Thread, signal: i32) -> PyResult<i32> {
 }
 
 /// Keeps signals away from the calling thread, and returns those that it held back before.
+#[allow(unsafe_code)]
 pub fn hold_back_all() -> libc::sigset_t {
     let mut former = full_set();
     // SAFETY: both sets are valid.
@@ -173,6 +177,7 @@ pub fn hold_back_all() -> libc::sigset_t {
 }
 
 /// Removes every handler, and then holds back only `mask`. For a child that is about to become another program.
+#[allow(unsafe_code)]
 pub fn reset_handlers(mask: &libc::sigset_t) {
     for signal in (1..LIMIT).filter(|&signal| exchange_action(signal, None).is_ok_and(|action| action > libc::SIG_IGN))
     {
@@ -182,6 +187,7 @@ pub fn reset_handlers(mask: &libc::sigset_t) {
     unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, mask, std::ptr::null_mut()) };
 }
 
+#[allow(unsafe_code)]
 fn full_set() -> libc::sigset_t {
     // SAFETY: zeros make a valid set, which is valid to write.
     unsafe {
@@ -206,6 +212,7 @@ fn setup(thread: &mut Thread, module: &Obj<Module>) -> PyResult<()> {
     Ok(())
 }
 
+#[allow(unsafe_code)]
 pub fn to_signal_set(thread: &mut Thread, signals: &Value) -> PyResult<libc::sigset_t> {
     // SAFETY: zeros make the empty set.
     let mut set = unsafe { std::mem::zeroed() };
@@ -220,6 +227,7 @@ pub fn to_signal_set(thread: &mut Thread, signals: &Value) -> PyResult<libc::sig
     Ok(set)
 }
 
+#[allow(unsafe_code)]
 fn from_signal_set(thread: &mut Thread, set: &libc::sigset_t) -> PyResult<Obj<Set>> {
     let signals = Set::new(thread);
     // SAFETY: `set` is valid to read.
@@ -241,6 +249,7 @@ struct ItimerError;
 
 struct Signals;
 
+#[allow(unsafe_code)]
 #[functions("_signal")]
 impl Signals {
     /// Raise KeyboardInterrupt. This is the handler that SIGINT starts with.

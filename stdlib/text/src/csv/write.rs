@@ -71,6 +71,7 @@ impl Writer {
             None => ops::str(thread, field)?,
         };
         let text = string.text();
+        thread.check_size(text.size(), 2)?;
         if text.is_empty() && dialect.delimiter == u32::from(b' ') && dialect.skips_spaces {
             self.check_quotable(
                 thread,

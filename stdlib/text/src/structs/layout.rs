@@ -100,7 +100,8 @@ impl Layout {
     }
 
     /// The items in `bytes`, of which there are at least [`size`](Self::size).
-    pub fn unpack(&self, thread: &Thread, bytes: &[u8]) -> Obj<Tuple> {
+    pub fn unpack(&self, thread: &Thread, bytes: &[u8]) -> PyResult<Obj<Tuple>> {
+        thread.check_size(self.item_count.saturating_add(self.size / size_of::<Value>()), size_of::<Value>())?;
         let mut items =
             self.runs.iter().flat_map(|run| (0..run.count).map(move |index| (run, index))).map(|(run, index)| {
                 let field = &bytes[run.offset + index * run.item_size..][..run.item_size];
@@ -114,7 +115,7 @@ impl Layout {
                     _ => thread.value(field),
                 }
             });
-        Tuple::collect(thread, (0..self.item_count).map(|_| items.next().unwrap_or_default()))
+        Ok(Tuple::collect(thread, (0..self.item_count).map(|_| items.next().unwrap_or_default())))
     }
 
     #[inline]

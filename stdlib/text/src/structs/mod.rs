@@ -157,7 +157,7 @@ impl Struct {
     /// The values in a buffer of exactly the right size.
     fn unpack(&self, thread: &mut Thread, buffer: Buffer) -> PyResult<Obj<Tuple>> {
         match self.layout(thread)? {
-            layout if layout.size == buffer.len() => Ok(layout.unpack(thread, buffer.bytes(thread))),
+            layout if layout.size == buffer.len() => layout.unpack(thread, buffer.bytes(thread)),
             layout => Err(fail!(thread, "unpack requires a buffer of {} bytes", layout.size)),
         }
     }
@@ -171,7 +171,7 @@ impl Struct {
     ) -> PyResult<Obj<Tuple>> {
         let layout = self.layout(thread)?;
         let start = locate(thread, "unpack", offset, layout.size, buffer.len())?;
-        Ok(layout.unpack(thread, &buffer.bytes(thread)[start..]))
+        layout.unpack(thread, &buffer.bytes(thread)[start..])
     }
 
     /// An iterator over the values of one struct after another in a buffer.
@@ -224,7 +224,10 @@ impl Unpacker {
         let (mut buffer, offset) = (self.buffer.borrow_mut(), self.offset.get());
         buffer.take_if(|buffer| offset >= buffer.len());
         self.offset.set(offset.saturating_add(self.layout.size));
-        Ok(buffer.as_ref().map(|buffer| self.layout.unpack(thread, &buffer.bytes(thread)[offset..]).into()))
+        buffer
+            .as_ref()
+            .map(|buffer| self.layout.unpack(thread, &buffer.bytes(thread)[offset..]).map(Value::from))
+            .transpose()
     }
 
     fn __length_hint__(&self) -> usize {

@@ -1,5 +1,6 @@
 //! The threaded handlers. Each ends by returning the next one's result, and `cargo xtask check-handlers` checks that
 //! none calls it.
+#![allow(unsafe_code)]
 
 use super::{
     Dynamic, Generic, Handler, Inline, Known, Outlined, keep_apart, run_generic, run_outlined, tidy_before, try_inline,

@@ -1,4 +1,5 @@
 //! Running instructions one after another: by jumps from handler to handler, or from a `match` loop.
+#![allow(unsafe_code)]
 
 use super::context::{Cx, DYNAMIC, Words};
 use super::flow::{At, Flow};

@@ -1,4 +1,5 @@
 //! Making and suspending generators, and finding what to await.
+#![allow(unsafe_code)]
 
 use super::{Cx, Flow, Then};
 use crate::interpreter::{leave, resume};

@@ -72,6 +72,7 @@ pub struct Counters {
 
 /// # Safety
 /// The routine of `at` is counted, and stays so while the result is in use.
+#[allow(unsafe_code)]
 #[inline(always)]
 unsafe fn counters_at<'a>(at: At) -> (&'a Profiler, &'a Counter) {
     // SAFETY: the routine has counters, one for each slot, and nothing replaces them meanwhile.
@@ -87,6 +88,7 @@ unsafe fn counters_at<'a>(at: At) -> (&'a Profiler, &'a Counter) {
 
 /// Counts the instruction at `at`, whose routine is counted, and returns its handler. Makes no call, so it counts
 /// nothing if these two operations have never run one after the other.
+#[allow(unsafe_code)]
 #[inline(always)]
 pub fn try_count(at: At) -> Option<Handler> {
     // SAFETY: nothing changes meanwhile.
@@ -100,6 +102,7 @@ pub fn try_count(at: At) -> Option<Handler> {
 }
 
 /// As [`try_count`], whatever has run before.
+#[allow(unsafe_code)]
 #[inline(never)]
 pub fn count(at: At, _: &Thread) -> Handler {
     // SAFETY: nothing changes meanwhile.
@@ -128,6 +131,7 @@ pub(super) fn enroll(thread: &Thread, routine: &Routine) {
     routine.reset_handlers(thread);
 }
 
+#[allow(unsafe_code)]
 impl Thread {
     /// Starts counting what every thread of this VM runs, unless that is being counted already. Says whether it has.
     /// Nothing is fused meanwhile.

@@ -1,4 +1,5 @@
 //! Specializing attributes and methods.
+#![allow(unsafe_code)]
 
 use super::{Choice, Cx, Op, Refusal, Site, remember, shortcuts, variables, version_of};
 use crate::class::{Resolution, TypeFlags, instance};

@@ -1,4 +1,5 @@
 //! Specializing calls.
+#![allow(unsafe_code)]
 
 use super::{Choice, Cx, NO_CLASS, Op, Refusal, remember};
 use crate::interpreter::bind::parameter_named;

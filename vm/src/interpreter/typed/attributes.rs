@@ -1,5 +1,6 @@
 //! Attributes and methods. The commonest go by the class's shortcuts. For the others, a site that meets one class
 //! keeps what it knows in its slot, and any other in a table.
+#![allow(unsafe_code)]
 
 use super::{Cx, Flow, Then, cached, calls, contents, require, unchanged};
 use crate::class::instance::{FIRST_INLINE_WORD, Slot};

@@ -1,6 +1,7 @@
 //! Calls of the built-in functions and methods that hot loops use most, where they need no call at all.
 //!
 //! The cache holds the callable. It is immortal, so it can stay in its register.
+#![allow(unsafe_code)]
 
 use super::{Cx, Flow, containers, require};
 use crate::interpreter::operand::Item;

@@ -1,6 +1,7 @@
 //! Calls, and the operators that are calls of methods written in Python.
 //!
 //! The guards of a call read the function itself, so a site stays right when that function's code or defaults change.
+#![allow(unsafe_code)]
 
 use super::{Cx, Flow, Then, cached, require, unchanged};
 use crate::interpreter::flow::At;

@@ -1,4 +1,5 @@
 //! Subscripts, appending and unpacking.
+#![allow(unsafe_code)]
 
 use super::{Cx, Flow, cached, require, unchanged};
 use crate::native::Native;

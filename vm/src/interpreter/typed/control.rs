@@ -1,4 +1,5 @@
 //! Jumping, returning and yielding.
+#![allow(unsafe_code)]
 
 use super::{Cx, Flow, Then, require};
 use crate::interpreter::flow::At;

@@ -1,4 +1,5 @@
 //! Loops.
+#![allow(unsafe_code)]
 
 use super::{Cx, Flow, Then, cached, require, unchanged};
 use crate::interpreter::context::Words;

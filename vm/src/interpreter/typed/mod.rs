@@ -35,6 +35,7 @@ fn unchanged(cx: Cx, class: &Type) -> Option<()> {
 }
 
 /// The value in the site's cache. The guard that vouches for it must have passed.
+#[allow(unsafe_code)]
 #[inline(always)]
 fn cached<'a>(cx: Cx) -> &'a Value {
     // SAFETY: the specializer put a word there, which is alive for as long as the guard holds.
@@ -42,6 +43,7 @@ fn cached<'a>(cx: Cx) -> &'a Value {
 }
 
 /// The value in a field, which must be copied before anything is written.
+#[allow(unsafe_code)]
 #[inline(always)]
 fn contents(field: &Field<Option<Value>>) -> Option<&Value> {
     // SAFETY: as above.

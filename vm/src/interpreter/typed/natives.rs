@@ -1,4 +1,5 @@
 //! Calls of native functions, built-in classes and a host's functions.
+#![allow(unsafe_code)]
 
 use super::calls::{callable_position, run};
 use super::{Cx, Flow, cached, require};

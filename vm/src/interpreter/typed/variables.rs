@@ -1,4 +1,5 @@
 //! Locals, cells and globals.
+#![allow(unsafe_code)]
 
 use super::{Cx, Flow, require};
 use crate::interpreter::frame::Register;

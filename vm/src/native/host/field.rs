@@ -1,4 +1,5 @@
 //! Attributes that are plain numbers in a host object's data, which instructions reach directly.
+#![allow(unsafe_code)]
 
 use super::{HostKind, HostObject};
 use crate::prelude::*;

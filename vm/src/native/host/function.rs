@@ -1,4 +1,5 @@
 //! A host's functions: native ones whose hidden first argument says which closure to run.
+#![allow(unsafe_code)]
 
 use crate::native::{Home, Native, NativeFn, NativeInfo, NativeKind};
 use crate::prelude::*;

@@ -1,5 +1,4 @@
 //! Functions, objects and fields that a host program defines while it runs. The `pyvm` crate's API builds on these.
-#![allow(unsafe_code)]
 
 mod field;
 mod function;

@@ -1,4 +1,5 @@
 //! Instances of a host's classes, which hold the host's data inline.
+#![allow(unsafe_code)]
 
 use crate::prelude::*;
 use crate::{Visitor, value::Word};

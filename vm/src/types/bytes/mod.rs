@@ -1,5 +1,4 @@
 //! `bytes`, whose contents follow its payload.
-#![allow(unsafe_code)]
 
 mod convert;
 mod methods;
@@ -42,6 +41,7 @@ static SINGLES: [Single; 256] = {
     table
 };
 
+#[allow(unsafe_code)]
 impl Bytes {
     pub fn new(thread: &Thread, contents: &[u8]) -> Obj<Bytes> {
         Bytes::concat_as(thread, Bytes::class(), &[contents])

@@ -1,5 +1,4 @@
 //! Frames as Python sees them. One is made only when something looks, and takes over the locals if it outlives the call.
-#![allow(unsafe_code)]
 
 mod locals;
 
@@ -35,6 +34,7 @@ pub struct FrameObject {
     pub(crate) hooks: tracing::FrameHooks,
 }
 
+#[allow(unsafe_code)]
 impl FrameObject {
     pub(crate) fn new(thread: &Thread, frame: Frame) -> Obj<FrameObject> {
         let (reported_end, remains, caller, extra_locals, overwritten) = Default::default();
@@ -144,6 +144,7 @@ impl Thread {
     }
 }
 
+#[allow(unsafe_code)]
 #[methods]
 impl FrameObject {
     fn __repr__(this: &Obj<Self>, thread: &mut Thread) -> PyResult<String> {
@@ -286,6 +287,7 @@ fn as_flag(thread: &Thread, flag: Option<&Value>) -> PyResult<bool> {
     flag.as_bool().ok_or_else(|| raise!(thread, TypeError, "attribute value type must be bool"))
 }
 
+#[allow(unsafe_code)]
 impl Drop for FrameObject {
     fn drop(&mut self) {
         if self.has_ended() {

@@ -1,5 +1,4 @@
 //! Generators, and the payload that they share with coroutines and asynchronous generators: a frame of their own.
-#![allow(unsafe_code)]
 
 mod asynchronous;
 mod coroutine;
@@ -67,6 +66,7 @@ impl Mould {
     }
 }
 
+#[allow(unsafe_code)]
 impl Generator {
     /// The object of the kind that the frame's code asks for.
     ///

@@ -1,5 +1,4 @@
 //! `memoryview`.
-#![allow(unsafe_code)]
 
 mod geometry;
 mod items;
@@ -34,6 +33,7 @@ fn scalar_of(format: &str) -> Option<Scalar> {
     }
 }
 
+#[allow(unsafe_code)]
 impl MemoryView {
     /// A one-dimensional view of `memory`, whose items have a `struct` format and a size above zero.
     pub fn over(memory: Buffer, format: impl Into<Cow<'static, str>>, item_size: usize) -> MemoryView {

@@ -1,5 +1,4 @@
 //! `tuple`, whose items follow its payload.
-#![allow(unsafe_code)]
 
 mod getter;
 mod iterator;
@@ -24,6 +23,7 @@ pub struct Tuple {
 
 static EMPTY: Static<Tuple> = Static::new(Tuple::TYPE, Tuple::header(0));
 
+#[allow(unsafe_code)]
 impl Tuple {
     pub(crate) const fn header(len: usize) -> Tuple {
         Tuple { len, hash: std::cell::Cell::new(0) }
@@ -110,6 +110,7 @@ impl Deref for Tuple {
     }
 }
 
+#[allow(unsafe_code)]
 impl Drop for Tuple {
     #[inline(always)]
     fn drop(&mut self) {
@@ -118,6 +119,7 @@ impl Drop for Tuple {
     }
 }
 
+#[allow(unsafe_code)]
 impl Trace for Tuple {
     const HOLDS_VALUES: bool = true;
 
