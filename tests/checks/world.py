@@ -38,11 +38,11 @@ def attempt(call, is_logged=True):
     except Exception as error:
         if is_logged:
             lines, entry = [], error.__traceback__
-            # CPython's own specialization moves the depth at which a recursion ends.
-            while entry and len(lines) < 100:
+            while entry:
                 lines.append(entry.tb_lineno)
                 entry = entry.tb_next
-            events.append(f"{error!r} at {lines} after {error.__context__!r}")
+            # CPython's own specialization moves the depth at which a recursion ends.
+            events.append(f"{error!r} at {lines[:100]} after {error.__context__!r}")
     if is_logged:
         log.append(" ".join(events))
     events.clear()

@@ -16,6 +16,7 @@ from harness import CPYTHON, Death, Outcome, batches, conclude, parse_options, r
 WARM_RUNS = 200
 ODD_RUNS = 16
 VARIABLE = re.compile(r"(?<![\w.'])(" + "|".join(grammar.VARIABLES) + r")\b(?!['=])")
+LOOP_OVER_DICT = re.compile(r"for .* in .*\bd(:|\.items|\.values)")
 DEATHS = re.compile(r"del\(\S*(?: del\(\S*)+")
 # How the objects that can hold another with a finalizer log their own.
 HOLDERS = {"del(4)", "del(6)", "del()"}
@@ -43,7 +44,9 @@ class Writer:
         filled = self.fill(template.replace("\\n", "\n"), self.random.choice((1, 1, 2, 2, 3)))
         if not is_compound and re.search(r"\b([qr]|Tracked)\b", filled):
             filled += "\nevents.append(';')"
-        return re.sub(r"( +)\$\$", lambda match: textwrap.indent(self.block(nesting - 1, 2, extra), match[1]), filled)
+        whole = re.sub(r"( +)\$\$", lambda match: textwrap.indent(self.block(nesting - 1, 2, extra), match[1]), filled)
+        # The language does not say what a loop over a dict visits once it has both removed and added keys.
+        return whole.replace("d.pop(", "d.get(") if LOOP_OVER_DICT.match(whole) else whole
 
     def block(self, nesting: int, most: int, extra: list[str]) -> str:
         return "\n".join(self.statement(nesting, extra) for _ in range(self.random.randint(1, most)))
