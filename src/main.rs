@@ -1,6 +1,8 @@
 //! The `pyvm` command.
 #![cfg_attr(not(test), no_main)]
+#![deny(unsafe_code)]
 
+#[allow(unsafe_code)]
 mod allocator;
 mod command_line;
 
@@ -11,6 +13,7 @@ use std::process;
 static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 /// Rust's own entry would open `/dev/null` in place of a closed standard stream, which Python shows as `None`.
+#[allow(unsafe_code)]
 #[cfg_attr(not(test), unsafe(no_mangle))]
 extern "C" fn main() -> ! {
     allocator::configure();

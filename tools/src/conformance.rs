@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use crate::reference::Reference;
-use crate::suites::{self, Score, Session};
+use crate::suites::{self, PANICKED, Score, Session};
 
 const MODULES: &str = include_str!("../conformance/modules.tsv");
 const RUNNER: &[u8] = include_bytes!("../conformance/run_module.py");
@@ -17,6 +17,9 @@ pub struct Options {
     /// Groups (language, builtins, runtime, library, system) or modules from tools/conformance/modules.tsv [default: all]
     #[arg(value_name = "GROUP or MODULE")]
     names: Vec<String>,
+    /// Run pyvm under valgrind, and count an error that it finds as a crash
+    #[arg(long)]
+    valgrind: bool,
     #[command(flatten)]
     suites: suites::Options,
 }
@@ -58,12 +61,17 @@ pub fn exercise<'a>(
     Ok(())
 }
 
-pub fn run(Options { names, suites }: &Options) -> Result<()> {
+pub fn run(Options { names, valgrind, suites }: &Options) -> Result<()> {
     let (modules, reference, pyvm) = (select(names)?, Reference::open()?, suites.pyvm()?);
     let (prefix, cpython, test_suite) = (tempfile::tempdir()?, reference.cpython(), reference.test_suite());
+    let (installed, mut options) = (install(&pyvm, prefix.path(), &reference)?, suites.pyvm_options());
+    if *valgrind {
+        options
+            .splice(..0, ["--quiet".into(), format!("--error-exitcode={PANICKED}"), installed.display().to_string()]);
+    }
     let on_pyvm = Session {
-        interpreter: &install(&pyvm, prefix.path(), &reference)?,
-        options: &suites.pyvm_options(),
+        interpreter: if *valgrind { Path::new("valgrind") } else { &installed },
+        options: &options,
         runner: "conformance/run_module.py",
         search_path: Some(&test_suite),
         folder: None,

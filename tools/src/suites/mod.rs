@@ -16,7 +16,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 pub use self::score::Score;
-pub use self::session::{Outcome, Session};
+pub use self::session::{Outcome, PANICKED, Session};
 use crate::workspace::{build_release, tool_path};
 
 #[derive(clap::Args)]

@@ -43,7 +43,7 @@ fn case_name(suite: &str, id: &str) -> String {
 }
 
 /// The exit status after a panic, which is also how the checked build reports a leak.
-const PANICKED: i32 = 101;
+pub const PANICKED: i32 = 101;
 
 impl Session<'_> {
     /// All that the tests print goes to `output`.
