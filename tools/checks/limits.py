@@ -95,7 +95,7 @@ ENDLESS = choices("""
     [None for _ in m.itertools.count() if False] ¦ exec('while True: pass') ¦ any(False for _ in m.itertools.count())
     sum(range(10**12)) ¦ max(range(10**12)) ¦ all(m.itertools.repeat(1)) ¦ -1 in m.itertools.count()
     0.5 in range(10**12) ¦ m.collections.deque(m.itertools.count(), 0) ¦ next(filter(None, m.itertools.repeat(0)))
-    m.math.factorial(10**7)
+    m.math.factorial(10**7) ¦ 44 ** int(4e7) ¦ (x := (1 << int(2e8)) // 7) * x
 """)
 FEASIBLE = choices("""
     lists(10**6) ¦ tuples() ¦ dicts() ¦ nest(Node) ¦ nest(caused) ¦ nest(lambda x: lambda: x) ¦ nest(relay)

@@ -1,11 +1,11 @@
 //! Python's operators on ints of any size: on machine words, then on 128 bits, and only then on limbs.
 
-use super::small;
+use super::{product, small};
 use crate::prelude::*;
 use crate::types::number::{division_by_zero, not_implemented};
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
-use num_traits::{Pow, Signed, ToPrimitive};
+use num_traits::{Signed, ToPrimitive};
 use pyvm_text::number::{self, division};
 use std::cmp::Ordering;
 
@@ -148,7 +148,7 @@ fn big_binary(thread: &mut Thread, op: BinaryOp, lhs: IntRef, rhs: IntRef) -> Py
                 let digits: [u32; 8] = std::array::from_fn(|index| ([low, high][index / 4] >> (index % 4 * 32)) as u32);
                 BigInt::from_slice(if (lhs < 0) == (rhs < 0) { Sign::Plus } else { Sign::Minus }, &digits)
             }
-            _ => &*lhs.to_big() * &*rhs.to_big(),
+            _ => product::multiply(thread, &lhs.to_big(), &rhs.to_big())?,
         },
         (BinaryOp::FloorDivide, ..) => division::floor_divide(&lhs.to_big(), &rhs.to_big()),
         (BinaryOp::Remainder, ..) => division::remainder(&lhs.to_big(), &rhs.to_big()),
@@ -172,7 +172,8 @@ fn power(thread: &mut Thread, base: IntRef, exponent: IntRef) -> PyResult {
     let base = base.to_big();
     // Factors of two become one shift.
     let twos = base.trailing_zeros().unwrap_or(0);
-    Ok(thread.value(Pow::pow(&*base >> twos, count as u64) << (twos * count as u64)))
+    let odd = product::power(thread, &(&*base >> twos), count as u64)?;
+    Ok(thread.value(odd << (twos * count as u64)))
 }
 
 pub(super) fn divmod(thread: &mut Thread, lhs: IntRef, rhs: IntRef) -> PyResult {

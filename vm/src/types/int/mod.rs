@@ -3,6 +3,7 @@
 mod arithmetic;
 mod convert;
 mod methods;
+mod product;
 pub mod small;
 
 pub use arithmetic::{binary, check_bits};
