@@ -35,15 +35,15 @@ FILLING = choices(r"""
 # For each large object, what makes about as much again.
 COPYING = {
     "'a b,' * (LARGE // 4)": choices("""
-        x[1:] ¦ x[::-1] ¦ x.upper() ¦ x.strip(',') ¦ x.removeprefix('a') ¦ x.split() ¦ x.rsplit(',', 1) ¦ x.partition(' ')
+        x[1:] ¦ x[::-1] ¦ x.upper() ¦ x.strip(',') ¦ x.removeprefix('a') ¦ x.split() ¦ x.rsplit(',', 1)
         x.replace('a', 'c') ¦ x.translate({97: 98}) ¦ x.center(LARGE + 1) ¦ x.encode() ¦ x.encode('utf-32') ¦ repr(x)
         x.encode('cp1252') ¦ type('Text', (str,), {})(x) ¦ m.json.dumps(x) ¦ m.marshal.dumps(x) ¦ m.re.split('b', x)
-        m.re.findall('a b', x) ¦ m.re.match('a(.*)', x)[1] ¦ open('/dev/null', 'w').write(x)
+        m.re.findall('a b', x) ¦ m.re.match('a(.*)', x)[1] ¦ open('/dev/null', 'w').write(x) ¦ x.partition(' ')
     """),
     "b'a b\\n' * (LARGE // 4)": choices("""
-        x[1:] ¦ x.upper() ¦ x.splitlines() ¦ x.translate(bytes(256)) ¦ x.hex() ¦ repr(x) ¦ x.decode() ¦ x.decode('utf-16')
+        x[1:] ¦ x.upper() ¦ x.splitlines() ¦ x.translate(bytes(256)) ¦ x.hex() ¦ repr(x) ¦ x.decode()
         bytearray(x) ¦ bytes(memoryview(x)[::-1]) ¦ memoryview(x).tobytes('F')[1:] ¦ int.from_bytes(x)
-        m.base64.b64encode(x) ¦ m.binascii.hexlify(x) ¦ m.struct.unpack(f'{LARGE}s', x)
+        m.base64.b64encode(x) ¦ m.binascii.hexlify(x) ¦ m.struct.unpack(f'{LARGE}s', x) ¦ x.decode('utf-16')
     """),
     "bytearray(LARGE)": choices("bytes(x) ¦ x.copy() ¦ x[1:] ¦ x.extend(x) ¦ x.strip(b'a') ¦ repr(x)"),
     "[0] * (LARGE // 8)": choices("x[1:] ¦ x.copy() ¦ tuple(x) ¦ sorted(x) ¦ x.sort(key=abs) ¦ a, *b = x ¦ max(*x)"),
