@@ -39,6 +39,7 @@ COPYING = {
         x.replace('a', 'c') ¦ x.translate({97: 98}) ¦ x.center(LARGE + 1) ¦ x.encode() ¦ x.encode('utf-32') ¦ repr(x)
         x.encode('cp1252') ¦ type('Text', (str,), {})(x) ¦ m.json.dumps(x) ¦ m.marshal.dumps(x) ¦ m.re.split('b', x)
         m.re.findall('a b', x) ¦ m.re.match('a(.*)', x)[1] ¦ open('/dev/null', 'w').write(x) ¦ x.partition(' ')
+        float(x) ¦ int(x) ¦ complex(x) ¦ open(x) ¦ m.os.stat(x)
     """),
     "b'a b\\n' * (LARGE // 4)": choices("""
         x[1:] ¦ x.upper() ¦ x.splitlines() ¦ x.translate(bytes(256)) ¦ x.hex() ¦ repr(x) ¦ x.decode()
@@ -96,6 +97,9 @@ ENDLESS = choices("""
     sum(range(10**12)) ¦ max(range(10**12)) ¦ all(m.itertools.repeat(1)) ¦ -1 in m.itertools.count()
     0.5 in range(10**12) ¦ m.collections.deque(m.itertools.count(), 0) ¦ next(filter(None, m.itertools.repeat(0)))
     m.math.factorial(10**7) ¦ 44 ** int(4e7) ¦ (x := (1 << int(2e8)) // 7) * x
+    (x := (1 << int(2e8)) // 7) // (x >> 10**8) ¦ (x := (1 << int(2e8)) // 7) % (x >> 10**7)
+    m.math.isqrt((1 << int(2e8)) // 7) ¦ m.math.comb(10**8, 10**7) ¦ pow(3, x := 7 ** int(1e5), x + 2)
+    pow(3 ** int(2e6), -1, 7 ** int(1e6)) ¦ m.math.gcd(3 ** int(5e6), 7 ** int(3e6))
 """)
 FEASIBLE = choices("""
     lists(10**6) ¦ tuples() ¦ dicts() ¦ nest(Node) ¦ nest(caused) ¦ nest(lambda x: lambda: x) ¦ nest(relay)

@@ -11,14 +11,17 @@ pub fn decode(thread: &mut Thread, name: &[u8]) -> PyResult<Obj<Str>> {
 
 /// A `str` or `bytes` as the system takes it.
 pub fn encode(thread: &mut Thread, name: &Value) -> PyResult<CString> {
+    let encoded;
     let bytes = match name.downcast::<Str>() {
-        Some(text) => match text.as_ascii() {
-            Some(ascii) => CString::new(ascii),
-            None => CString::new(codecs::encode(thread, text, "utf-8", "surrogateescape")?.as_slice()),
-        },
-        None => CString::new(name.to::<&Bytes>(thread)?.as_slice()),
+        Some(text) if let Some(ascii) = text.as_ascii() => ascii.as_bytes(),
+        Some(text) => {
+            encoded = codecs::encode(thread, text, "utf-8", "surrogateescape")?;
+            encoded.as_slice()
+        }
+        None => name.to::<&Bytes>(thread)?.as_slice(),
     };
-    bytes.map_err(|_| raise!(thread, ValueError, "embedded null byte"))
+    thread.check_size(bytes.len(), 1)?;
+    CString::new(bytes).map_err(|_| raise!(thread, ValueError, "embedded null byte"))
 }
 
 /// `os.fspath(value)`, or `None` if the value is no kind of path.

@@ -19,26 +19,31 @@ fn estimate(lhs: &BigInt, rhs: &BigInt) -> Option<(BigInt, bool)> {
     })
 }
 
-fn correct(lhs: &BigInt, rhs: &BigInt, quotient: BigInt) -> (BigInt, BigInt) {
-    let remainder = lhs - rhs * &quotient;
+/// The true quotient and remainder, from a quotient that may be one too many and what that leaves.
+pub fn correct(rhs: &BigInt, quotient: BigInt, remainder: BigInt) -> (BigInt, BigInt) {
     if remainder.is_negative() { (quotient - 1, remainder + rhs) } else { (quotient, remainder) }
+}
+
+fn finish(lhs: &BigInt, rhs: &BigInt, quotient: BigInt) -> (BigInt, BigInt) {
+    let remainder = lhs - rhs * &quotient;
+    correct(rhs, quotient, remainder)
 }
 
 /// `lhs // rhs`, where `rhs` is not zero.
 pub fn floor_divide(lhs: &BigInt, rhs: &BigInt) -> BigInt {
     match estimate(lhs, rhs) {
         Some((quotient, true)) => quotient,
-        Some((quotient, false)) => correct(lhs, rhs, quotient).0,
+        Some((quotient, false)) => finish(lhs, rhs, quotient).0,
         None => lhs.div_floor(rhs),
     }
 }
 
 /// `divmod(lhs, rhs)`, where `rhs` is not zero.
 pub fn divmod(lhs: &BigInt, rhs: &BigInt) -> (BigInt, BigInt) {
-    estimate(lhs, rhs).map_or_else(|| lhs.div_mod_floor(rhs), |(quotient, _)| correct(lhs, rhs, quotient))
+    estimate(lhs, rhs).map_or_else(|| lhs.div_mod_floor(rhs), |(quotient, _)| finish(lhs, rhs, quotient))
 }
 
 /// `lhs % rhs`, where `rhs` is not zero.
 pub fn remainder(lhs: &BigInt, rhs: &BigInt) -> BigInt {
-    estimate(lhs, rhs).map_or_else(|| lhs.mod_floor(rhs), |(quotient, _)| correct(lhs, rhs, quotient).1)
+    estimate(lhs, rhs).map_or_else(|| lhs.mod_floor(rhs), |(quotient, _)| finish(lhs, rhs, quotient).1)
 }

@@ -3,6 +3,7 @@
 mod binary;
 pub(crate) mod decimal;
 pub mod division;
+pub mod euclid;
 mod hash;
 mod hex;
 pub(crate) mod int;

@@ -41,14 +41,18 @@ pub(super) fn parse<T>(
     source: &Value,
     read: impl FnOnce(Text, Flavor) -> Result<T, Error>,
 ) -> PyResult<Option<T>> {
-    let parsed = if let Some(string) = source.downcast::<Str>() {
-        read(string.text(), Flavor::Str)
-    } else if let Some(buffer) = Buffer::of(thread, source)? {
-        read(Text::Latin1(buffer.bytes(thread)), Flavor::Bytes)
+    let buffer;
+    let (text, flavor) = if let Some(string) = source.downcast::<Str>() {
+        (string.text(), Flavor::Str)
+    } else if let Some(exported) = Buffer::of(thread, source)? {
+        buffer = exported;
+        (Text::Latin1(buffer.bytes(thread)), Flavor::Bytes)
     } else {
         return Ok(None);
     };
-    parsed.map(Some).map_err(|error| thread.text_error(error))
+    // An error quotes the text, with escapes, in a message that is then copied.
+    thread.check_size(text.size(), 12)?;
+    read(text, flavor).map(Some).map_err(|error| thread.text_error(error))
 }
 
 type Render<'a> = &'a dyn Fn(&Spec, &Context, &mut TextBuf) -> Result<(), Error>;

@@ -3,8 +3,9 @@
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::{One, Signed, ToPrimitive, Zero};
+use pyvm_text::number::euclid::Steps;
 use pyvm_vm::prelude::*;
-use pyvm_vm::types::int::binary;
+use pyvm_vm::types::int::{binary, divide, multiply, square_root};
 
 fn big(thread: &mut Thread, value: &Value) -> PyResult<BigInt> {
     Ok(ops::index(thread, value)?.to::<IntRef>(thread)?.to_big().into_owned())
@@ -26,7 +27,8 @@ fn factor_count(thread: &Thread, name: &str, count: &BigInt, largest: &BigInt) -
 fn falling(thread: &mut Thread, top: &BigInt, count: u64) -> PyResult<BigInt> {
     if count > 32 {
         thread.check_interrupts()?;
-        return Ok(falling(thread, top, count / 2)? * falling(thread, &(top - count / 2), count - count / 2)?);
+        let (high, low) = (falling(thread, top, count / 2)?, falling(thread, &(top - count / 2), count - count / 2)?);
+        return multiply(thread, &high, &low);
     }
     Ok(match top.to_u64() {
         Some(top) => (0..count).fold(BigInt::one(), |product, step| product * (top - step)),
@@ -40,41 +42,28 @@ fn combinations(thread: &mut Thread, total: &BigInt, chosen: u64) -> PyResult<Bi
     }
     thread.check_interrupts()?;
     let half = chosen / 2;
-    let ordered = combinations(thread, total, half)? * combinations(thread, &(total - half), chosen - half)?;
-    Ok(ordered / combinations(thread, &chosen.into(), half)?)
+    let (first, second) = (combinations(thread, total, half)?, combinations(thread, &(total - half), chosen - half)?);
+    let (ordered, orders) = (multiply(thread, &first, &second)?, combinations(thread, &chosen.into(), half)?);
+    Ok(divide(thread, &ordered, &orders)?.0)
 }
 
 /// Euclid's steps shrink big numbers until machine words can finish.
-fn common_divisor(thread: &Thread, lhs: IntRef, rhs: IntRef) -> Value {
+fn common_divisor(thread: &mut Thread, lhs: IntRef, rhs: IntRef) -> PyResult {
     if let (Some(lhs), Some(rhs)) = (lhs.to_i64(), rhs.to_i64()) {
-        return thread.value(lhs.unsigned_abs().gcd(&rhs.unsigned_abs()));
+        return Ok(thread.value(lhs.unsigned_abs().gcd(&rhs.unsigned_abs())));
     }
     let (mut lhs, mut rhs) = (lhs.to_big().abs(), rhs.to_big().abs());
     while !rhs.is_zero() {
         if let (Some(lhs), Some(rhs)) = (lhs.to_u128(), rhs.to_u128()) {
-            return thread.value(BigInt::from(lhs.gcd(&rhs)));
+            return Ok(thread.value(BigInt::from(lhs.gcd(&rhs))));
         }
-        (lhs, rhs) = match lehmer_step(&lhs, &rhs) {
-            Some([a, b, c, d]) => (&lhs * a + &rhs * b, lhs * c + rhs * d),
-            None => (rhs.clone(), lhs % rhs),
+        thread.check_interrupts()?;
+        (lhs, rhs) = match Steps::of(&lhs, &rhs) {
+            Some(steps) => steps.apply(lhs, rhs),
+            None => (rhs.clone(), divide(thread, &lhs, &rhs)?.1),
         };
     }
-    thread.value(lhs)
-}
-
-/// The matrix of as many of Euclid's steps as the leading bits decide, if they decide any.
-fn lehmer_step(lhs: &BigInt, rhs: &BigInt) -> Option<[i64; 4]> {
-    let shift = lhs.bits().checked_sub(62).filter(|_| lhs >= rhs)?;
-    let (mut x, mut y) = ((lhs >> shift).to_i64()?, (rhs >> shift).to_i64()?);
-    let [mut a, mut b, mut c, mut d] = [1, 0, 0, 1];
-    while y + c != 0 && y + d != 0 {
-        let quotient = (x + a) / (y + c);
-        if quotient != (x + b) / (y + d) {
-            break;
-        }
-        (a, b, c, d, x, y) = (c, d, a - quotient * c, b - quotient * d, y, x - quotient * y);
-    }
-    (b != 0).then_some([a, b, c, d])
+    Ok(thread.value(lhs))
 }
 
 pub struct Functions;
@@ -86,7 +75,7 @@ impl Functions {
         integers.iter().try_fold(Value::from_i32(0), |divisor, next| {
             let next = ops::index(thread, next)?;
             let (divisor, next) = (divisor.to(thread)?, next.to(thread)?);
-            Ok(common_divisor(thread, divisor, next))
+            common_divisor(thread, divisor, next)
         })
     }
 
@@ -95,7 +84,7 @@ impl Functions {
         integers.iter().try_fold(Value::from_i32(1), |multiple, next| {
             let next = ops::index(thread, next)?;
             let (multiple, next) = (multiple.to(thread)?, next.to(thread)?);
-            let divisor = common_divisor(thread, multiple, next);
+            let divisor = common_divisor(thread, multiple, next)?;
             if divisor.as_small_int() == Some(0) {
                 return Ok(divisor);
             }
@@ -110,7 +99,7 @@ impl Functions {
     fn isqrt(thread: &mut Thread, n: &Value) -> PyResult {
         match ops::index(thread, n)?.to(thread)? {
             IntRef::Narrow(narrow @ 0..) => Ok(thread.value(narrow.isqrt())),
-            IntRef::Big(big) if big.is_positive() => Ok(thread.value(big.sqrt())),
+            IntRef::Big(big) if big.is_positive() => square_root(thread, big).map(|root| thread.value(root)),
             _ => bail!(thread, ValueError, "isqrt() argument must be nonnegative"),
         }
     }

@@ -32,10 +32,10 @@ impl Complex {
 
     /// `complex(value)`
     fn convert(thread: &mut Thread, value: &Value) -> PyResult<Complex> {
-        if let Some(string) = value.downcast::<Str>() {
-            return parse_complex(string.text())
-                .map(|(re, im)| Complex { re, im })
-                .map_err(|error| thread.text_error(error));
+        if value.is_instance::<Str>()
+            && let Some((re, im)) = crate::types::number::parse(thread, value, |text, _| parse_complex(text))?
+        {
+            return Ok(Complex { re, im });
         }
         match Complex::by_method(thread, value)? {
             Some(complex) => Ok(complex),

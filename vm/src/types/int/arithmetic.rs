@@ -1,11 +1,11 @@
 //! Python's operators on ints of any size: on machine words, then on 128 bits, and only then on limbs.
 
-use super::{product, small};
+use super::{product, quotient, small};
 use crate::prelude::*;
 use crate::types::number::{division_by_zero, not_implemented};
 use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
-use num_traits::{Signed, ToPrimitive};
+use num_traits::Signed;
 use pyvm_text::number::{self, division};
 use std::cmp::Ordering;
 
@@ -150,8 +150,15 @@ fn big_binary(thread: &mut Thread, op: BinaryOp, lhs: IntRef, rhs: IntRef) -> Py
             }
             _ => product::multiply(thread, &lhs.to_big(), &rhs.to_big())?,
         },
-        (BinaryOp::FloorDivide, ..) => division::floor_divide(&lhs.to_big(), &rhs.to_big()),
-        (BinaryOp::Remainder, ..) => division::remainder(&lhs.to_big(), &rhs.to_big()),
+        (BinaryOp::FloorDivide | BinaryOp::Remainder, ..) => {
+            let (lhs, rhs) = (lhs.to_big(), rhs.to_big());
+            match (op, quotient::is_quick(&lhs, &rhs)) {
+                (BinaryOp::FloorDivide, true) => division::floor_divide(&lhs, &rhs),
+                (BinaryOp::FloorDivide, false) => quotient::divide(thread, &lhs, &rhs)?.0,
+                (_, true) => division::remainder(&lhs, &rhs),
+                (_, false) => quotient::divide(thread, &lhs, &rhs)?.1,
+            }
+        }
         (BinaryOp::And, ..) => &*lhs.to_big() & &*rhs.to_big(),
         (BinaryOp::Or, ..) => &*lhs.to_big() | &*rhs.to_big(),
         (BinaryOp::Xor, ..) => &*lhs.to_big() ^ &*rhs.to_big(),
@@ -178,37 +185,8 @@ fn power(thread: &mut Thread, base: IntRef, exponent: IntRef) -> PyResult {
 
 pub(super) fn divmod(thread: &mut Thread, lhs: IntRef, rhs: IntRef) -> PyResult {
     if let (IntRef::Big(lhs), false) = (lhs, rhs.saturate() == 0) {
-        return Ok(thread.value(division::divmod(lhs, &rhs.to_big())));
+        return quotient::divide(thread, lhs, &rhs.to_big()).map(|pair| thread.value(pair));
     }
     let pair = (binary(thread, BinaryOp::FloorDivide, lhs, rhs)?, binary(thread, BinaryOp::Remainder, lhs, rhs)?);
     Ok(thread.value(pair))
-}
-
-pub(super) fn modular_power(thread: &mut Thread, base: IntRef, exponent: IntRef, modulus: IntRef) -> PyResult {
-    if let (IntRef::Narrow(base), IntRef::Narrow(exponent @ 0..), Some(modulus @ 1..)) =
-        (base, exponent, modulus.saturate().to_u64())
-    {
-        let multiply = |lhs: u64, rhs: u64| match lhs.checked_mul(rhs) {
-            Some(product) => product % modulus,
-            None => (u128::from(lhs) * u128::from(rhs) % u128::from(modulus)) as u64,
-        };
-        let base = base.rem_euclid(modulus.into()) as u64;
-        let result = (0..128 - exponent.leading_zeros()).rev().fold(1 % modulus, |result, bit| {
-            let square = multiply(result, result);
-            if exponent >> bit & 1 == 1 { multiply(square, base) } else { square }
-        });
-        return Ok(thread.value(result));
-    }
-    if modulus.saturate() == 0 {
-        bail!(thread, ValueError, "pow() 3rd argument cannot be 0");
-    }
-    let (exponent, modulus) = (exponent.to_big(), modulus.to_big());
-    let magnitude = modulus.abs();
-    let mut base = base.to_big().mod_floor(&magnitude);
-    if exponent.is_negative() {
-        base = base
-            .modinv(&magnitude)
-            .ok_or_else(|| raise!(thread, ValueError, "base is not invertible for the given modulus"))?;
-    }
-    Ok(thread.value(base.modpow(&exponent.abs(), &magnitude).mod_floor(&modulus)))
 }

@@ -1,6 +1,7 @@
 //! The methods of `int` and `bool`.
 
-use super::arithmetic::{binary, divmod, modular_power};
+use super::arithmetic::{binary, divmod};
+use super::modular::modular_power;
 use crate::buffer::Buffer;
 use crate::prelude::*;
 use crate::types::Bool;

@@ -3,10 +3,14 @@
 mod arithmetic;
 mod convert;
 mod methods;
+mod modular;
 mod product;
+mod quotient;
 pub mod small;
 
 pub use arithmetic::{binary, check_bits};
+pub use product::multiply;
+pub use quotient::{divide, square_root};
 
 use crate::prelude::*;
 use crate::value::{SmallInt, Static};

@@ -5,12 +5,12 @@ use num_bigint::{BigInt, BigUint};
 use num_traits::{One, Pow};
 
 /// Factors of this many bits take some hundredths of a second.
-const STEP: u64 = 1 << 21;
+pub(super) const STEP: u64 = 1 << 21;
 /// With a factor of this many bits, the time is not much more than that of a copy.
-const SHORT: u64 = 1 << 10;
+pub(super) const SHORT: u64 = 1 << 10;
 
 #[inline]
-pub(super) fn multiply(thread: &mut Thread, lhs: &BigInt, rhs: &BigInt) -> PyResult<BigInt> {
+pub fn multiply(thread: &mut Thread, lhs: &BigInt, rhs: &BigInt) -> PyResult<BigInt> {
     Ok(BigInt::from_biguint(lhs.sign() * rhs.sign(), product(thread, lhs.magnitude(), rhs.magnitude())?))
 }
 
