@@ -17,9 +17,6 @@ WARM_RUNS = 200
 ODD_RUNS = 16
 VARIABLE = re.compile(r"(?<![\w.'])(" + "|".join(grammar.VARIABLES) + r")\b(?!['=])")
 LOOP_OVER_DICT = re.compile(r"for .* in .*\bd(:|\.items|\.values)")
-DEATHS = re.compile(r"del\(\S*(?: del\(\S*)+")
-# How the objects that can hold another with a finalizer log their own.
-HOLDERS = {"del(4)", "del(6)", "del()"}
 
 
 class Writer:
@@ -99,21 +96,6 @@ class Writer:
         return "\n".join([*lines, "sys.settrace(None)"])
 
 
-def sort_held(outcome: Outcome) -> Outcome:
-    """Sorts the deaths that follow a holder's, with nothing else logged in between.
-
-    pyvm runs finalizers once an instruction has dropped all its references. So an object that the holder shared with
-    one of those dies with the holder, and in CPython with that reference.
-    """
-
-    def sort(run: re.Match[str]) -> str:
-        deaths = run[0].split()
-        start = next((index + 1 for index, death in enumerate(deaths) if death in HOLDERS), len(deaths))
-        return " ".join(deaths[:start] + sorted(deaths[start:]))
-
-    return outcome if isinstance(outcome, Death) else [DEATHS.sub(sort, line) for line in outcome]
-
-
 def first_difference(expected: Outcome, actual: Outcome) -> str:
     if isinstance(expected, Death) or isinstance(actual, Death):
         return f"  {expected if isinstance(expected, Death) else actual}"
@@ -128,15 +110,15 @@ def judge(cpython: Outcome, generic: Outcome, specialized: Outcome) -> str | Non
         return f"did not run to its end on CPython: {cpython!s:.200}"
     if specialized != generic:
         return f"is changed by specialization:\n{first_difference(generic, specialized)}"
-    if generic != cpython and (wanted := sort_held(cpython)) != (found := sort_held(generic)):
-        return f"differs from CPython:\n{first_difference(wanted, found)}"
+    if generic != cpython:
+        return f"differs from CPython:\n{first_difference(cpython, generic)}"
     return None
 
 
 def main() -> None:
     options = parse_options(__doc__, count=3000)
     interpreters = CPYTHON, [options.pyvm, "-X", "specialize=off"], [options.pyvm, "-X", "superinstructions=eager"]
-    failures = reordered = 0
+    failures = 0
     for numbers in batches(options):
         programs = [Writer(number).program() for number in numbers]
         runs = [run_cases(interpreter, "world.py", programs) for interpreter in interpreters]
@@ -146,9 +128,6 @@ def main() -> None:
             if fault := judge(*outcomes):
                 failures += 1
                 print(f"program {number} {fault}", flush=True)
-            else:
-                reordered += outcomes[0] != outcomes[1]
-    print(f"{reordered} passed with a shared object finalized sooner than in CPython")
     conclude(failures, options.count, "programs")
 
 

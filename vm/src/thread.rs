@@ -186,11 +186,18 @@ impl Thread {
         let (raising, heap) = (self.exception.take(), self.heap);
         self.finalizers_running += 1;
         let mut waiting = SmallVec::<[Pending; 4]>::new();
-        while let Some(work) = {
+        while let Some(mut work) = {
+            heap.acknowledge(Interrupts::FINALIZERS);
             waiting.extend(heap.pending.borrow_mut().drain(..).rev());
             waiting.pop()
         } {
-            let (what, function, result) = match &work {
+            let (what, function, result) = match &mut work {
+                Pending::Release(row) => {
+                    if row.pop().is_some() {
+                        waiting.push(work);
+                    }
+                    continue;
+                }
                 Pending::Finalizer(object) => {
                     self.heap.mark_finalized(object.word().address());
                     let Some(method) = object.class().special(self, Special::Del) else { continue };
@@ -198,7 +205,7 @@ impl Thread {
                     ("deallocator", method, result)
                 }
                 Pending::Callback { callback, reference } => {
-                    ("weakref callback", callback.clone(), ops::call(self, callback, [reference]))
+                    ("weakref callback", callback.clone(), ops::call(self, callback, [&*reference]))
                 }
             };
             if let Err(raised) = result {

@@ -18,6 +18,7 @@ pub mod reserve;
 mod steps;
 mod teardown;
 mod trace;
+mod turns;
 mod watch;
 
 pub use collector::Collector;
@@ -28,6 +29,7 @@ pub(crate) use release::{
     try_unwrap,
 };
 pub use trace::{Trace, Visitor};
+pub(crate) use turns::{finalizing, release_in_turn};
 pub use watch::WeakRef;
 
 use crate::value::{Header, Value};
@@ -78,10 +80,15 @@ impl Bin {
     }
 }
 
-/// Python code that a dropped reference is waiting to run.
+/// Work that a dropped reference has left for a safe point.
 pub(crate) enum Pending {
     Finalizer(Value),
-    Callback { callback: Value, reference: Value },
+    Callback {
+        callback: Value,
+        reference: Value,
+    },
+    /// References to drop, last first, once what is ahead of them has run.
+    Release(Vec<Value>),
 }
 
 #[repr(C)]

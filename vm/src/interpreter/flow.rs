@@ -4,6 +4,7 @@
 use super::frame::Frame;
 use super::fusion::Loan;
 use super::routine::Ip;
+use crate::heap::release_in_turn;
 use crate::value::Word;
 use crate::{Thread, Value};
 
@@ -74,9 +75,13 @@ impl From<At> for Flow {
 pub fn release(spent: Spent) {
     // SAFETY: spent words are owned.
     unsafe {
-        drop(Value::from_word(spent[0]));
-        drop(Value::from_word(spent[1]));
-        drop(Value::from_word(spent[2]));
+        if let Some(heap) = release_in_turn(spent[0]) {
+            heap.release_two_later(spent[1], spent[2]);
+        } else if let Some(heap) = release_in_turn(spent[1]) {
+            heap.release_two_later(spent[2], Word::VACANT);
+        } else {
+            drop(Value::from_word(spent[2]));
+        }
     }
 }
 

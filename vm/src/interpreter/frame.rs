@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::routine::{Ip, Routine};
+use crate::heap::{self, Heap};
 use crate::types::{FrameObject, Function};
 use crate::value::Word;
 use crate::{Obj, Thread, Value, Visitor};
@@ -271,11 +272,40 @@ impl Frame {
     pub unsafe fn release_locals(self) {
         // SAFETY: the frame owns these references, and is done with them.
         unsafe {
-            for register in self.locals().iter().rev() {
-                drop(Value::from_word(register.word()));
+            for (index, register) in self.locals().iter().enumerate().rev() {
+                if let Some(heap) = heap::release_in_turn(register.word()) {
+                    return self.release_later(heap, index);
+                }
             }
             drop(Obj::<Function>::from_value(Value::from_word(self.function)));
         }
+    }
+
+    /// As [`release_locals`](Self::release_locals), where the step may have queued finalizers already.
+    ///
+    /// # Safety
+    /// As for that.
+    pub(crate) unsafe fn release_locals_in_turn(self) {
+        // SAFETY: as the caller promises.
+        unsafe {
+            match heap::finalizing(self.function) {
+                Some(heap) => self.release_later(heap, self.locals().len()),
+                None => self.release_locals(),
+            }
+        }
+    }
+
+    /// Queues the release of the first `count` locals and the function.
+    ///
+    /// # Safety
+    /// The frame holds nothing else, and is not used again.
+    #[cold]
+    #[inline(never)]
+    unsafe fn release_later(self, heap: &Heap, count: usize) {
+        let row: Vec<_> =
+            std::iter::once(self.function).chain(self.locals()[..count].iter().map(Register::word)).collect();
+        // SAFETY: as the caller promises.
+        unsafe { heap.release_later(&row) }
     }
 
     /// Releases the function and all but the first two locals, and returns those, after which the frame must not be used again.

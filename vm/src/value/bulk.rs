@@ -1,25 +1,29 @@
 //! Copying and releasing rows of values. Rows of unboxed numbers are common, and need no counting.
 
 use super::{Value, Word};
+use crate::heap;
 use crate::interpreter::keep_apart;
 use std::alloc::{self, Layout};
-use std::{ptr::NonNull, slice};
+use std::convert::Infallible;
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::ptr::{self, NonNull};
+use std::slice;
 
 const CHUNK: usize = 4;
 
-/// Calls `action` on each word, last first, other than those of chunks that are all ints or all floats.
+/// Calls `action` on each word until it breaks, last first, other than those of chunks that are all ints or all floats.
 #[inline(always)]
-fn for_each_counted(words: &[Word], mut action: impl FnMut(Word)) {
+fn for_each_counted<B>(words: &[Word], mut action: impl FnMut(&Word) -> ControlFlow<B>) -> ControlFlow<B> {
     let (rest, chunks) = words.as_rchunks::<CHUNK>();
-    for &[first, second, third, fourth] in chunks.iter().rev() {
+    for [first, second, third, fourth] in chunks.iter().rev() {
         if first.bits() & second.bits() & third.bits() & fourth.bits() & 3 == 0 {
-            action(fourth);
-            action(third);
-            action(second);
-            action(first);
+            action(fourth)?;
+            action(third)?;
+            action(second)?;
+            action(first)?;
         }
     }
-    rest.iter().rev().for_each(|&word| action(word));
+    rest.iter().rev().try_for_each(action)
 }
 
 #[inline(always)]
@@ -31,8 +35,11 @@ fn words(values: &[Value]) -> &[Word] {
 /// Counts a new reference to each value.
 #[inline(always)]
 fn retain_all(values: &[Value]) {
-    // SAFETY: the row keeps its values alive.
-    for_each_counted(words(values), |word| std::mem::forget(unsafe { Value::view(&word) }.clone()));
+    let Continue(()) = for_each_counted::<Infallible>(words(values), |word| {
+        // SAFETY: the row keeps its values alive.
+        std::mem::forget(unsafe { Value::view(word) }.clone());
+        Continue(())
+    });
 }
 
 /// A `Vec` of exactly `len` values, allocated with no call but the allocator's.
@@ -60,8 +67,17 @@ impl Value {
     /// The caller owns the values, and does not use or drop them again.
     #[inline(always)]
     pub(crate) unsafe fn release_all(values: &[Value]) {
-        // SAFETY: as the caller promises.
-        for_each_counted(words(values), |word| drop(unsafe { Value::from_word(word) }));
+        let words = words(values);
+        // SAFETY: as the caller promises. The word that broke off is one of the row's.
+        unsafe {
+            let release = |word: &Word| match heap::release_in_turn(*word) {
+                Some(heap) => Break((heap, ptr::from_ref(word))),
+                None => Continue(()),
+            };
+            if let Break((heap, word)) = for_each_counted(words, release) {
+                heap.release_later(&words[..word.offset_from_unsigned(words.as_ptr())]);
+            }
+        }
     }
 
     /// Releases the last values of a short row, up to one that is a last reference. Returns how many are left.

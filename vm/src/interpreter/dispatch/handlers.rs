@@ -120,7 +120,12 @@ handler! {
     fn free(ip, frame, thread, last, second, third) {
         // SAFETY: that was the last reference.
         unsafe { crate::heap::release(last.address()) };
-        flow::release([second, third, Word::VACANT]);
+        if thread.heap().has_finalizers_due() {
+            // SAFETY: spent words are owned.
+            unsafe { thread.heap().release_two_later(second, third) };
+        } else {
+            flow::release([second, third, Word::VACANT]);
+        }
         go_after_call(At { ip, frame }, thread)
     }
 }

@@ -292,7 +292,7 @@ impl Drop for FrameObject {
     fn drop(&mut self) {
         if self.has_ended() {
             // SAFETY: this object owns what remains of the frame.
-            unsafe { self.frame.get().release_locals() }
+            unsafe { self.frame.get().release_locals_in_turn() }
         }
     }
 }
