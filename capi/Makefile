@@ -11,8 +11,10 @@ BUILT ?=
 version := $(shell sed -n 's/^version = "\(.*\)"/\1/p' ../Cargo.toml)
 profile := $(if $(SMALL),small,release)
 # Splitting functions, as .cargo/config.toml asks, would add 200 KB of unwinding tables.
-unsplit := target.x86_64-unknown-linux-gnu.rustflags=["-Cllvm-args=-enable-split-machine-functions=false"]
-small_flags := --config '$(unsplit)' --no-default-features -- -C link-arg=-Wl,-z,pack-relative-relocs
+unsplit := "-Cllvm-args=-enable-split-machine-functions=false"
+# This target's linker, lld, can also merge identical functions.
+x86_flags := target.x86_64-unknown-linux-gnu.rustflags=[$(unsplit), "-Clink-arg=-Wl,--icf=all"]
+small_flags := --config '$(x86_flags)' --no-default-features -- -C link-arg=-Wl,-z,pack-relative-relocs
 libraries := $(or $(BUILT),$(or $(CARGO_TARGET_DIR),../target)/$(profile))
 root := $(DESTDIR)$(PREFIX)
 
