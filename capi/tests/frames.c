@@ -102,6 +102,12 @@ static void limits(pyvm_vm *vm) {
 
     OK(pyvm_set_memory_limit(vm, 4 << 20));
     CHECK(TRY("hoard()") == PYVM_MEMORY_LIMIT && TRY("stubborn(lambda: bytes(1 << 28))") == PYVM_MEMORY_LIMIT);
+    RUN("def hoard_beside_finalizer():\n"
+        "    items, mortal = [], type('Mortal', (), {'__del__': lambda self: None})()\n"
+        "    while True: items.append(bytes(1000))");
+    CHECK(TRY("hoard_beside_finalizer()") == PYVM_MEMORY_LIMIT);
+    OK(pyvm_memory_used(vm, &used));
+    CHECK(used < 1 << 20);
     CHECK(TRY("kept = []\nwhile True: kept.append('x' * (1000 + len(kept)))") == PYVM_MEMORY_LIMIT);
     RUN("del kept");
     RUN("for _ in range(300): garbage = [bytes(100000)]; garbage.append(garbage)");

@@ -34,9 +34,11 @@ pub(crate) unsafe fn finalizing<'a>(object: Word) -> Option<&'a Heap> {
 }
 
 impl Heap {
+    /// Those of a halted program wait for the host's next call, and its memory must not wait with them.
     #[inline(always)]
     pub(crate) fn has_finalizers_due(&self) -> bool {
-        self.interrupts.load(Ordering::Relaxed) & Interrupts::FINALIZERS.bits() != 0
+        let flags = Interrupts::from_bits_retain(self.interrupts.load(Ordering::Relaxed));
+        flags & (Interrupts::FINALIZERS | Interrupts::HALTS) == Interrupts::FINALIZERS
     }
 
     /// Queues the release of `words`, last first. With no memory for that, it releases them now.
