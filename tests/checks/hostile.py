@@ -168,7 +168,7 @@ def loop():
 
 def examine(value):
     """Touches all of a value, so that damage shows."""
-    with contextlib.suppress(Exception):
+    with contextlib.suppress(BaseException):
         if hasattr(value, "__next__"):
             value = list(itertools.islice(value, 12))
         repr(value)
@@ -189,7 +189,7 @@ def attempt(subject, use, makers, fuse, harms):
         call, arguments = use(subject), [make(subject) for make in makers]
         plan.update(fuse=fuse, harms=harms, again=lambda: call(*arguments))
         examine(call(*arguments))
-    except Exception:
+    except BaseException:  # A cancelled future's error is no Exception.
         pass
     finally:
         plan.update(fuse=0, again=None)
